@@ -22,8 +22,8 @@ var layers = [][]string{
 	{"tools", "shell"},
 	{"registry"},
 	engines,
-	{"workspace", "journal", "proc"},
-	{"fault", "policy", "ignore", "text", "patch"},
+	{"workspace", "journal", "proc", "sandbox"},
+	{"fault", "policy", "ignore", "text", "patch", "secret", "cache", "parallel"},
 }
 
 var (

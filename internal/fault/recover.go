@@ -1,12 +1,9 @@
 package fault
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"strings"
-	"sync"
-	"sync/atomic"
 )
 
 // Recover, deferred, turns a panic into an internal error in *err. Every goroutine needs its own.
@@ -32,39 +29,4 @@ func panicSite() string {
 			return fmt.Sprintf("%s line %d", frame.Function, frame.Line)
 		}
 	}
-}
-
-// Each calls work(0) to work(n-1) on every core, starting them in order. It stops at the first
-// error, panic or cancellation, and returns that.
-func Each(ctx context.Context, n int, work func(i int) error) error {
-	var next atomic.Int64
-	var failure atomic.Pointer[error]
-	drain := func() (err error) {
-		defer Recover(&err)
-		for err == nil && failure.Load() == nil {
-			i := int(next.Add(1)) - 1
-			if i >= n {
-				break
-			}
-			if err = ctx.Err(); err == nil {
-				err = work(i)
-			}
-		}
-		return err
-	}
-	worker := func() {
-		if err := drain(); err != nil {
-			failure.CompareAndSwap(nil, &err)
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		workers.Go(worker)
-	}
-	worker()
-	workers.Wait()
-	if err := failure.Load(); err != nil {
-		return *err
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"paddock/internal/fault"
+	"paddock/internal/policy"
 	"paddock/internal/workspace"
 )
 
@@ -72,7 +73,7 @@ func (s *session) catchUp(ctx context.Context) error {
 	events := make([]protocol.FileEvent, len(changes))
 	for i, changed := range changes {
 		events[i] = protocol.FileEvent{URI: uri.File(s.env.Workspace.Abs(changed.entry.Path)), Type: changed.kind}
-		if name := changed.entry.Path.String(); s.serves(name) && within(s.root, name) && s.inCheckout(name) {
+		if name := changed.entry.Path.String(); s.serves(name) && policy.Within(s.root, name) && s.inCheckout(name) {
 			if changed.kind == protocol.FileChangeTypeCreated {
 				s.noteStranger(events[i].URI)
 			}

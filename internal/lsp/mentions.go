@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/policy"
 	"paddock/internal/text"
 )
 
@@ -36,7 +37,7 @@ func (s *session) declareOtherProjects(ctx context.Context, name string) error {
 		return err
 	}
 	files, err := s.containing(ctx, name, true, func(file string) bool {
-		return s.serves(file) && slices.ContainsFunc(dependents, func(root string) bool { return within(root, file) })
+		return s.serves(file) && slices.ContainsFunc(dependents, func(root string) bool { return policy.Within(root, file) })
 	})
 	var elsewhere []string
 	for _, file := range files {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
@@ -101,9 +100,4 @@ func projectOf(listing *workspace.Listing, server *definition, file string) proj
 		}
 	}
 	return project{server, cmp.Or(outermost, nearest, top)}
-}
-
-// within reports whether name is folder or lies under it. Both are relative to the workspace.
-func within(folder, name string) bool {
-	return folder == "." || name == folder || strings.HasPrefix(name, folder+"/")
 }

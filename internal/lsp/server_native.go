@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"paddock/internal/policy"
 	"paddock/internal/workspace"
 )
 
@@ -60,7 +61,7 @@ func cppServer() *definition {
 func configureClangd(l launch) (options, settings Options, err error) {
 	if slices.ContainsFunc(l.entries, func(entry workspace.Entry) bool {
 		name := entry.Path.String()
-		return within(l.root, name) && slices.Contains([]string{".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"}, path.Ext(name))
+		return policy.Within(l.root, name) && slices.Contains([]string{".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"}, path.Ext(name))
 	}) {
 		return nil, nil, nil
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/policy"
+
 	"go.lsp.dev/protocol"
 )
 
@@ -56,7 +58,7 @@ func isEnvironmentOf(root, packages string) bool {
 	if strings.HasPrefix(path.Base(library), "python") {
 		library = path.Dir(library)
 	}
-	return strings.EqualFold(path.Base(library), "lib") && within(path.Dir(path.Dir(library)), root)
+	return strings.EqualFold(path.Base(library), "lib") && policy.Within(path.Dir(path.Dir(library)), root)
 }
 
 func endsPyrightScan(line string) bool {

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/policy"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -85,7 +86,7 @@ func (p *Pool) Search(ctx context.Context, env Env, scope workspace.Path, query 
 	// A project that can declare the name holds it somewhere, which spares the others a server. For
 	// an abbreviation, all are asked.
 	mentions, err := env.Containing(ctx, CheckoutOf(scope.String()), query[strings.LastIndexByte(query, '.')+1:], false, func(name string) bool {
-		return within(scope.String(), name) && p.Language(name) != ""
+		return policy.Within(scope.String(), name) && p.Language(name) != ""
 	})
 	if err != nil {
 		return nil, caveats, err
@@ -95,7 +96,7 @@ func (p *Pool) Search(ctx context.Context, env Env, scope workspace.Path, query 
 	}
 	caveats, err = p.eachProject(ctx, env, files, func(s *session, files []workspace.Path) error {
 		found, err := s.search(ctx, files, query)
-		symbols = append(symbols, slices.DeleteFunc(found, func(symbol Symbol) bool { return !within(scope.String(), symbol.Path) })...)
+		symbols = append(symbols, slices.DeleteFunc(found, func(symbol Symbol) bool { return !policy.Within(scope.String(), symbol.Path) })...)
 		return err
 	})
 	slices.SortFunc(symbols, func(a, b Symbol) int {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"paddock/internal/policy"
 	"paddock/internal/workspace/gitdir"
 )
 
@@ -48,7 +49,7 @@ func (c *cell) share(root string, writes bool, read, write []string, otherRoots 
 	}
 	for i, path := range slices.Concat(write, read) {
 		resolved, found := resolveOutside(path, clients)
-		if !found || within(root, resolved) {
+		if !found || policy.Within(root, resolved) {
 			continue
 		}
 		shares = append(shares, share{resolved, writes && i < len(write)})
@@ -76,7 +77,7 @@ func resolveOutside(path string, clients []string) (resolved string, found bool)
 			resolved = next
 			continue
 		}
-		if links++; err != nil || links > maxLinks || slices.ContainsFunc(clients, func(folder string) bool { return within(folder, resolved) }) {
+		if links++; err != nil || links > maxLinks || slices.ContainsFunc(clients, func(folder string) bool { return policy.Within(folder, resolved) }) {
 			return "", false
 		}
 		if rest = append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
@@ -94,11 +95,11 @@ func (c *cell) fleeting(temp string) (variables []string) {
 }
 
 func (c *cell) readable(path string) bool {
-	return slices.ContainsFunc(c.Shares, func(s share) bool { return within(s.Path, path) })
+	return slices.ContainsFunc(c.Shares, func(s share) bool { return policy.Within(s.Path, path) })
 }
 
 func (c *cell) writable(path string) bool {
-	return slices.ContainsFunc(c.Shares, func(s share) bool { return s.Writable && within(s.Path, path) })
+	return slices.ContainsFunc(c.Shares, func(s share) bool { return s.Writable && policy.Within(s.Path, path) })
 }
 
 // anchors gives, innermost first, the folders under top that hold something closed. If one could be
@@ -110,7 +111,7 @@ func (c *cell) anchors(top string) []string {
 		closed = append(closed, s.Path)
 	}
 	for _, path := range closed {
-		for path = filepath.Dir(path); path != top && within(top, path); path = filepath.Dir(path) {
+		for path = filepath.Dir(path); path != top && policy.Within(top, path); path = filepath.Dir(path) {
 			folders = append(folders, path)
 		}
 	}
@@ -118,10 +119,4 @@ func (c *cell) anchors(top string) []string {
 	folders = slices.Compact(folders)
 	slices.Reverse(folders)
 	return folders
-}
-
-// within reports whether path is folder or lies below it, by their text.
-func within(folder, path string) bool {
-	rest, found := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-	return found && (rest == "" || rest[0] == '/')
 }

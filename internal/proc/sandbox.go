@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"paddock/internal/fault"
+	"paddock/internal/policy"
 	"paddock/internal/workspace"
 )
 
@@ -116,12 +117,12 @@ func (s *Sandbox) Confine(command Command, enclosure *workspace.Enclosure, acces
 		ReadOnly: enclosure.ReadOnly, Substitutes: enclosure.Substitutes, Kept: enclosure.Kept, Hidden: slices.Clone(enclosure.Hidden),
 	}
 	for _, private := range append([]string{s.options.StateDir}, s.options.Private...) {
-		if resolved, err := filepath.EvalSymlinks(private); err == nil && private != "" && !within(enclosure.Root, resolved) {
+		if resolved, err := filepath.EvalSymlinks(private); err == nil && private != "" && !policy.Within(enclosure.Root, resolved) {
 			c.Hidden = append(c.Hidden, resolved)
 		}
 	}
 	for _, secret := range systemSecrets(s.finder) {
-		if !slices.ContainsFunc(s.options.Read, func(named string) bool { return within(secret, named) }) {
+		if !slices.ContainsFunc(s.options.Read, func(named string) bool { return policy.Within(secret, named) }) {
 			c.Hidden = append(c.Hidden, secret)
 		}
 	}
@@ -130,7 +131,7 @@ func (s *Sandbox) Confine(command Command, enclosure *workspace.Enclosure, acces
 	for _, other := range s.finder.roots[1:] {
 		if !slices.ContainsFunc(opened, func(path string) bool {
 			path, found := Installed(path)
-			return found && (within(other, path) || within(path, other))
+			return found && (policy.Within(other, path) || policy.Within(path, other))
 		}) {
 			c.Hidden = append(c.Hidden, other)
 		}

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"paddock/internal/policy"
 )
 
 // systemFolders are what any program may need to read. They leave out /home, /var, /run and /tmp,
@@ -51,11 +53,11 @@ func systemSecrets(finder *Finder) []string {
 func toolchainFolders(finder *Finder) []string {
 	home, system := finder.Getenv("HOME"), systemFolders(false)
 	inSystem := func(path string) bool {
-		return slices.ContainsFunc(system, func(folder string) bool { return within(folder, path) })
+		return slices.ContainsFunc(system, func(folder string) bool { return policy.Within(folder, path) })
 	}
 	var folders []string
 	for _, folder := range finder.Folders() {
-		if folder == "/" || within(folder, home) {
+		if folder == "/" || policy.Within(folder, home) {
 			continue
 		}
 		folders = append(append(folders, folder), installationAround(folder, home)...)
@@ -105,7 +107,7 @@ func installationAround(bin, home string) []string {
 	default:
 		return nil
 	}
-	if prefix == "/" || within(prefix, home) {
+	if prefix == "/" || policy.Within(prefix, home) {
 		return nil
 	}
 	for _, mark := range []string{"pkg/tool", "shims", "pyvenv.cfg", "conda-meta", "Cellar", "lib/rustlib", "lib/modules", "boot", "tools/image"} {

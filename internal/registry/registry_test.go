@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 )
 
 type echoArgs struct {
@@ -41,7 +42,7 @@ func testRegistry(t testing.TB, options Options) *Registry {
 			return "", ctx.Err()
 		}),
 		New(Spec{Name: "crash", Writes: true}, func(ctx context.Context, _ *Call, _ struct{}) (plain, error) {
-			return "", fault.Each(ctx, 8, func(int) error { panic("file content") })
+			return "", parallel.Each(ctx, 8, func(int) error { panic("file content") })
 		}),
 	}, options)
 	if err != nil {

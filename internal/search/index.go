@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/search/trigram"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
@@ -159,7 +160,7 @@ func (x *index) refresh(ctx context.Context) (added int, err error) {
 	var next, stored atomic.Int64
 	var full atomic.Bool
 	// Half of the cores, so that calls made meanwhile stay quick.
-	err = fault.Each(ctx, max(1, min(runtime.GOMAXPROCS(0)/2, 4)), func(int) error {
+	err = parallel.Each(ctx, max(1, min(runtime.GOMAXPROCS(0)/2, 4)), func(int) error {
 		s := summariser{opener: x.ws.Opener()}
 		defer s.opener.Close()
 		for i := int(next.Add(1)) - 1; i < len(missing) && !full.Load() && ctx.Err() == nil; i = int(next.Add(1)) - 1 {

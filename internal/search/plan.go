@@ -3,7 +3,7 @@ package search
 import (
 	"context"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/search/trigram"
 	"paddock/internal/workspace"
 )
@@ -65,7 +65,7 @@ func (e *Engine) plan(scope Scope, query trigram.Query, byLine bool) plan {
 // which makes this most of the work of a selective search.
 func sift(wanted []bool, records []*record, query trigram.Query, byLine bool) {
 	// A part that fails leaves its files wanted, and those are simply read.
-	_ = fault.Each(context.Background(), (len(records)+siftPart-1)/siftPart, func(part int) error {
+	_ = parallel.Each(context.Background(), (len(records)+siftPart-1)/siftPart, func(part int) error {
 		for i := part * siftPart; i < min((part+1)*siftPart, len(records)); i++ {
 			wanted[i] = wanted[i] && (records[i] == nil || records[i].mayMatch(query, byLine))
 		}

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/search/match"
 	"paddock/internal/search/trigram"
 	"paddock/internal/workspace"
@@ -77,7 +78,7 @@ func (e *Engine) run(ctx context.Context, s scan, scope Scope, consume func(resu
 		return !satisfied
 	})
 	var next atomic.Int64
-	err := fault.Each(ctx, min(len(batches), runtime.GOMAXPROCS(0)), func(int) error {
+	err := parallel.Each(ctx, min(len(batches), runtime.GOMAXPROCS(0)), func(int) error {
 		w := worker{scan: &s, scanner: s.pattern.Matcher(work).Scanner(), opener: s.ws.Opener()}
 		defer w.opener.Close()
 		drained := false

@@ -4,12 +4,12 @@ import (
 	"strings"
 	"unsafe"
 
-	"paddock/internal/syntax/memo"
+	"paddock/internal/cache"
 	"paddock/internal/syntax/sitter"
 	"paddock/internal/text"
 )
 
-var knownStarts = memo.Cache[outlineKey, []int]{Limit: 4 << 20}
+var knownStarts = cache.LRU[outlineKey, []int]{Limit: 4 << 20}
 
 // IdentifierStarts gives the sorted offsets at which identifiers start, for a caller that will ask
 // about many names in one file. They are shared, and must not be changed.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"paddock/internal/syntax/memo"
+	"paddock/internal/cache"
 	"paddock/internal/syntax/sitter"
 	"paddock/internal/text"
 )
@@ -79,7 +79,7 @@ type usesKey struct {
 	name string
 }
 
-var knownUses = memo.Cache[usesKey, []Occurrence]{Limit: 8 << 20}
+var knownUses = cache.LRU[usesKey, []Occurrence]{Limit: 8 << 20}
 
 func (l *Language) occurrencesIn(tree *sitter.Tree, content []byte, wanted map[string]bool) []Occurrence {
 	var found []Occurrence

@@ -4,7 +4,7 @@ import (
 	"sort"
 	"unsafe"
 
-	"paddock/internal/syntax/memo"
+	"paddock/internal/cache"
 	"paddock/internal/text"
 )
 
@@ -82,7 +82,7 @@ type outlineResult struct {
 	err     error
 }
 
-var outlines = memo.Cache[outlineKey, outlineResult]{Limit: 64 << 20}
+var outlines = cache.LRU[outlineKey, outlineResult]{Limit: 64 << 20}
 
 // Outline lists the symbols of content. Skipped knows the errors that are about the file.
 func (l *Language) Outline(content []byte) (*Outline, error) {

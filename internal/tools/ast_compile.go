@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/syntax"
 	"paddock/internal/workspace"
 )
@@ -35,7 +36,7 @@ func compilePerLanguage[S sieve](ctx context.Context, s *sources, compile func(*
 		languages = append(languages, s.only)
 	}
 	sieves, errs := make([]S, len(languages)), make([]error, len(languages))
-	if err := fault.Each(ctx, len(languages), func(i int) error {
+	if err := parallel.Each(ctx, len(languages), func(i int) error {
 		if sieves[i], errs[i] = compile(languages[i]); !fault.Is(errs[i], fault.InvalidArgument) {
 			return errs[i]
 		}

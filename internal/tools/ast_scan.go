@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/syntax"
 	"paddock/internal/syntax/sitter"
 	"paddock/internal/text"
@@ -43,7 +44,7 @@ func scanSources[T any](ctx context.Context, s *sources, files []workspace.Entry
 	ready, next, stopped := map[int]*sourceOutcome[T]{}, 0, false
 	deadline, timed := ctx.Deadline()
 	cutoff := deadline.Add(-min(replyMargin, time.Until(deadline)/4))
-	err := fault.Each(ctx, len(files), func(i int) error {
+	err := parallel.Each(ctx, len(files), func(i int) error {
 		if timed && time.Now().After(cutoff) {
 			return errEnough
 		}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"paddock/internal/cache"
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/search"
 	"paddock/internal/syntax"
-	"paddock/internal/syntax/memo"
 	"paddock/internal/syntax/pattern"
 	"paddock/internal/syntax/query"
 	"paddock/internal/text"
@@ -46,7 +46,7 @@ type matchResult struct {
 }
 
 func astSearchTool(index *search.Engine) *registry.Tool {
-	cache := &memo.Cache[matchKey, matchResult]{Limit: matchCacheBytes}
+	matches := &cache.LRU[matchKey, matchResult]{Limit: matchCacheBytes}
 	return registry.New(registry.Spec{
 		Name:  "ast_search",
 		Title: "Search code by structure",
@@ -71,7 +71,7 @@ func astSearchTool(index *search.Engine) *registry.Tool {
 		if err != nil {
 			return hitList{}, err
 		}
-		s := structureSearch{args: args, files: files, finders: finders, cache: cache, page: newHitPage(args.Paged, call.Budget)}
+		s := structureSearch{args: args, files: files, finders: finders, cache: matches, page: newHitPage(args.Paged, call.Budget)}
 		return s.run(ctx)
 	})
 }
@@ -87,7 +87,7 @@ type structureSearch struct {
 	args    astSearchArgs
 	files   *sources
 	finders *perLanguage[matchFinder]
-	cache   *memo.Cache[matchKey, matchResult]
+	cache   *cache.LRU[matchKey, matchResult]
 	page    *hitPage
 }
 

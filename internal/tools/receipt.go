@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/patch"
 	"paddock/internal/registry"
 	"paddock/internal/syntax"
@@ -65,7 +65,7 @@ func describeChange(ctx context.Context, call *registry.Call, done *workspace.Re
 	const shortestLine = 16
 	shown := done.Files[:min(len(done.Files), call.Budget/shortestLine+1)]
 	files := make([]fileReceipt, len(shown))
-	if err := fault.Each(ctx, len(shown), func(i int) error {
+	if err := parallel.Each(ctx, len(shown), func(i int) error {
 		files[i] = describeFile(shown[i], dryRun)
 		return nil
 	}); err != nil {

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
@@ -99,7 +99,7 @@ func (p *diffPage) fill(ctx context.Context, files []*vcs.File) error {
 	for len(files) > 0 {
 		batch := make([]diffPart, min(len(files), max(runtime.GOMAXPROCS(0), min(len(p.Files)/2, 32))))
 		first := len(p.Files) == 0
-		err := fault.Each(ctx, len(batch), func(i int) (err error) {
+		err := parallel.Each(ctx, len(batch), func(i int) (err error) {
 			if batch[i], err = p.render(ctx, files[i]); first && i == 0 {
 				batch[0].resumeAt(p.args.SkipHunks)
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/vcs/attributes"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
@@ -116,7 +116,7 @@ func (c *Checkout) stagedFiles(ctx context.Context, sides Comparison) ([]*File, 
 func (c *Checkout) workingFiles(ctx context.Context, sides Comparison) ([]*File, error) {
 	var found *scan
 	var changes []change.Change
-	err := fault.Each(ctx, 2, func(i int) (err error) {
+	err := parallel.Each(ctx, 2, func(i int) (err error) {
 		if i == 0 {
 			found, err = c.scan(ctx)
 		} else {
@@ -164,7 +164,7 @@ func (c *Checkout) workingFiles(ctx context.Context, sides Comparison) ([]*File,
 		lay(added)
 	}
 	// A file that was touched, or changed and changed back, is no difference.
-	err = fault.Each(ctx, len(files), func(i int) error {
+	err = parallel.Each(ctx, len(files), func(i int) error {
 		if file := files[i]; file.Old.Exists() {
 			c.identify(ctx, file)
 		}
@@ -197,7 +197,7 @@ func (c *Checkout) pairFiles(ctx context.Context, files []*File) ([]*File, error
 		}
 	}
 	changes := make([]change.Change, len(candidates))
-	err := fault.Each(ctx, len(candidates), func(i int) error {
+	err := parallel.Each(ctx, len(candidates), func(i int) error {
 		c.identify(ctx, candidates[i])
 		changes[i] = candidates[i].Change
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
@@ -52,7 +52,7 @@ func (c *Checkout) examine(ctx context.Context, result *scan, suspects []suspect
 	const batchSize = 128
 	e := c.examiner(result.index)
 	found := make([][]unstaged, (len(suspects)+batchSize-1)/batchSize)
-	err := fault.Each(ctx, len(found), func(batch int) error {
+	err := parallel.Each(ctx, len(found), func(batch int) error {
 		stats := c.files.Stats()
 		defer stats.Close()
 		for _, s := range suspects[batch*batchSize : min((batch+1)*batchSize, len(suspects))] {

@@ -8,7 +8,7 @@ import (
 	"sort"
 	"strings"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
 	"paddock/internal/workspace"
@@ -72,7 +72,7 @@ func (c *Checkout) scan(ctx context.Context) (*scan, error) {
 	if first {
 		defer c.engine.warmer.follow(c)
 	}
-	err := fault.Each(ctx, 2, func(i int) (err error) {
+	err := parallel.Each(ctx, 2, func(i int) (err error) {
 		if i == 0 {
 			walked, tree.skip, err = c.files.Walk(ctx, first)
 		} else {

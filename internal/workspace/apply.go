@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/policy"
 )
 
@@ -122,7 +122,7 @@ func (a *application) removeTemporaries(roles ...role) error {
 }
 
 func (a *application) prepare(ctx context.Context) error {
-	return fault.Each(ctx, len(a.changes), func(i int) error {
+	return parallel.Each(ctx, len(a.changes), func(i int) error {
 		if c := a.changes[i]; c.after.isEntry() && !c.isMove() {
 			if err := a.create(a.temporary(c.rel, incoming), c.after); err != nil {
 				return explain(c.rel, err)

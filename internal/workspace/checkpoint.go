@@ -12,6 +12,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
+	"paddock/internal/parallel"
 	"paddock/internal/workspace/internal/disk"
 )
 
@@ -35,7 +36,7 @@ func (w *Workspace) scan(ctx context.Context, tracked Tracked, worktrees []strin
 	}
 	const batch = 256
 	started := time.Now()
-	err = fault.Each(ctx, (len(items)+batch-1)/batch, func(n int) error {
+	err = parallel.Each(ctx, (len(items)+batch-1)/batch, func(n int) error {
 		stats := (&Checkout{ws: w}).Stats()
 		defer stats.Close()
 		for i := n * batch; i < min((n+1)*batch, len(items)); i++ {
@@ -127,7 +128,7 @@ func (w *Workspace) recognise(ctx context.Context, saved, scanned []journal.Item
 			doubtful = append(doubtful, [2]*journal.Item{then, now})
 		}
 	})
-	return fault.Each(ctx, len(doubtful), func(i int) error {
+	return parallel.Each(ctx, len(doubtful), func(i int) error {
 		then, now := doubtful[i][0], doubtful[i][1]
 		if file, err := w.open(now.Path); err == nil {
 			defer file.Close()
@@ -202,7 +203,7 @@ func (w *Workspace) addContent(ctx context.Context, saving *journal.Saving, item
 	if err := saving.Reserve(items, size); err != nil {
 		return err
 	}
-	return fault.Each(ctx, len(missing), func(i int) error {
+	return parallel.Each(ctx, len(missing), func(i int) error {
 		item := missing[i]
 		file, err := w.open(item.Path)
 		if isGone(err) || errors.Is(err, fs.ErrPermission) || errors.Is(err, disk.ErrNotRegular) {

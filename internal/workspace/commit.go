@@ -12,6 +12,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
+	"paddock/internal/parallel"
 	"paddock/internal/policy"
 	"paddock/internal/workspace/internal/disk"
 )
@@ -152,7 +153,7 @@ func (w *Workspace) verify(ctx context.Context, changes []change) error {
 	for i, c := range changes {
 		changed[c.rel], staged[c.rel] = true, place{i, c.before.info.Mode}
 	}
-	err := fault.Each(ctx, len(changes), func(i int) error {
+	err := parallel.Each(ctx, len(changes), func(i int) error {
 		c := &changes[i]
 		if c.before.kind == Absent && changed[path.Dir(c.rel)] {
 			return nil // its folder is new, which is checked in its place

@@ -183,8 +183,7 @@ func (g *guards) covers(entry *Entry) bool {
 	suspect := entry.Kind == Link && (policy.HoldsGuarded(path.Base(rel)) ||
 		slices.ContainsFunc(g.spelt, func(pinned string) bool { return strings.HasPrefix(pinned, rel+"/") }))
 	for _, a := range g.aliases {
-		_, inside := within(policy.Fold(rel), a.target)
-		suspect = suspect || inside
+		suspect = suspect || policy.Within(a.target, policy.Fold(rel))
 	}
 	return suspect && g.verdict(rel, entry.Kind).Level != policy.Open
 }

@@ -125,27 +125,18 @@ func (g *guards) verdict(rel string, kind Kind) policy.Verdict {
 	folded := policy.Fold(rel)
 	for _, pinned := range g.pinned {
 		// A link above a pinned path would move it to wherever the link leads.
-		if _, inside := within(folded, pinned.Path); inside || kind == Link && strings.HasPrefix(pinned.Path, folded+"/") {
+		if policy.Within(pinned.Path, folded) || kind == Link && strings.HasPrefix(pinned.Path, folded+"/") {
 			return protect(pinned.Name)
 		}
 	}
 	for _, a := range g.aliases {
-		rest, inside := within(folded, a.target)
+		rest, inside := policy.CutFolder(a.target, folded)
 		if inside && g.judge.Verdict(path.Join(a.link, rest), kind == Folder).Level != policy.Open ||
 			kind == Link && strings.HasPrefix(a.target+"/", folded+"/") {
 			return protect("what the link " + quote(a.link) + " leads to")
 		}
 	}
 	return verdict
-}
-
-// within gives the part of rel that lies below folder.
-func within(rel, folder string) (rest string, inside bool) {
-	if folder == "." {
-		return rel, true
-	}
-	rest, inside = strings.CutPrefix(rel, folder)
-	return strings.TrimPrefix(rest, "/"), inside && (rest == "" || rest[0] == '/')
 }
 
 // Explain gives the verdict that reading or writing a name would meet, whether or not it exists.

@@ -7,6 +7,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
+	"paddock/internal/parallel"
 )
 
 // Restore stages what takes the tree back to a checkpoint. left are the paths that differ and stay
@@ -106,7 +107,7 @@ func (r *restoration) wasClonedInto(folder string) bool {
 }
 
 func (r *restoration) readPresent(changes []change) error {
-	return fault.Each(r.tx.ctx, len(changes), func(i int) (err error) {
+	return parallel.Each(r.tx.ctx, len(changes), func(i int) (err error) {
 		c := &changes[i]
 		if c.before, err = r.tx.view.look(r.tx.ctx, c.rel); err == nil && c.before.kind == Special {
 			return changedSince(c.rel)

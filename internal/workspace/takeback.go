@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/policy"
 	"paddock/internal/text"
 	"paddock/internal/workspace/internal/disk"
@@ -37,7 +38,7 @@ func (w *Workspace) look(ctx context.Context, rel string) (state, error) {
 
 func (a *application) survey(ctx context.Context) ([]standing, error) {
 	found := make([]standing, len(a.changes))
-	return found, fault.Each(ctx, len(a.changes), func(i int) error {
+	return found, parallel.Each(ctx, len(a.changes), func(i int) error {
 		c := a.changes[i]
 		now, err := a.ws.look(ctx, c.rel)
 		if fault.Is(err, fault.Denied) {

@@ -4,6 +4,8 @@ import (
 	"path"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
+	"paddock/internal/policy"
 	"paddock/internal/text"
 )
 
@@ -55,7 +57,7 @@ func (tx *Tx) Move(from, to string, expected text.HashPrefix) error {
 		return fault.New(fault.Conflict, "%s exists already", quote(r.asked)).
 			WithHint("give the whole new path; to replace a file delete it first, and to change only its case move it twice")
 	}
-	if _, inside := within(r.target, source.rel); inside {
+	if policy.Within(source.rel, r.target) {
 		return fault.New(fault.InvalidArgument, "%s cannot move into itself", quote(source.rel))
 	}
 	changes, err := tx.parents(r.target)
@@ -107,7 +109,7 @@ func (tx *Tx) take(name string, expected text.HashPrefix, recursive bool) ([]cha
 			removals = append(removals, change{rel: rel, before: state{kind: kind}})
 		}
 	}
-	err = fault.Each(tx.ctx, len(removals), func(i int) (err error) {
+	err = parallel.Each(tx.ctx, len(removals), func(i int) (err error) {
 		c := &removals[i]
 		judged := c.before.kind
 		switch c.before, err = tx.view.snapshot(tx.ctx, c.rel, false); {

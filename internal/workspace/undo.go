@@ -9,6 +9,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
+	"paddock/internal/parallel"
 	"paddock/internal/text"
 )
 
@@ -56,7 +57,7 @@ func (tx *Tx) reverse(made []change) ([]change, error) {
 		}
 	}
 	changes := make([]change, len(made))
-	if err := fault.Each(tx.ctx, len(made), func(i int) error {
+	if err := parallel.Each(tx.ctx, len(made), func(i int) error {
 		now, err := tx.view.look(tx.ctx, made[i].rel)
 		changes[i] = change{made[i].rel, now, made[i].before}
 		return err
@@ -189,7 +190,7 @@ func (tx *Tx) loadForReceipt(changes []change) error {
 			small, room = append(small, c), room-size
 		}
 	}
-	return fault.Each(tx.ctx, len(small), func(i int) error {
+	return parallel.Each(tx.ctx, len(small), func(i int) error {
 		c := small[i]
 		content := bytes.NewBuffer(make([]byte, 0, c.after.info.Size))
 		if err := tx.view.copyContent(content, c.after); err != nil {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/search"
 	"paddock/internal/search/match"
 	"paddock/internal/shell/command"
@@ -93,7 +93,7 @@ func (s *searcher) searchTree(t tree) error {
 		files = files[len(batch):]
 		ruledOut := make([]bool, len(batch))
 		if !needsAll {
-			if err := fault.Each(s.Ctx, len(batch), func(i int) error {
+			if err := parallel.Each(s.Ctx, len(batch), func(i int) error {
 				scanner := scanners.Get().(*match.Scanner)
 				defer scanners.Put(scanner)
 				ruledOut[i] = s.rulesOut(scanner, batch[i].Path)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/change"
@@ -156,7 +157,7 @@ func (a *analysis) readFiles(ctx context.Context, scope string) error {
 	parsing := a.allowParsing()
 	// Only so much of each diff is kept, since a hostile branch can make them all huge.
 	keep := min(a.budget, (32<<20)/max(1, len(a.files)))
-	err = fault.Each(ctx, len(all), func(i int) error { return all[i].read(ctx, keep, parsing[all[i]]) })
+	err = parallel.Each(ctx, len(all), func(i int) error { return all[i].read(ctx, keep, parsing[all[i]]) })
 	slices.SortStableFunc(a.files, byRole)
 	a.byPath = make(map[string]*file, len(a.files))
 	for _, f := range a.files {

@@ -7,7 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
@@ -49,7 +49,7 @@ func (a *analysis) findUses(ctx context.Context) error {
 		return err
 	}
 	words := newWordSet(a.targets)
-	err = fault.Each(ctx, len(candidates), func(i int) error {
+	err = parallel.Each(ctx, len(candidates), func(i int) error {
 		c := candidates[i]
 		content := a.read(c)
 		if c.size, c.words = len(content), words.foundIn(content); c.words != nil && c.language.Name == "go" {
@@ -62,7 +62,7 @@ func (a *analysis) findUses(ctx context.Context) error {
 	}
 	chosen := choose(a.targets, candidates)
 	findings := make([][]finding, len(chosen))
-	err = fault.Each(ctx, len(chosen), func(i int) error {
+	err = parallel.Each(ctx, len(chosen), func(i int) error {
 		findings[i] = a.search(chosen[i])
 		return nil
 	})

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/vcs/store"
 )
 
@@ -129,7 +129,7 @@ func (m *matcher) namesakes(ctx context.Context) error {
 			pairs = append(pairs, pairing{source: source, target: target})
 		}
 	}
-	err := fault.Each(ctx, len(pairs), func(i int) error {
+	err := parallel.Each(ctx, len(pairs), func(i int) error {
 		pairs[i].score = m.fingerprint(m.changes[pairs[i].source].Old).Score(m.fingerprint(m.changes[pairs[i].target].New))
 		return nil
 	})
@@ -146,7 +146,7 @@ func (m *matcher) similar(ctx context.Context) error {
 		return nil
 	}
 	prints := make([]Fingerprint, len(m.sources))
-	err := fault.Each(ctx, len(prints), func(i int) error {
+	err := parallel.Each(ctx, len(prints), func(i int) error {
 		prints[i] = m.fingerprint(m.changes[m.sources[i]].Old)
 		return nil
 	})
@@ -154,7 +154,7 @@ func (m *matcher) similar(ctx context.Context) error {
 		return err
 	}
 	candidates := make([][]pairing, len(m.targets))
-	err = fault.Each(ctx, len(candidates), func(t int) error {
+	err = parallel.Each(ctx, len(candidates), func(t int) error {
 		var found []pairing
 		added := m.fingerprint(m.changes[m.targets[t]].New)
 		for s, deleted := range prints {

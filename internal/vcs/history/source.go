@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
 )
@@ -128,7 +128,7 @@ func (t *tracer) rank(ctx context.Context, origins []origin, added file) ([]orig
 		b, errB := t.fingerprint(id)
 		return b.Score(a), cmp.Or(errA, errB)
 	}
-	err := fault.Each(ctx, len(origins), func(i int) (err error) {
+	err := parallel.Each(ctx, len(origins), func(i int) (err error) {
 		o := &origins[i]
 		key := [2]store.ID{o.id, added.id}
 		if score, known := t.scores.Get(key); known {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/parallel"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
@@ -104,7 +105,7 @@ func (u *update) checkSources(changes []change.Change, tree store.ID) error {
 	if err := u.checkFilters(changes, tree); err != nil {
 		return err
 	}
-	return fault.Each(u.ctx, len(changes), func(i int) error {
+	return parallel.Each(u.ctx, len(changes), func(i int) error {
 		side := changes[i].New
 		if !side.Exists() || side.Mode == store.ModeSubmodule {
 			return nil

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"paddock/internal/policy"
 	"paddock/internal/text"
 )
 
@@ -105,7 +106,7 @@ func withoutCredentials(config *Config) string {
 // Borrowed gives the folders of metadata that the checkout keeps outside its own top. Those that a
 // planted file could have named are left out: they do not point back, or do not look like objects.
 func (r *Repo) Borrowed() (gitDirs, objectDirs []string) {
-	if !within(r.Top, r.CommonDir) && r.pointsBack() {
+	if !policy.Within(r.Top, filepath.Dir(r.CommonDir)) && r.pointsBack() {
 		gitDirs = append(gitDirs, r.CommonDir)
 	}
 	for _, dir := range r.ObjectDirs()[1:] {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"paddock/internal/fault"
+	"paddock/internal/policy"
 )
 
 // Repo is one checkout and its metadata. Its paths are absolute, with links resolved. It is safe
@@ -102,7 +103,8 @@ func (r *Repo) Nested(absDir string) (*Repo, error) {
 }
 
 func (r *Repo) keeps(gitDir string) bool {
-	return within(filepath.Join(r.CommonDir, "worktrees"), gitDir) || within(filepath.Join(r.CommonDir, "modules"), gitDir)
+	above := filepath.Dir(gitDir)
+	return policy.Within(filepath.Join(r.CommonDir, "worktrees"), above) || policy.Within(filepath.Join(r.CommonDir, "modules"), above)
 }
 
 // pointsBack stops a planted .git file from showing a real checkout's history under another path,
@@ -174,9 +176,4 @@ func resolved(path string) string {
 		return target
 	}
 	return path
-}
-
-// within reports whether path lies strictly below dir.
-func within(dir, path string) bool {
-	return strings.HasPrefix(path, dir+string(filepath.Separator))
 }

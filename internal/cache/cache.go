@@ -1,5 +1,5 @@
-// Package memo keeps computed values up to a total size, dropping the least recently used.
-package memo
+// Package cache keeps computed values up to a total size, dropping the least recently used.
+package cache
 
 import (
 	"container/list"
@@ -9,8 +9,8 @@ import (
 // entryOverhead is about what the map slot, the list element and a hash for a key take.
 const entryOverhead = 200
 
-// Cache is safe for concurrent use. It is ready once Limit is set.
-type Cache[K comparable, V any] struct {
+// LRU is safe for concurrent use. It is ready once Limit is set.
+type LRU[K comparable, V any] struct {
 	// Limit is the most bytes to keep.
 	Limit int
 
@@ -27,7 +27,7 @@ type entry[K comparable, V any] struct {
 }
 
 // Get returns the value kept for key.
-func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
+func (c *LRU[K, V]) Get(key K) (value V, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	element, ok := c.entries[key]
@@ -39,7 +39,7 @@ func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 }
 
 // Put keeps a value of the given size in bytes, unless the key has one or it would fill the cache.
-func (c *Cache[K, V]) Put(key K, value V, size int) {
+func (c *LRU[K, V]) Put(key K, value V, size int) {
 	size += entryOverhead
 	c.mu.Lock()
 	defer c.mu.Unlock()
