@@ -54,7 +54,8 @@ func TestHistory(t *testing.T) {
 			return timed(func() { ours = fresh.OK(tool, args) })()
 		}, timed(func() { resident.OK(tool, args) }), timed(func() { theirs = repo.Git(git...) }))
 		got, want := hashes.FindAllString(ours, -1), hashes.FindAllString(theirs, -1)
-		if got, want = slices.Compact(got), slices.Compact(want); len(want) == 0 || !slices.Equal(got, want) {
+		got, want = slices.Compact(got), slices.Compact(want)
+		if len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%s: the commits differ from git's:\n got %s\nwant %s", name, got, want)
 		}
 		reportRatio(t, name+", "+label+", first call", all[0], "git", all[2], 2)
@@ -78,7 +79,8 @@ func mergedBranches(repo *testkit.Repo) (branches []string) {
 	for merge := range strings.FieldsSeq(repo.Git("rev-list", "--merges", "--first-parent", "--abbrev-commit", "HEAD")) {
 		branch, commits := merge+"^1..."+merge+"^2", len(strings.Fields(repo.Git("rev-list", merge+"^1.."+merge+"^2")))
 		if commits >= 5 && commits <= 10 && repo.Git("diff", "--name-only", branch, "--", "*.go") != "" {
-			if branches = append(branches, branch); len(branches) == 10 {
+			branches = append(branches, branch)
+			if len(branches) == 10 {
 				break
 			}
 		}

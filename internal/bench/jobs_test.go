@@ -52,7 +52,8 @@ func TestJobReview(t *testing.T) {
 	repo, _ := realHistory(t)
 	var branch, changed string
 	for _, branch = range mergedBranches(repo) {
-		if changed, _, _ = strings.Cut(repo.Git("diff", "--name-only", "--diff-filter=M", branch, "--", "*.go", ":!*_test.go"), "\n"); changed != "" {
+		changed, _, _ = strings.Cut(repo.Git("diff", "--name-only", "--diff-filter=M", branch, "--", "*.go", ":!*_test.go"), "\n")
+		if changed != "" {
 			break
 		}
 	}

@@ -57,7 +57,8 @@ func TestRemoteLoad(t *testing.T) {
 				if reply := agent.Call(call.tool, call.args); !strings.Contains(reply, call.holds) && failures.Add(1) == 1 {
 					t.Errorf("%s gave %.200s", call.tool, reply)
 				}
-				if calls.Add(1); turn%200 == 199 {
+				calls.Add(1)
+				if turn%200 == 199 {
 					tokens := server.Post("/token", agent.RefreshForm()) // a failure fails the next call
 					agent.Access, agent.Refresh = tokens.Field("access_token"), tokens.Field("refresh_token")
 				}

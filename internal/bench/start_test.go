@@ -33,7 +33,8 @@ func TestStart(t *testing.T) {
 			client := testkit.Connect(t, cmd)
 			listed := client.Request("tools/list", nil)
 			elapsed := time.Since(started)
-			if client.Close(); !strings.Contains(string(listed.Result), "inputSchema") {
+			client.Close()
+			if !strings.Contains(string(listed.Result), "inputSchema") {
 				t.Fatalf("no tools: %+v", listed)
 			}
 			return elapsed

@@ -31,7 +31,8 @@ func call(ctx context.Context, line *commandLine) error {
 		return err
 	}
 	if len(line.operands) > 1 {
-		if request.Arguments, err = readArguments(ctx, line.operands[1]); err != nil {
+		request.Arguments, err = readArguments(ctx, line.operands[1])
+		if err != nil {
 			return err
 		}
 	}

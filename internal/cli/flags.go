@@ -43,7 +43,8 @@ func (line *commandLine) flags() *flag.FlagSet {
 			if value == "" { // often an unset variable, which must not come to mean the working folder
 				return errors.New("it is empty")
 			}
-			if *into, err = config.Absolute("", value); into == &line.workspace {
+			*into, err = config.Absolute("", value)
+			if into == &line.workspace {
 				line.workspaces = append(line.workspaces, *into)
 			}
 			return err
@@ -59,7 +60,8 @@ func (line *commandLine) flags() *flag.FlagSet {
 		return config.CheckProfile(value)
 	})
 	set.Func("max-output", fmt.Sprintf("the default size of a reply in `BYTES` (%d)", registry.DefaultBudget), func(value string) (err error) {
-		if line.maxOutput, err = strconv.Atoi(value); err != nil {
+		line.maxOutput, err = strconv.Atoi(value)
+		if err != nil {
 			return errors.New("must be a number of bytes")
 		}
 		return config.CheckMaxOutput(line.maxOutput)

@@ -53,7 +53,8 @@ func open(s settings, root string) (_ *app, err error) {
 		}
 	}()
 	options := registry.Options{Trusted: s.trusted(), Disabled: s.DisableTools, Confirm: s.ConfirmTools, Budget: s.MaxOutput, LogCommands: s.LogCommands}
-	if options.Audit = s.audit; s.audit == nil && s.AuditLog != "" {
+	options.Audit = s.audit
+	if s.audit == nil && s.AuditLog != "" {
 		file, err := openAuditLog(s.AuditLog)
 		if err != nil {
 			return nil, fmt.Errorf("cannot open the audit log: %w", err)

@@ -78,7 +78,8 @@ func serveHTTP(ctx context.Context, line *commandLine) error {
 	if err != nil {
 		return err
 	}
-	if options.Store, options.Password, err = credentials(s); err != nil {
+	options.Store, options.Password, err = credentials(s)
+	if err != nil {
 		return err
 	}
 	if s.AuditLog != "" {
@@ -128,7 +129,8 @@ func (line *commandLine) roots() (roots []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if root, err = filepath.EvalSymlinks(root); err != nil {
+		root, err = filepath.EvalSymlinks(root)
+		if err != nil {
 			return nil, err
 		}
 		if !slices.Contains(roots, root) {

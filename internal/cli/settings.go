@@ -36,7 +36,8 @@ func (line *commandLine) layered() (settings, error) {
 	s := settings{Config: config.Default(), configFile: line.configFile}
 	if line.configFile != "" {
 		var err error
-		if s.Config, err = config.Load(line.configFile); err != nil {
+		s.Config, err = config.Load(line.configFile)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -69,7 +70,8 @@ func (line *commandLine) root() (dir, source string, err error) {
 	if dir == "" {
 		return "", "", errors.New("no workspace: name the repository with --workspace DIR or PADDOCK_WORKSPACE, or pass --allow-cwd")
 	}
-	if dir, err = config.Absolute("", dir); err != nil {
+	dir, err = config.Absolute("", dir)
+	if err != nil {
 		return "", "", err
 	}
 	switch info, err := os.Stat(dir); {

@@ -96,7 +96,8 @@ func typeAt(key []string) (t reflect.Type, known int) {
 		if next == nil {
 			break
 		}
-		if t = next; t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
+		t = next
+		if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
 			t = t.Elem()
 		}
 	}

@@ -101,7 +101,8 @@ func TestCatalogueOfEachProfile(t *testing.T) {
 	readOnly, trusted := testkit.Serve(t, t.TempDir()), testkit.Serve(t, t.TempDir(), withEverything(t)...)
 	for client, limit := range map[*testkit.Client]int{readOnly: 14_000, trusted: 24_000} {
 		listed := client.Request("tools/list", nil).Result
-		if t.Logf("tools/list: %d of %d bytes", len(listed), limit); len(listed) > limit {
+		t.Logf("tools/list: %d of %d bytes", len(listed), limit)
+		if len(listed) > limit {
 			t.Error("that is over the budget, and is paid for on every turn")
 		}
 		if strings.Contains(string(listed), "outputSchema") {

@@ -175,7 +175,8 @@ func TestAnswerCountsOnceAndOnlyForItsQuestion(t *testing.T) {
 	if remove("one", answer) != "" || len(testkit.Snapshot(t, root)) != 1 {
 		t.Fatal("the true answer was not taken")
 	}
-	if testkit.Write(t, root, testkit.Files{"one/": ""}); remove("one", answer) == "" {
+	testkit.Write(t, root, testkit.Files{"one/": ""})
+	if remove("one", answer) == "" {
 		t.Error("it was taken twice")
 	}
 }

@@ -174,7 +174,8 @@ func deniedRows(t *testing.T, tool string) []deniedRow {
 	}
 	var rows []deniedRow
 	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		var row deniedRow

@@ -40,7 +40,8 @@ func TestEverydayLoopWithTheTypeScriptClient(t *testing.T) {
 		cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader(config)
 		cmd.Env = append(testkit.Environ(cmd.Dir), "NODE_PATH="+filepath.Join(tools, "node_modules"))
 		outcome := testkit.Run(t, cmd)
-		if t.Log(outcome.Stderr); outcome.Status != 0 {
+		t.Log(outcome.Stderr)
+		if outcome.Status != 0 {
 			t.Fatalf("the client failed with status %d", outcome.Status)
 		}
 

@@ -92,13 +92,15 @@ func TestKillsLeaveEachChangeWholeOrAbsent(t *testing.T) {
 		}
 		version = found
 	}
-	if t.Logf("of %d kills, %d met a change under way and %d a mixture of versions", kills, underWay, mixtures); underWay == 0 {
+	t.Logf("of %d kills, %d met a change under way and %d a mixture of versions", kills, underWay, mixtures)
+	if underWay == 0 {
 		t.Error("no kill came in time to prove anything")
 	}
 	if recorded := strings.Count(server.OK("fs_history", testkit.Args{"action": "list", "limit": 1000, "max_bytes": 1 << 20}), "fs_patch"); recorded != version {
 		t.Errorf("%d changes were made and %d recorded", version, recorded)
 	}
-	if server.OK("fs_history", `{"action":"undo"}`); versionOnDisk() != version-1 {
+	server.OK("fs_history", `{"action":"undo"}`)
+	if versionOnDisk() != version-1 {
 		t.Errorf("undo led from version %d to %d", version, versionOnDisk())
 	}
 }
@@ -132,11 +134,13 @@ func TestTwoProcessesLoseNoEdit(t *testing.T) {
 	lines := strings.Fields(testkit.Read(t, root, "log.txt"))
 	for _, line := range lines[:len(lines)-1] {
 		who := line[0] - '0'
-		if next[who]++; line != fmt.Sprintf("%d.%d", who, next[who]-1) {
+		next[who]++
+		if line != fmt.Sprintf("%d.%d", who, next[who]-1) {
 			t.Fatalf("%s stands where edit %d should", line, next[who]-1)
 		}
 	}
-	if t.Logf("stale attempts: %v", stale); next != [2]int{each, each} || stale[0]+stale[1] == 0 {
+	t.Logf("stale attempts: %v", stale)
+	if next != [2]int{each, each} || stale[0]+stale[1] == 0 {
 		t.Fatalf("%v edits are there", next)
 	}
 	if recorded := strings.Count(servers[0].OK("fs_history", testkit.Args{"action": "list", "limit": 2000, "max_bytes": 1 << 20}), "fs_patch"); recorded != 2*each {
@@ -157,7 +161,8 @@ func TestNewerJournalStopsWritesAndNothingElse(t *testing.T) {
 	root, state := testkit.Tree(t, testkit.Files{"a.txt": "a\n"}), testkit.TempDir(t)
 	first := testkit.ServeTrusted(t, root, "--state-dir", state)
 	first.OK("workspace_info", nil)
-	if first.OK("fs_history", `{"action":"list"}`); len(testkit.Snapshot(t, state)) > 0 {
+	first.OK("fs_history", `{"action":"list"}`)
+	if len(testkit.Snapshot(t, state)) > 0 {
 		t.Error("the state folder was written before any change")
 	}
 	first.OK("fs_write", `{"path":"b.txt","content":""}`)

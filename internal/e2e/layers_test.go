@@ -40,9 +40,10 @@ var libraryOwners = map[string][]string{
 
 // sourceFile is a file of the product, whatever system it is built for.
 type sourceFile struct {
-	name   string
-	owner  string
-	syntax *ast.File
+	name      string
+	owner     string
+	syntax    *ast.File
+	positions *token.FileSet
 }
 
 func ownerOf(folder string) string {
@@ -54,9 +55,10 @@ func ownerOf(folder string) string {
 
 func parseSource(t *testing.T, name, content string) sourceFile {
 	t.Helper()
-	syntax, err := parser.ParseFile(token.NewFileSet(), name, content, 0)
+	positions := token.NewFileSet()
+	syntax, err := parser.ParseFile(positions, name, content, 0)
 	testkit.Must(t, err)
-	return sourceFile{name: name, owner: ownerOf(filepath.ToSlash(filepath.Dir(name))), syntax: syntax}
+	return sourceFile{name: name, owner: ownerOf(filepath.ToSlash(filepath.Dir(name))), syntax: syntax, positions: positions}
 }
 
 func productFiles(t *testing.T) []sourceFile {

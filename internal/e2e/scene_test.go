@@ -52,7 +52,8 @@ func (s *scene) run(source string) string {
 	if fields := strings.Fields(source); len(fields) > 1 && (fields[0] == "call" || fields[0] == "try") {
 		_, arguments, _ := strings.Cut(source[len(fields[0]):], fields[1])
 		transcript := s.call(fields[1], strings.TrimSpace(arguments))
-		if s.unchecked = fields[0] == "try"; s.unchecked {
+		s.unchecked = fields[0] == "try"
+		if s.unchecked {
 			return ""
 		}
 		return transcript

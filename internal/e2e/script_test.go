@@ -104,7 +104,8 @@ func transcribe(marker, output string) string {
 	var out strings.Builder
 	for line := range strings.Lines(output) {
 		out.WriteString(marker)
-		if line = strings.TrimSuffix(line, "\n"); line != "" {
+		line = strings.TrimSuffix(line, "\n")
+		if line != "" {
 			out.WriteByte(' ')
 		}
 		for line != "" {

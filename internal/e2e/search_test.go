@@ -19,7 +19,8 @@ func flattenHits(reply string) []string {
 	var lines []string
 	path := ""
 	for line := range strings.Lines(reply) {
-		switch line = strings.TrimSuffix(line, "\n"); {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
 		case line[0] == '[':
 		case line[0] < '0' || line[0] > '9':
 			path = line
@@ -87,7 +88,8 @@ func TestSearchAgreesWithRipgrep(t *testing.T) {
 		}
 		got := flattenHits(client.OK("search", args))
 		slices.Sort(got)
-		if slices.Sort(want); len(want) == 0 || !slices.Equal(got, want) {
+		slices.Sort(want)
+		if len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%s %s: %d lines, and ripgrep has %d", c.pattern, c.flag, len(got), len(want))
 		}
 	}
@@ -101,7 +103,8 @@ func TestSearchPagesCoverEveryMatchOnce(t *testing.T) {
 		const budget = 1000
 		reply := client.OK("search", testkit.Args{"pattern": "TODO: ", "max_bytes": budget, "skip": len(got)})
 		got = append(got, flattenHits(reply)...)
-		if cut = strings.Contains(reply, fmt.Sprintf("continue with skip=%d]", len(got))); len(reply) > budget {
+		cut = strings.Contains(reply, fmt.Sprintf("continue with skip=%d]", len(got)))
+		if len(reply) > budget {
 			t.Fatalf("a page has %d bytes", len(reply))
 		}
 	}

@@ -16,7 +16,8 @@ func splitPattern(pattern string) []string {
 	for i := 0; i < len(pattern); i++ {
 		switch pattern[i] {
 		case '\\':
-			if i++; i < len(pattern) && pattern[i] == '/' {
+			i++
+			if i < len(pattern) && pattern[i] == '/' {
 				names, start = append(names, pattern[start:i-1]), i+1
 			}
 		case '[':

@@ -130,14 +130,16 @@ func readBlocks(name, kind string, readers ...func(*decoder)) (offset int64, err
 		var header [blockHeader]byte
 		_, err := io.ReadFull(in, header[:])
 		size := int64(binary.LittleEndian.Uint32(header[:]))
-		if offset += blockHeader + size; err != nil || offset > info.Size() {
+		offset += blockHeader + size
+		if err != nil || offset > info.Size() {
 			return 0, damaged(name)
 		}
 		d := decoder{rest: make([]byte, size)}
 		if _, err := io.ReadFull(in, d.rest); err != nil || crc32.ChecksumIEEE(d.rest) != binary.LittleEndian.Uint32(header[4:]) {
 			return 0, damaged(name)
 		}
-		if read(&d); d.failed || len(d.rest) > 0 {
+		read(&d)
+		if d.failed || len(d.rest) > 0 {
 			return 0, damaged(name)
 		}
 	}
@@ -199,7 +201,8 @@ func (e *encoder) state(s *State) {
 
 func (d *decoder) state() (s State) {
 	kind := d.number()
-	if s.Kind = Kind(kind); s.Kind == File || s.Kind == Folder {
+	s.Kind = Kind(kind)
+	if s.Kind == File || s.Kind == Folder {
 		mode := d.number()
 		s.Mode = fs.FileMode(mode).Perm()
 		for _, bit := range specialBits {

@@ -39,7 +39,8 @@ func (s *Store) Begin(c *Change, save func(entry int, out io.Writer) error) (*In
 		return nil, err
 	}
 	var err error
-	if c.Time, err = s.admit(need{size: c.locateContent("", int64(len(c.encode()))), purpose: "the undo data of this change"}); err != nil {
+	c.Time, err = s.admit(need{size: c.locateContent("", int64(len(c.encode()))), purpose: "the undo data of this change"})
+	if err != nil {
 		return nil, err
 	}
 	return s.draft(c, save)

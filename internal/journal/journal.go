@@ -165,7 +165,8 @@ func (s *Store) place(content []byte, name string) error {
 		return err
 	}
 	err = s.do("write", func() error { _, err := file.Write(content); return err })
-	if err = cmp.Or(err, s.seal(file)); err == nil {
+	err = cmp.Or(err, s.seal(file))
+	if err == nil {
 		err = s.rename(scratchFile, name)
 	}
 	if err != nil {

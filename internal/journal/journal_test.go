@@ -198,7 +198,8 @@ func TestOrderSurvivesTheClockAndALostTally(t *testing.T) {
 	r := newRig(t, 100)
 	for _, id := range []string{"a1", "a2", "a3"} {
 		testkit.Must(t, r.delete(id, 1))
-		if r.now = r.now.Add(-time.Hour); id == "a2" {
+		r.now = r.now.Add(-time.Hour)
+		if id == "a2" {
 			testkit.Write(t, r.dir, testkit.Files{tallyFile: "\x00\x00", changesFolder + "/.DS_Store": ""})
 		}
 	}
@@ -225,12 +226,14 @@ func bodyOf(c *Change) []byte { return c.encode()[len(title("change"))+blockHead
 func TestRecordKeepsAnyNameAndRefusesOneThatLeaves(t *testing.T) {
 	var read Change
 	d := decoder{rest: bodyOf(sampleChange())}
-	if read.decode(&d); d.failed || !reflect.DeepEqual(&read, sampleChange()) {
+	read.decode(&d)
+	if d.failed || !reflect.DeepEqual(&read, sampleChange()) {
 		t.Errorf("read %+v", read)
 	}
 	for _, path := range []string{"../x", "/x", "a/../../x", ".", ""} {
 		d := decoder{rest: bodyOf(&Change{ID: "0a", Entries: []Entry{{Path: path}}})}
-		if new(Change).decode(&d); !d.failed {
+		new(Change).decode(&d)
+		if !d.failed {
 			t.Errorf("%q was taken", path)
 		}
 	}

@@ -42,7 +42,8 @@ type need struct {
 // admit makes room for a new record, and gives it its time.
 func (s *Store) admit(n need) (at time.Time, err error) {
 	err = s.updateTally(func(t *tally) error {
-		if n.size = onDisk(n.size); t.used+n.size > s.options.MaxBytes {
+		n.size = onDisk(n.size)
+		if t.used+n.size > s.options.MaxBytes {
 			if err := s.makeRoom(t, n); err != nil {
 				return err
 			}
@@ -69,7 +70,8 @@ func (s *Store) updateTally(update func(*tally) error) error {
 		var line [40]byte
 		n, _ := file.Read(line[:]) // what cannot be read does not parse
 		if _, err := fmt.Sscanf(string(line[:n]), "%d %d\n", &t.used, &t.last); err != nil || t.used < 0 {
-			if t, err = s.count(); err != nil {
+			t, err = s.count()
+			if err != nil {
 				return err
 			}
 		}
@@ -210,7 +212,8 @@ func (u packUse) unused() (names []string) {
 func (u packUse) release(c *Checkpoint) []string {
 	names := []string{filepath.Join(checkpointsFolder, c.file)}
 	for _, pack := range c.packs {
-		if u.users[pack]--; u.users[pack] == 0 && !u.unknown {
+		u.users[pack]--
+		if u.users[pack] == 0 && !u.unknown {
 			names = append(names, filepath.Join(packsFolder, pack))
 		}
 	}

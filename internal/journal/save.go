@@ -102,7 +102,8 @@ func (v *Saving) createPack(name string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = io.WriteString(stepWriter{v.store, file}, title("pack")); err != nil {
+	_, err = io.WriteString(stepWriter{v.store, file}, title("pack"))
+	if err != nil {
 		file.Close()
 		return nil, err
 	}
@@ -118,7 +119,8 @@ func (v *Saving) Add(item *Item, in *io.SectionReader) (err error) {
 		pack, err = v.shared()
 	} else {
 		item.pack, item.offset = newPackName(), int64(len(title("pack")))
-		if pack, err = v.createPack(item.pack); err == nil {
+		pack, err = v.createPack(item.pack)
+		if err == nil {
 			defer func() { err = cmp.Or(err, v.store.seal(pack)) }()
 		}
 	}

@@ -146,10 +146,12 @@ func (s *session) mask(ctx context.Context, source *Source) error {
 	var hidden []string
 	var err error
 	if s.filesRead == nil {
-		if hidden, err = s.hiddenSources(ctx); err == nil && s.maskable {
+		hidden, err = s.hiddenSources(ctx)
+		if err == nil && s.maskable {
 			err = s.checkFolderLinks(hidden)
 		}
-	} else if hidden, err = s.filesRead(ctx, s, source); err == nil {
+	} else {
+		hidden, err = s.filesRead(ctx, s, source)
 		hidden = slices.DeleteFunc(hidden, func(file string) bool { return !s.isHiddenRead(filepath.FromSlash(file)) })
 	}
 	if err != nil {

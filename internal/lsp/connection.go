@@ -51,7 +51,8 @@ func (p *Pool) connect(ctx context.Context, server *definition, l launch) (*conn
 	}
 	command := proc.Command{Path: l.program, Args: server.command[1:], Dir: dir, Env: server.environment(p.finder), Stderr: &complaint}
 	if p.sandboxed() {
-		if command, err = p.confine(ctx, server, l, command); err != nil {
+		command, err = p.confine(ctx, server, l, command)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +95,8 @@ func (c *connection) handshake(ctx context.Context, options, settings Options) e
 	if err != nil {
 		return err
 	}
-	if c.offered = reply.Capabilities; c.offers("diagnosticProvider") {
+	c.offered = reply.Capabilities
+	if c.offers("diagnosticProvider") {
 		c.signals.update(func() { c.signals.pulls = true })
 	}
 	if err := c.notify(ctx, protocol.MethodInitialized, struct{}{}); err != nil || c.configure != nil {

@@ -60,7 +60,8 @@ func newInstance(c *connection, listing *workspace.Listing) *instance {
 func (s *session) open(ctx context.Context, source *Source) error {
 	s.clock++
 	if known := s.documents[source.uri]; known != nil {
-		if known.used = s.clock; bytes.Equal(known.text, source.Text) {
+		known.used = s.clock
+		if bytes.Equal(known.text, source.Text) {
 			return nil
 		}
 		s.epoch++

@@ -62,7 +62,8 @@ func (s *session) catchUp(ctx context.Context) error {
 		// tsserver finds a new package only through the creation of its folder.
 		return entry.Kind == workspace.Folder && s.scanned == nil || s.watches(entry.Path.String())
 	})
-	if s.told = s.listing; len(changes) == 0 {
+	s.told = s.listing
+	if len(changes) == 0 {
 		return nil
 	}
 	// A masked file may have been deleted or allowed.

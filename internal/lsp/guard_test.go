@@ -41,7 +41,8 @@ func (b *bench) everything(file string, names ...string) string {
 func (b *bench) wantNoMarker(said string) {
 	b.Helper()
 	// Showing the allowed value proves that the server does quote values here.
-	if b.wantHas(said, "allowed value"); strings.Contains(said, marker) {
+	b.wantHas(said, "allowed value")
+	if strings.Contains(said, marker) {
 		b.Errorf("denied content was quoted:\n%s", said)
 	}
 }

@@ -43,7 +43,8 @@ func (p *Pool) Availability() []Availability {
 	for _, server := range p.servers() {
 		one := Availability{Language: server.name, Server: server.program(), Available: true}
 		var err error
-		if one.Program, err = p.locate(server); err != nil {
+		one.Program, err = p.locate(server)
+		if err != nil {
 			refusal := fault.From(err)
 			one.Available, one.Reason, one.Remedy = false, refusal.Message, refusal.Hint
 			_, found := p.find(server)
@@ -108,7 +109,8 @@ func (p *Pool) locate(server *definition) (string, error) {
 
 func (d *definition) setUp(l launch) (options, settings Options, err error) {
 	if d.configure != nil {
-		if options, settings, err = d.configure(l); err != nil {
+		options, settings, err = d.configure(l)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

@@ -106,15 +106,19 @@ func (p *Pool) with(ctx context.Context, env Env, listing *workspace.Listing, at
 }
 
 func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func(*session) error) (died bool, err error) {
-	if current.instance, err = p.ensureRunning(ctx, s, current); err != nil {
+	current.instance, err = p.ensureRunning(ctx, s, current)
+	if err != nil {
 		return false, err
 	}
-	if err = current.catchUp(ctx); err == nil {
-		if err = current.checkManifests(); err != nil {
+	err = current.catchUp(ctx)
+	if err == nil {
+		err = current.checkManifests()
+		if err != nil {
 			p.stop(s)
 			return false, err
 		}
-		if err = current.showEdits(ctx); err == nil {
+		err = current.showEdits(ctx)
+		if err == nil {
 			err = work(current)
 		}
 	}
@@ -128,7 +132,8 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s.lastUsed = time.Now(); s.running != nil {
+	s.lastUsed = time.Now()
+	if s.running != nil {
 		s.idle.Reset(p.limits.idle)
 	}
 	return false, err
@@ -170,7 +175,8 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	started, err := p.connect(ctx, s.server, launch{p.finder, program, current.env.Workspace, s.root, current.listing.Entries})
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s.starting = false; err != nil {
+	s.starting = false
+	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
 			s.failures, s.cause = append(s.failures, time.Now()), fault.From(err).Message
 		}
@@ -248,7 +254,8 @@ func (p *Pool) stop(s *slot) {
 }
 
 func (s *slot) vacate() (running *instance) {
-	if running, s.running = s.running, nil; running != nil {
+	running, s.running = s.running, nil
+	if running != nil {
 		s.idle.Stop()
 	}
 	return running

@@ -34,7 +34,8 @@ func (b *bench) running(root string) *instance {
 func TestOneLazyServerForEachProject(t *testing.T) {
 	b, starts := newFake(t, "", testkit.Files{"one/top": "", "one/deep/b.fake": "alpha", "one/c.fake": "alpha", "two/top": "", "two/d.fake": "x"})
 	b.pool.limits.servers = 2
-	if b.pool.Availability(); starts() != 0 {
+	b.pool.Availability()
+	if starts() != 0 {
 		t.Fatal("a server started before it was needed")
 	}
 	b.wantHas(b.hover("one/deep/b.fake", "alpha"), "root: one")
@@ -43,7 +44,8 @@ func TestOneLazyServerForEachProject(t *testing.T) {
 	answer := b.wantPlaces(References, "a.fake", "alpha", "a.fake:1")
 	b.wantHas(strings.Join(answer.Notes, ""), "other projects that mention alpha: one")
 	b.wantHas(b.hover("two/d.fake", "x"), "root: two")
-	if <-oldest.process.Done(); starts() != 3 || len(b.pool.Projects()) != 2 {
+	<-oldest.process.Done()
+	if starts() != 3 || len(b.pool.Projects()) != 2 {
 		t.Errorf("%d starts, and %v", starts(), b.pool.Projects())
 	}
 }
@@ -55,7 +57,8 @@ func TestIdleServerStopsAndComesBack(t *testing.T) {
 	b.pool.limits.idle = time.Millisecond
 	b.hover("a.fake", "alpha")
 	<-first.process.Done()
-	if b.hover("a.fake", "alpha"); starts() != 2 {
+	b.hover("a.fake", "alpha")
+	if starts() != 2 {
 		t.Errorf("%d starts", starts())
 	}
 }
@@ -85,7 +88,8 @@ func TestOutsideEditsAreAnnouncedOnce(t *testing.T) {
 
 func TestCrashIsRetriedOnANewServer(t *testing.T) {
 	b, starts := newFake(t, "crashes once", testkit.Files{})
-	if b.wantPlaces(References, "a.fake", "alpha", "a.fake:1"); starts() != 2 {
+	b.wantPlaces(References, "a.fake", "alpha", "a.fake:1")
+	if starts() != 2 {
 		t.Errorf("%d starts", starts())
 	}
 }
@@ -96,14 +100,16 @@ func TestRestartsBackOffAndEnd(t *testing.T) {
 	_, err := b.references(t.Context())
 	b.wantFault(err, fault.Unavailable, "exited with status 9")
 	_, err = b.references(t.Context())
-	if b.wantFault(err, fault.NotReady, "2 failures"); starts() != 2 {
+	b.wantFault(err, fault.NotReady, "2 failures")
+	if starts() != 2 {
 		t.Errorf("%d starts during the back-off", starts())
 	}
 	b.pool.limits.backOff = 0
 	for range 4 {
 		_, err = b.references(t.Context())
 	}
-	if b.wantFault(err, fault.Unavailable, "5 failures"); starts() != 5 || b.pool.Projects()[0].State != "failed" {
+	b.wantFault(err, fault.Unavailable, "5 failures")
+	if starts() != 5 || b.pool.Projects()[0].State != "failed" {
 		t.Errorf("%d starts, and %v", starts(), b.pool.Projects())
 	}
 }
@@ -131,7 +137,8 @@ func TestHungServerIsReplaced(t *testing.T) {
 	}
 	_, err := b.references(b.briefly())
 	b.wantFault(err, fault.Unavailable, "stopped answering")
-	if b.wantPlaces(References, "a.fake", "alpha", "a.fake:1"); starts() != 2 {
+	b.wantPlaces(References, "a.fake", "alpha", "a.fake:1")
+	if starts() != 2 {
 		t.Errorf("%d starts", starts())
 	}
 }
@@ -203,7 +210,8 @@ func TestRenameIsRefusedWhole(t *testing.T) {
 	} {
 		t.Run(mode, func(t *testing.T) {
 			b, _ := newFake(t, mode, testkit.Files{".env": "alpha", "../outside.fake": "alpha"})
-			if b.wantFault(b.rename("a.fake", "alpha", "gamma"), code, "rename would"); testkit.Read(t, b.root, "a.fake") != "alpha beta\n" {
+			b.wantFault(b.rename("a.fake", "alpha", "gamma"), code, "rename would")
+			if testkit.Read(t, b.root, "a.fake") != "alpha beta\n" {
 				t.Error("edits were returned")
 			}
 		})

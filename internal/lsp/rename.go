@@ -49,7 +49,8 @@ func (p *Pool) Rename(ctx context.Context, env Env, target Target, newName strin
 			if err := s.workOut(ctx, r); err != nil {
 				return err
 			}
-			if pinned, err = s.pin(ctx, r); err != nil {
+			pinned, err = s.pin(ctx, r)
+			if err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,8 @@ func TestTheSandboxHoldsAQuoterWithNoOptIn(t *testing.T) {
 		return b.pool.slotFor(project{b.pool.definitionFor("a.c"), "."}).running
 	}
 	first := ask()
-	if b.write("b.c", ""); ask() != first {
+	b.write("b.c", "")
+	if ask() != first {
 		t.Error("an ordinary edit restarted the server")
 	}
 	_, answer := b.navigate(References, "a.c", "alpha")

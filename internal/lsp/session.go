@@ -122,7 +122,8 @@ func (s *session) source(rawURI string) (*Source, error) {
 		result.err = fault.New(fault.OutsideWorkspace, "not a file")
 		if file != "" {
 			var path workspace.Path
-			if path, result.err = s.resolve(file.FsPath()); result.err == nil {
+			path, result.err = s.resolve(file.FsPath())
+			if result.err == nil {
 				result.source, result.err = load(s.env.Workspace, path, s.definition)
 			}
 		}
@@ -229,7 +230,8 @@ func (s *session) timedOut() error {
 		return s.notReady()
 	}
 	const mostTimeouts = 3 // a first type check of a large project reports no progress
-	if s.timeouts++; s.timeouts >= mostTimeouts || !s.alive() {
+	s.timeouts++
+	if s.timeouts >= mostTimeouts || !s.alive() {
 		return s.abandon("stopped answering")
 	}
 	return fault.New(fault.Timeout, "%s did not answer in time", s.program()).

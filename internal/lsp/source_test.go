@@ -27,7 +27,8 @@ func TestPositionsAgreeWithTheServersText(t *testing.T) {
 		if back := source.offset(position); back != offset {
 			t.Fatalf("offset %d came back as %d", offset, back)
 		}
-		if position.Character += 99; source.offset(position) != offset+1 {
+		position.Character += 99
+		if source.offset(position) != offset+1 {
 			t.Fatalf("a position past the line's end gave %d", source.offset(position))
 		}
 	})

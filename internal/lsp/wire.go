@@ -35,7 +35,8 @@ func (location *wireLocation) UnmarshalJSON(data []byte) error {
 		Range, TargetSelectionRange protocol.Range
 	}
 	err := json.Unmarshal(data, &either)
-	if *location = (wireLocation{either.URI, either.Range}); either.TargetURI != "" {
+	*location = (wireLocation{either.URI, either.Range})
+	if either.TargetURI != "" {
 		*location = wireLocation{either.TargetURI, either.TargetSelectionRange}
 	}
 	return err

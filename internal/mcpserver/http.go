@@ -144,7 +144,8 @@ func (e *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (body []byte
 	}
 	var read bytes.Buffer
 	in := http.MaxBytesReader(w, r.Body, MaxRequestBytes)
-	if _, err = read.ReadFrom(io.LimitReader(in, smallBodyBytes)); err == nil && read.Len() == smallBodyBytes {
+	_, err = read.ReadFrom(io.LimitReader(in, smallBodyBytes))
+	if err == nil && read.Len() == smallBodyBytes {
 		e.largeBodies <- struct{}{}
 		release = func() { <-e.largeBodies }
 		_, err = read.ReadFrom(in)

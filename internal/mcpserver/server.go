@@ -121,7 +121,8 @@ func (f *front) session(connection *mcp.ServerSession) *registry.Session {
 	key := weak.Make(connection)
 	session, known := f.sessions.Load(key)
 	if !known {
-		if session, known = f.sessions.LoadOrStore(key, registry.NewSession()); !known {
+		session, known = f.sessions.LoadOrStore(key, registry.NewSession())
+		if !known {
 			runtime.AddCleanup(connection, f.sessions.Delete, any(key))
 		}
 	}

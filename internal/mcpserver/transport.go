@@ -100,13 +100,15 @@ func (s *stream) Read(context.Context) (jsonrpc.Message, error) {
 		message, refusal := decode(next.raw)
 		request, _ := message.(*jsonrpc.Request)
 		if request != nil && request.IsCall() {
-			if refusal = s.admit(request, next.batch); refusal == nil {
+			refusal = s.admit(request, next.batch)
+			if refusal == nil {
 				return completeDiscover(request), nil
 			}
 		} else if request != nil && request.Method == "notifications/cancelled" {
 			s.markCancelled(request.Params)
 		}
-		if s.answer(next.batch, refusal); refusal == nil {
+		s.answer(next.batch, refusal)
+		if refusal == nil {
 			return message, nil
 		}
 	}
@@ -217,7 +219,8 @@ func (s *stream) answer(group *batch, answer []byte) {
 			group.answers = append(group.answers, answer)
 		}
 		answer = nil
-		if group.open--; group.open == 0 && len(group.answers) > 0 {
+		group.open--
+		if group.open == 0 && len(group.answers) > 0 {
 			answer = append(append([]byte{'['}, bytes.Join(group.answers, []byte{','})...), ']')
 		}
 		s.mu.Unlock()

@@ -87,7 +87,8 @@ func TestLinesAroundTheLimit(t *testing.T) {
 			if err != nil || oversized != (size > limit) || !oversized && strings.TrimSpace(string(line)) != content {
 				t.Errorf("%d bytes and %q: got %d bytes, %v, %v", size, ending, len(line), oversized, err)
 			}
-			if line, _, err = reader.next(); string(line) != strings.TrimSpace(ending) || ending == "" && !errors.Is(err, io.EOF) {
+			line, _, err = reader.next()
+			if string(line) != strings.TrimSpace(ending) || ending == "" && !errors.Is(err, io.EOF) {
 				t.Errorf("after %d bytes and %q: got %.20q, %v", size, ending, line, err)
 			}
 		}

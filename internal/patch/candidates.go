@@ -106,7 +106,8 @@ func (c *classifier) keep(s side, classes []int32, head, other int) sequence {
 	kept := sequence{classes: classes[:0], line: make([]int32, 0, len(classes)), changed: s.changed}
 	sinceNew := strandedReach + 1
 	for i, number := range classes {
-		if sinceNew++; frequencies[i] == never {
+		sinceNew++
+		if frequencies[i] == never {
 			sinceNew = 0
 		}
 		if sinceNew == 0 || frequencies[i] == often && sinceNew <= strandedReach && stranded(frequencies, i) {

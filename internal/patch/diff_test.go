@@ -100,7 +100,8 @@ func checkRebuilds(t *testing.T, before, after []byte) {
 		rebuilt = append(rebuilt, after[updated.starts[change.NewStart]:updated.starts[change.NewEnd]]...)
 		next = change.OldEnd
 	}
-	if rebuilt = append(rebuilt, before[old.starts[next]:]...); !bytes.Equal(rebuilt, after) {
+	rebuilt = append(rebuilt, before[old.starts[next]:]...)
+	if !bytes.Equal(rebuilt, after) {
 		t.Fatalf("the diff of %.200q and %.200q gives %.200q", before, after, rebuilt)
 	}
 	if added, removed := Stat(before, after); added-removed != updated.len()-old.len() {

@@ -165,7 +165,8 @@ func oddCharacter(line, other string) string {
 		surplus[r]--
 	}
 	for _, r := range line {
-		if surplus[r]++; surplus[r] > 0 && plain(r) != r {
+		surplus[r]++
+		if surplus[r] > 0 && plain(r) != r {
 			return fmt.Sprintf("%#U", r)
 		}
 	}

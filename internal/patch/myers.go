@@ -57,12 +57,14 @@ func (f frontier) has(k int) bool { return f.low <= k && k <= f.high }
 
 // widen takes the frontier one edit further within p, and fences it with values that never win.
 func (s *aligner) widen(f frontier, p box, reach []int32, fence int32) frontier {
-	if f.low--; f.low < p.x0-p.y1 {
+	f.low--
+	if f.low < p.x0-p.y1 {
 		f.low += 2
 	} else {
 		reach[s.origin+f.low-1] = fence
 	}
-	if f.high++; f.high > p.x1-p.y0 {
+	f.high++
+	if f.high > p.x1-p.y0 {
 		f.high -= 2
 	} else {
 		reach[s.origin+f.high+1] = fence

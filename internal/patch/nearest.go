@@ -37,7 +37,8 @@ func plain(r rune) rune {
 
 // skeleton keeps what is left of a character when spacing, case and look-alikes are ignored.
 func skeleton(r rune) rune {
-	if r = plain(r); r <= ' ' {
+	r = plain(r)
+	if r <= ' ' {
 		return -1
 	}
 	return unicode.ToLower(r)
@@ -48,7 +49,8 @@ func skeletonLines(content []byte) lines {
 	out := lines{starts: []int{0}, content: make([]byte, 0, len(content))}
 	for line := range bytes.Lines(content) {
 		for _, r := range string(line) {
-			if r = skeleton(r); r >= 0 {
+			r = skeleton(r)
+			if r >= 0 {
 				out.content = utf8.AppendRune(out.content, r)
 			}
 		}

@@ -155,10 +155,12 @@ func (l lines) edge(line int) (indent, penalty int) {
 // nextIndent finds the first line that is not blank, going by step.
 func (l lines) nextIndent(line, step int) (indent, blanks int) {
 	for ; line >= 0 && line < l.len(); line += step {
-		if indent = indentOf(l.at(line)); indent != noIndent {
+		indent = indentOf(l.at(line))
+		if indent != noIndent {
 			return indent, blanks
 		}
-		if blanks++; blanks == maxBlanks {
+		blanks++
+		if blanks == maxBlanks {
 			return 0, blanks
 		}
 	}

@@ -25,7 +25,8 @@ func builtIn(parent, name string, isDir bool) Verdict {
 	rule := secretName(parent, name)
 	if rule == "" && !isDir {
 		original := withoutBackupSuffix(name)
-		if rule = secretFile(original); rule == "" && original != name {
+		rule = secretFile(original)
+		if rule == "" && original != name {
 			rule = secretName(parent, original)
 		}
 	}

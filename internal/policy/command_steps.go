@@ -179,7 +179,8 @@ func afterOptions(args []string, valued string) []string {
 }
 
 func subcommand(args []string, valued string) (verb string, rest []string) {
-	if args = afterOptions(args, valued); len(args) == 0 {
+	args = afterOptions(args, valued)
+	if len(args) == 0 {
 		return "", nil
 	}
 	return args[0], args[1:]

@@ -62,10 +62,12 @@ type policy struct {
 func New(options Options) (*Scope, error) {
 	p := &policy{}
 	var err error
-	if p.deny, err = compile("deny", options.Deny); err != nil {
+	p.deny, err = compile("deny", options.Deny)
+	if err != nil {
 		return nil, err
 	}
-	if p.allow, err = compile("allow", options.Allow); err != nil {
+	p.allow, err = compile("allow", options.Allow)
+	if err != nil {
 		return nil, err
 	}
 	for _, private := range options.Private {

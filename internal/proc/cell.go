@@ -73,14 +73,17 @@ func resolveOutside(path string, clients []string) (resolved string, found bool)
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(resolved, rest[0])
 		target, err := os.Readlink(next)
-		if rest = rest[1:]; errors.Is(err, syscall.EINVAL) { // it exists, and is no link
+		rest = rest[1:]
+		if errors.Is(err, syscall.EINVAL) { // it exists, and is no link
 			resolved = next
 			continue
 		}
-		if links++; err != nil || links > maxLinks || slices.ContainsFunc(clients, func(folder string) bool { return policy.Within(folder, resolved) }) {
+		links++
+		if err != nil || links > maxLinks || slices.ContainsFunc(clients, func(folder string) bool { return policy.Within(folder, resolved) }) {
 			return "", false
 		}
-		if rest = append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+		rest = append(strings.Split(target, "/"), rest...)
+		if filepath.IsAbs(target) {
 			resolved = "/"
 		}
 	}

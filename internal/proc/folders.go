@@ -46,7 +46,8 @@ func installFolders(getenv func(string) string) []string {
 			}))
 		}
 		above, below, versioned := strings.Cut(pattern, "*")
-		switch above = expand(above); {
+		above = expand(above)
+		switch {
 		case !set:
 		case versioned:
 			for _, version := range versionsIn(above) {

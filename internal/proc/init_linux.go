@@ -140,7 +140,8 @@ func reopenNullStreams() error {
 	defer unix.Close(null)
 	for stream := 0; stream < 3 && err == nil; stream++ {
 		var status unix.Stat_t
-		if err = unix.Fstat(stream, &status); err == nil && status.Mode&unix.S_IFMT == unix.S_IFCHR {
+		err = unix.Fstat(stream, &status)
+		if err == nil && status.Mode&unix.S_IFMT == unix.S_IFCHR {
 			err = unix.Dup3(null, stream, 0)
 		}
 	}

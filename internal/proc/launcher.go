@@ -67,7 +67,8 @@ func (l *Launcher) Start(command Command) (*Process, error) {
 func (l *Launcher) Converse(command Command) (*Process, io.ReadWriteCloser, error) {
 	var connection *duplex
 	process, err := l.start(command, func(cmd *exec.Cmd, ends *pipeEnds) (err error) {
-		if connection, err = ends.connect(cmd); err != nil {
+		connection, err = ends.connect(cmd)
+		if err != nil {
 			return err
 		}
 		return ends.collect(cmd, nil, command.Stderr)

@@ -35,7 +35,8 @@ func (s *Sandbox) probe() error {
 		return fmt.Errorf("the probe needs a temporary folder: %w", err)
 	}
 	defer os.RemoveAll(folder)
-	if folder, err = filepath.EvalSymlinks(folder); err != nil {
+	folder, err = filepath.EvalSymlinks(folder)
+	if err != nil {
 		return err
 	}
 	root, home := filepath.Join(folder, "root"), filepath.Join(folder, "home")

@@ -85,7 +85,8 @@ func (e *pipeEnds) feed(cmd *exec.Cmd, input io.Reader) error {
 
 func (e *pipeEnds) collect(cmd *exec.Cmd, stdout, stderr io.Writer) (err error) {
 	if stdout != nil {
-		if cmd.Stdout, err = e.drainInto(stdout); err != nil {
+		cmd.Stdout, err = e.drainInto(stdout)
+		if err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,8 @@ func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, co
 			read = append(read, s.Installation(word)...)
 		}
 	}
-	if command, err = s.Confine(command, enclosure, Access{Read: read, reader: reader.Name}); err != nil {
+	command, err = s.Confine(command, enclosure, Access{Read: read, reader: reader.Name})
+	if err != nil {
 		return command, err
 	}
 	if !command.cell.readable(command.Dir) {

@@ -49,7 +49,8 @@ func (c *cell) restrictPaths() error {
 	write := attributes.Handled_access_fs &^ (unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
 	rules := map[string]uint64{"/": unix.LANDLOCK_ACCESS_FS_READ_DIR, "/proc": landlockRead, "/dev": write, "/tmp": write, cellHome: write}
 	for _, s := range c.Shares {
-		if rules[s.Path] |= landlockRead; s.Writable {
+		rules[s.Path] |= landlockRead
+		if s.Writable {
 			rules[s.Path] = write
 		}
 	}

@@ -30,11 +30,13 @@ func TestSeatbeltProfile(t *testing.T) {
 		`file-write* file-link (subpath "/state/home"))`, `file-write* file-link (subpath "/t"))`,
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, rule); !found {
+		_, rest, found = strings.Cut(rest, rule)
+		if !found {
 			t.Fatalf("%s is missing or out of order in:\n%s", rule, c.seatbeltProfile("/t"))
 		}
 	}
-	if c.Network = true; !strings.Contains(c.seatbeltProfile("/t"), `(remote ip "*:*")`) {
+	c.Network = true
+	if !strings.Contains(c.seatbeltProfile("/t"), `(remote ip "*:*")`) {
 		t.Error("the network is not granted")
 	}
 }

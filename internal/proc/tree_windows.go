@@ -36,7 +36,8 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 		err = cmd.Start()
 	}
 	if err == nil {
-		if err = started.adopt(uint32(cmd.Process.Pid)); err != nil {
+		err = started.adopt(uint32(cmd.Process.Pid))
+		if err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
 		}

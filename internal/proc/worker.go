@@ -74,7 +74,8 @@ func (p *WorkerPool[In, Out]) Call(ctx context.Context, request In) (Out, error)
 	}
 	spare := context.AfterFunc(ctx, func() { _ = w.cmd.Process.Kill() })
 	w.output.N = maxWorkerReply
-	if err = w.requests.Encode(&request); err == nil {
+	err = w.requests.Encode(&request)
+	if err == nil {
 		err = w.replies.Decode(&reply)
 	}
 	if !spare() {
@@ -149,7 +150,8 @@ func startWorker(job string) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.output.R, err = w.cmd.StdoutPipe(); err != nil {
+	w.output.R, err = w.cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	w.requests, w.replies = gob.NewEncoder(input), gob.NewDecoder(&w.output)

@@ -21,7 +21,8 @@ type decoder struct {
 }
 
 func (d *decoder) arguments(raw json.RawMessage, into reflect.Value) error {
-	if raw = bytes.TrimSpace(raw); isUnset(raw, into.Type()) {
+	raw = bytes.TrimSpace(raw)
+	if isUnset(raw, into.Type()) {
 		raw = json.RawMessage("{}")
 	}
 	return d.value(raw, into, field{}, "")
@@ -107,7 +108,8 @@ func (d *decoder) list(raw json.RawMessage, into reflect.Value, f field, where s
 	items := []json.RawMessage{raw} // one value stands for a list of one, "[abc].go" included
 	if inner := unwrap(raw); len(inner) > 0 && inner[0] == '[' && json.Valid(inner) {
 		var err error
-		if items, err = splitList(inner, where); err != nil {
+		items, err = splitList(inner, where)
+		if err != nil {
 			return err
 		}
 		// "[12]" is a glob, though it reads as JSON too.

@@ -79,7 +79,8 @@ func (c *Call) admit(ctx context.Context, tool *Tool, arguments any) (context.Co
 	}
 	author.Staged = func() { request.owe(c.unconfirmed) }
 	author.Approve = func(change *workspace.Receipt) error {
-		if request.owe(c.unconfirmed); len(request.owing()) == 0 {
+		request.owe(c.unconfirmed)
+		if len(request.owing()) == 0 {
 			return nil
 		}
 		return request.seek(ctx, strings.Join(request.owing(), ", "), describeChange(change))
@@ -190,7 +191,8 @@ func (q *questions) add(ctx context.Context) (waiting context.Context, done func
 	waiting, cancel := context.WithTimeout(ctx, answerTimeout)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.waiting = append(q.waiting, &cancel); len(q.waiting) > maxQuestions {
+	q.waiting = append(q.waiting, &cancel)
+	if len(q.waiting) > maxQuestions {
 		(*q.waiting[0])()
 		q.waiting = q.waiting[1:]
 	}

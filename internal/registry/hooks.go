@@ -179,7 +179,8 @@ func (c *Call) beforeTool(ctx context.Context, event hookEvent) error {
 // afterTool tells each hook how a tool ended, even if the call was cancelled. What is done is done,
 // so a hook's failure is only reported.
 func (c *Call) afterTool(ctx context.Context, event hookEvent, outcome error) {
-	if event.Verdict = "ok"; outcome != nil {
+	event.Verdict = "ok"
+	if outcome != nil {
 		event.Verdict = string(fault.From(outcome).Code)
 	}
 	for _, hook := range c.registry.options.Hooks.hearing(AfterTool, event.Tool) {

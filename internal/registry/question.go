@@ -77,7 +77,8 @@ func describeChange(change *workspace.Receipt) string {
 		if file.Action == workspace.Unchanged {
 			continue
 		}
-		if counts[file.Action]++; listed == maxQuestionPaths {
+		counts[file.Action]++
+		if listed == maxQuestionPaths {
 			continue
 		}
 		listed++
@@ -94,7 +95,8 @@ func describeChange(change *workspace.Receipt) string {
 	var totals []string
 	unlisted := -listed
 	for _, action := range []workspace.Action{workspace.Deleted, workspace.Modified, workspace.Moved, workspace.Created} {
-		if unlisted += counts[action]; counts[action] > 0 {
+		unlisted += counts[action]
+		if counts[action] > 0 {
 			totals = append(totals, fmt.Sprintf("%d %s", counts[action], action))
 		}
 	}

@@ -172,7 +172,8 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 
 	budget = max(budget, min(budget*tool.BudgetFactor, MaxBudget))
 	if sized, ok := args.Interface().(interface{ requestedBudget() int }); ok && sized.requestedBudget() > 0 {
-		if budget = sized.requestedBudget(); budget > MaxBudget {
+		budget = sized.requestedBudget()
+		if budget > MaxBudget {
 			return Reply{}, fault.New(fault.InvalidArgument, "max_bytes is at most %d", MaxBudget)
 		}
 	}
@@ -185,7 +186,8 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 	if err := call.beforeTool(ctx, event); err != nil {
 		return Reply{}, err
 	}
-	if ctx, err = call.admit(ctx, tool, args.Interface()); err != nil {
+	ctx, err = call.admit(ctx, tool, args.Interface())
+	if err != nil {
 		return Reply{}, err
 	}
 	result, err := tool.run(ctx, call, args.Interface())
@@ -193,7 +195,8 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 	if err != nil {
 		return Reply{}, err
 	}
-	if reply = render(result, budget); call.hookFailure != "" {
+	reply = render(result, budget)
+	if call.hookFailure != "" {
 		reply.Notes = slices.Insert(reply.Notes, 0, call.hookFailure)
 	}
 	return reply, nil

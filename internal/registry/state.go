@@ -20,7 +20,8 @@ func State[T any](session *Session) *T {
 	defer s.mu.Unlock()
 	value, known := s.values[reflect.TypeFor[T]()]
 	if !known {
-		if value = new(T); s.values == nil {
+		value = new(T)
+		if s.values == nil {
 			s.values = map[reflect.Type]any{}
 		}
 		s.values[reflect.TypeFor[T]()] = value

@@ -52,7 +52,8 @@ func lockedOut(t *testing.T, agent *testkit.Agent) {
 func changesNothing(t *testing.T, server *testkit.Remote, steps func()) {
 	t.Helper()
 	before := testkit.Snapshot(t, server.StateDir)
-	if steps(); !maps.Equal(before, testkit.Snapshot(t, server.StateDir)) {
+	steps()
+	if !maps.Equal(before, testkit.Snapshot(t, server.StateDir)) {
 		t.Error("a refused step changed the state folder")
 	}
 }
@@ -234,7 +235,8 @@ func TestOneOfManyRedeemersWins(t *testing.T) {
 			}
 		})
 	}
-	if racers.Wait(); len(winners) != 1 {
+	racers.Wait()
+	if len(winners) != 1 {
 		t.Errorf("%d requests redeemed one code", len(winners))
 	}
 }

@@ -126,7 +126,8 @@ func gate(options Options, routes http.Handler) http.HandlerFunc {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		var err error
-		if visit.Origin, err = options.admit(r); err != nil {
+		visit.Origin, err = options.admit(r)
+		if err != nil {
 			visit.Outcome = err.Error()
 			http.Error(w, "Refused: "+visit.Outcome, http.StatusForbidden)
 			return

@@ -67,7 +67,8 @@ func TestSessionsBelongToAGrantAndAreCapped(t *testing.T) {
 	answers(t, "its own session", agent.Request("ping", nil, "Mcp-Session-Id", oldest), 200, `"result":{}`)
 	answers(t, "another's session", other.Request("ping", nil, "Mcp-Session-Id", oldest), 404, "")
 	for opened := 1; agent.Request("ping", nil, "Mcp-Session-Id", oldest).Status == 200; opened++ {
-		if initialize(t, agent); opened == 1000 {
+		initialize(t, agent)
+		if opened == 1000 {
 			t.Fatal("the oldest session outlived a thousand")
 		}
 	}

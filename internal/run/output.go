@@ -184,7 +184,8 @@ func (f *escapeFilter) pass(p []byte, keep func([]byte)) {
 	for len(p) > 0 {
 		if *f == inText {
 			plain, rest, found := bytes.Cut(p, []byte{escape})
-			if keep(plain); found {
+			keep(plain)
+			if found {
 				*f = afterEscape
 			}
 			p = rest

@@ -84,7 +84,8 @@ func (p *Plan) Describe() string {
 func CommandLine(argv []string) string {
 	words := make([]string, len(argv))
 	for i, word := range argv {
-		if words[i] = text.QuotePath(word); word == "" || words[i] == word && strings.Contains(word, " ") {
+		words[i] = text.QuotePath(word)
+		if word == "" || words[i] == word && strings.Contains(word, " ") {
 			words[i] = `"` + word + `"`
 		}
 	}
@@ -141,7 +142,8 @@ func (r *Runner) Plan(ws *workspace.Workspace, request Request) (*Plan, error) {
 		return nil, fault.New(fault.InvalidArgument, "cwd %s is not a folder", text.QuotePath(folder.String()))
 	}
 	command := proc.Command{Args: request.Argv[1:], Dir: ws.Abs(folder), Env: r.sandbox.Environment()}
-	if command.Path, err = r.locate(request.Argv[0], command.Dir); err != nil {
+	command.Path, err = r.locate(request.Argv[0], command.Dir)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(request.Env)) {
@@ -195,7 +197,8 @@ func (r *Runner) startIn(enclosure *workspace.Enclosure, session *Session, plan 
 		if plan.Vouched && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
 			access.Read = r.sandbox.Installation(command.Path)
 		}
-		if command, err = r.sandbox.Confine(command, enclosure, access); err != nil {
+		command, err = r.sandbox.Confine(command, enclosure, access)
+		if err != nil {
 			return nil, err
 		}
 		job.Confined, job.Network, job.Hidden = true, plan.Network, enclosure.Denied

@@ -73,7 +73,8 @@ func (s Script) Validate(name string) (key string, err error) {
 		for _, match := range placeholder().FindAllString(word, -1) {
 			param := placeholderName(match)
 			declared, known := s.Params[param]
-			switch used[param] = true; {
+			used[param] = true
+			switch {
 			// Inside a word, such as an awk program, braces may be meant as they are.
 			case !known && param != "" && match == word:
 				return "argv", fmt.Errorf("uses %s, which needs a params.%s", match, param)
@@ -198,7 +199,8 @@ func pathFrom(ws *workspace.Workspace, cwd, name string) (string, error) {
 		return "", err
 	}
 	rel, err := filepath.Rel(ws.Abs(folder), ws.Abs(target))
-	if rel = filepath.ToSlash(rel); rel == "." || rel == ".." || strings.HasPrefix(rel, "../") {
+	rel = filepath.ToSlash(rel)
+	if rel == "." || rel == ".." || strings.HasPrefix(rel, "../") {
 		return rel, err
 	}
 	return "./" + rel, err

@@ -127,7 +127,8 @@ func (x *index) serve() {
 		}
 		// A refresh that fails leaves files without records, and those are simply read.
 		added, _ := x.refresh(x.ctx)
-		if pause = min(2*pause, idleTime); added > 0 {
+		pause = min(2*pause, idleTime)
+		if added > 0 {
 			pause = settleTime
 		}
 	}

@@ -30,7 +30,8 @@ func (r *textReader) Read(p []byte) (int, error) {
 	if format.IsBinary(p[:n]) {
 		return 0, errBinary
 	}
-	if r.rest = r.file; format.Mark == "" {
+	r.rest = r.file
+	if format.Mark == "" {
 		if err == nil && int64(n) == r.file.Size() {
 			err = io.EOF
 		}

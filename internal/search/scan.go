@@ -89,7 +89,8 @@ func (e *Engine) run(ctx context.Context, s scan, scope Scope, consume func(resu
 		}()
 		for w.batch = int(next.Add(1)) - 1; w.batch < len(batches); w.batch = int(next.Add(1)) - 1 {
 			for _, j := range batches[w.batch] {
-				if w.do(j); work.Err() != nil {
+				w.do(j)
+				if work.Err() != nil {
 					return nil
 				}
 			}
@@ -159,7 +160,8 @@ func (w *worker) search(j job) (count int, err error) {
 	for _, r := range w.ranges {
 		w.part = *io.NewSectionReader(file, int64(int(j.indexed.markBytes)+r.Start), int64(r.End-r.Start))
 		n, err := w.searchPart(j.file, &w.part, r.LinesAbove)
-		if count += n; err != nil || count > 0 && w.report == reportFile {
+		count += n
+		if err != nil || count > 0 && w.report == reportFile {
 			return count, err
 		}
 	}

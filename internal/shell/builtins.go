@@ -53,7 +53,8 @@ func (sh *shell) cd(c *command.Call) error {
 	case len(c.Args) == 1 && c.Args[0] == "":
 		return nil
 	case len(c.Args) == 1 && c.Args[0] == "-":
-		if name = sh.get("OLDPWD").first(); name == "" {
+		name = sh.get("OLDPWD").first()
+		if name == "" {
 			return command.Failf("OLDPWD not set")
 		}
 		c.Out.Line(name)

@@ -136,7 +136,8 @@ func (sh *shell) matchesRegex(subject string, word *syntax.Word) (bool, error) {
 		return false, err
 	}
 	var compiled *regex.Regexp
-	if expr, err = regex.Translate(expr, regex.Dialect{Extended: true}); err == nil {
+	expr, err = regex.Translate(expr, regex.Dialect{Extended: true})
+	if err == nil {
 		compiled, err = sh.compile("(?s)"+expr, true)
 	}
 	if _, malformed := errors.AsType[*command.Failure](err); malformed {

@@ -86,7 +86,8 @@ func failsByItself(cmd syntax.Command) bool {
 }
 
 func (sh *shell) setTruth(truth bool) {
-	if sh.status = 1; truth {
+	sh.status = 1
+	if truth {
 		sh.status = 0
 	}
 }
@@ -179,7 +180,8 @@ func (sh *shell) forClause(clause *syntax.ForClause) error {
 		step := counted.Init
 		return sh.loop(clause.Do, func() (bool, error) {
 			_, err := sh.arithmetic(step)
-			if step = counted.Post; err != nil || counted.Cond == nil {
+			step = counted.Post
+			if err != nil || counted.Cond == nil {
 				return true, err
 			}
 			value, err := sh.arithmetic(counted.Cond)
@@ -189,7 +191,8 @@ func (sh *shell) forClause(clause *syntax.ForClause) error {
 	words, items := clause.Loop.(*syntax.WordIter), sh.params
 	if words.InPos.IsValid() {
 		var err error
-		if items, err = sh.fields(words.Items); err != nil {
+		items, err = sh.fields(words.Items)
+		if err != nil {
 			return err
 		}
 	}
@@ -213,7 +216,8 @@ func (sh *shell) caseClause(clause *syntax.CaseClause) error {
 	for _, item := range clause.Items {
 		matched := fallsThrough
 		for i := 0; i < len(item.Patterns) && !matched; i++ {
-			if matched, err = sh.matches(subject, item.Patterns[i]); err != nil {
+			matched, err = sh.matches(subject, item.Patterns[i])
+			if err != nil {
 				return err
 			}
 		}

@@ -13,7 +13,8 @@ func SpeltCommands(source string) (commands [][]string, err error) {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 			words := make([]string, len(call.Args))
 			for i, word := range call.Args {
-				if words[i] = plainText(word.Parts); words[i] == "" {
+				words[i] = plainText(word.Parts)
+				if words[i] == "" {
 					words[i] = source[word.Pos().Offset():word.End().Offset()]
 				}
 			}

@@ -115,7 +115,8 @@ func agree(t *testing.T, line string, got, want testkit.Outcome) {
 // commandLines reads testdata/oracle/NAME.txt, which has one script a line, with ⏎ for its own line breaks.
 func commandLines(t testing.TB, name string) (lines []string) {
 	for line := range strings.Lines(testkit.Read(t, "testdata/oracle", name+".txt")) {
-		if line = strings.TrimSuffix(line, "\n"); line != "" && !strings.HasPrefix(line, "# ") {
+		line = strings.TrimSuffix(line, "\n")
+		if line != "" && !strings.HasPrefix(line, "# ") {
 			lines = append(lines, strings.ReplaceAll(line, "⏎", "\n"))
 		}
 	}

@@ -39,7 +39,8 @@ func (o *Output) Write(p []byte) (int, error) {
 
 // Carry implements command.Sink.
 func (o *Output) Carry(version *command.Version) {
-	if o.current = version; version != nil && version.Empty {
+	o.current = version
+	if version != nil && version.Empty {
 		o.witness()
 	}
 }

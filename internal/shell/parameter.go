@@ -92,7 +92,8 @@ func (sh *shell) parameterValues(p *syntax.ParamExp) (values []string, spread st
 	if err != nil || index < 0 || index >= len(values) {
 		return nil, "", err
 	}
-	if values = values[index : index+1]; p.Excl && values[0] != "" {
+	values = values[index : index+1]
+	if p.Excl && values[0] != "" {
 		values = sh.lookup(values[0]).values
 	}
 	return values[:min(len(values), 1)], "", nil
@@ -104,7 +105,8 @@ func (e *expansion) fallback(p *syntax.ParamExp, values []string, where quoting)
 	missing := len(values) == 0 || operator[0] == ':' && len(values) == 1 && values[0] == ""
 	switch action := strings.TrimPrefix(operator, ":"); {
 	case action == "-" && missing, action == "+" && !missing:
-		if e.value("", where); p.Exp.Word == nil {
+		e.value("", where)
+		if p.Exp.Word == nil {
 			return true, nil
 		}
 		return true, e.parts(p.Exp.Word.Parts, max(where, inDefault))
@@ -144,7 +146,8 @@ func (sh *shell) slice(p *syntax.ParamExp, values []string, wholeArray bool) ([]
 	end := size
 	if p.Slice.Length != nil {
 		length, err := sh.arithmetic(p.Slice.Length)
-		if end = start + min(length, size-start); length < 0 {
+		end = start + min(length, size-start)
+		if length < 0 {
 			end = size + length
 		}
 		if err != nil || end < start {
@@ -162,7 +165,8 @@ func (sh *shell) each(values []string, change func(string) string) ([]string, er
 	changed, size := make([]string, len(values)), 0
 	for i, value := range values {
 		changed[i] = change(value)
-		if size += len(changed[i]); !sh.Fits("an expansion", size) {
+		size += len(changed[i])
+		if !sh.Fits("an expansion", size) {
 			break
 		}
 	}

@@ -40,7 +40,8 @@ func checkNesting(source string) error {
 	for i := range len(source) {
 		switch source[i] {
 		case '(', '{':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return fault.New(fault.TooLarge, "the script nests more than %d brackets", maxNesting).WithHint("flatten it")
 			}
 		case ')', '}':

@@ -110,7 +110,8 @@ func (sh *shell) replace(replace *syntax.Replace, values []string) ([]string, er
 				break
 			}
 			out.WriteString(value[done:found[0]] + strings.Join(between, matched))
-			if done = found[1]; !replace.All {
+			done = found[1]
+			if !replace.All {
 				break
 			}
 		}

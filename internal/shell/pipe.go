@@ -50,7 +50,8 @@ func (p *pipe) Carried() *command.Version { return p.carried }
 func (p *pipe) Read(into []byte) (int, error) {
 	if len(p.pending) == 0 {
 		var open bool
-		if p.pending, open = p.resume(); !open {
+		p.pending, open = p.resume()
+		if !open {
 			return 0, io.EOF
 		}
 	}
@@ -110,7 +111,8 @@ func (sh *shell) runStages(stages []stage, statuses []int, stdin *command.Reader
 		return
 	}
 	p := &pipe{flow: command.Null{Script: sh.Script}}
-	if child.streams.Stdout, child.feeds = p, p; stages[0].withStderr {
+	child.streams.Stdout, child.feeds = p, p
+	if stages[0].withStderr {
 		child.streams.Stderr = p
 	}
 	resume, stop := iter.Pull(func(yield func([]byte) bool) {

@@ -45,7 +45,8 @@ func fill(random *rand.Rand, template string) string {
 	var out strings.Builder
 	for {
 		plain, rest, more := strings.Cut(template, "<")
-		if out.WriteString(plain); !more {
+		out.WriteString(plain)
+		if !more {
 			return out.String()
 		}
 		name, after, _ := strings.Cut(rest, ">")

@@ -149,7 +149,8 @@ func (sh *shell) redirectOutput(redirect *syntax.Redirect, descriptor string) (c
 		sink, both = &command.Null{Script: sh.Script}, both || duplicates && name != "-"
 	default:
 		both = both || duplicates
-		if sink, closer, err = sh.openOutput(name, redirect.Op); err != nil {
+		sink, closer, err = sh.openOutput(name, redirect.Op)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -30,7 +30,8 @@ func (sh *shell) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) err
 		}
 	}
 	if len(argv) == 0 {
-		if sh.Step(); !sh.substituted {
+		sh.Step()
+		if !sh.substituted {
 			sh.status = 0
 		}
 		return sh.redirected(redirects, func() error { return nil })

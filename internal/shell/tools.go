@@ -40,7 +40,8 @@ func runTool(c *command.Call, tool *registry.Tool) error {
 	}
 	view := c.Tx.View()
 	if strings.HasPrefix(tool.Name, "lsp_") || strings.HasPrefix(tool.Name, "vcs_") {
-		if view, err = c.Disk(); err != nil {
+		view, err = c.Disk()
+		if err != nil {
 			return err
 		}
 	}

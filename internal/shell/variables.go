@@ -58,10 +58,12 @@ func (sh *shell) set(name string, v variable) {
 	if !sh.Fits("the variable "+name, size) {
 		return
 	}
-	if size -= sizeOf(old.values); !had {
+	size -= sizeOf(old.values)
+	if !had {
 		size += entryBytes + len(name)
 	}
-	if sh.held += size; sh.variables == nil {
+	sh.held += size
+	if sh.variables == nil {
 		sh.variables = map[string]variable{}
 	}
 	sh.Hold(size)
@@ -156,7 +158,8 @@ func (sh *shell) assign(assign *syntax.Assign) error {
 	if assign.Array != nil {
 		words := make([]*syntax.Word, len(assign.Array.Elems))
 		for i, element := range assign.Array.Elems {
-			if words[i] = element.Value; element.Index != nil {
+			words[i] = element.Value
+			if element.Index != nil {
 				return errSparse
 			}
 		}
@@ -200,7 +203,8 @@ func (sh *shell) declare(clause *syntax.DeclClause) error {
 	if !exports && variant != "declare" && variant != "typeset" {
 		return command.Unsupported(variant, "assign with name=value")
 	}
-	if sh.status = 0; len(clause.Args) == 0 {
+	sh.status = 0
+	if len(clause.Args) == 0 {
 		return command.Unsupported(variant+" with no name", "env lists the exported variables, and set all")
 	}
 	for _, arg := range clause.Args {

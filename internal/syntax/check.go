@@ -77,7 +77,8 @@ func NewError(path string, before, after []byte) (line int, message string) {
 	}
 	for _, problem := range now {
 		identity := problem.identity(after)
-		if known[identity]--; known[identity] < 0 && (len(now) > len(old) || len(old) < maxProblems && !touchesOld(problem, old, before, after)) {
+		known[identity]--
+		if known[identity] < 0 && (len(now) > len(old) || len(old) < maxProblems && !touchesOld(problem, old, before, after)) {
 			return min(NewLocator(after).Line(problem.Offset), max(1, text.CountLines(after))), problem.Message
 		}
 	}

@@ -106,7 +106,8 @@ func (l *Language) indentToPlace(code string, content []byte, start, end int) st
 	inString := l.inStrings(slices.Concat(content[:start], []byte(code), content[end:]), start, len(code))
 	free, movable, at := []string{lines[0]}, []int(nil), 0
 	for i := 1; i < len(lines); i++ {
-		if at += len(lines[i-1]) + 1; lines[i] != "" && !inString[at] {
+		at += len(lines[i-1]) + 1
+		if lines[i] != "" && !inString[at] {
 			free, movable = append(free, lines[i]), append(movable, i)
 		}
 	}

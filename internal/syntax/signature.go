@@ -15,7 +15,8 @@ func (b *outlineBuilder) signature(start, nameEnd, end int) string {
 	depth, next := 0, b.prefaceFrom(start)
 	for at := start; at < end && len(out) <= maxSignature; at++ {
 		if next < len(b.prefaces) && b.prefaces[next].start == at {
-			if next++; !b.prefaces[next-1].isDecorator {
+			next++
+			if !b.prefaces[next-1].isDecorator {
 				at = b.prefaces[next-1].end - 1
 				continue
 			}

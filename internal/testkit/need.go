@@ -14,7 +14,8 @@ import (
 var findRepoRoot = sync.OnceValues(func() (string, error) {
 	dir, err := os.Getwd()
 	for err == nil {
-		if _, err = os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		_, err = os.Stat(filepath.Join(dir, "go.mod"))
+		if err == nil {
 			return dir, nil
 		}
 		if parent := filepath.Dir(dir); parent != dir {

@@ -78,7 +78,8 @@ func (f Format) Decode(raw []byte) []byte {
 func (f Format) Encode(content []byte) ([]byte, error) {
 	if f.Codec != nil {
 		var err error
-		if content, err = f.Codec.NewEncoder().Bytes(content); err != nil {
+		content, err = f.Codec.NewEncoder().Bytes(content)
+		if err != nil {
 			return nil, fault.New(fault.InvalidArgument, "the new text has a character that %s cannot hold", f.Name).
 				WithHint("write that character as an escape, or leave it out")
 		}

@@ -37,7 +37,8 @@ func compilePerLanguage[S sieve](ctx context.Context, s *sources, compile func(*
 	}
 	sieves, errs := make([]S, len(languages)), make([]error, len(languages))
 	if err := parallel.Each(ctx, len(languages), func(i int) error {
-		if sieves[i], errs[i] = compile(languages[i]); !fault.Is(errs[i], fault.InvalidArgument) {
+		sieves[i], errs[i] = compile(languages[i])
+		if !fault.Is(errs[i], fault.InvalidArgument) {
 			return errs[i]
 		}
 		return nil

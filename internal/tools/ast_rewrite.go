@@ -110,7 +110,8 @@ func (r *structureRewrite) stageFile(file sourceFile, outcome *pattern.Outcome) 
 		return nil
 	}
 	r.changedFiles++
-	if r.bytes += len(outcome.Content); r.bytes > maxRewriteBytes {
+	r.bytes += len(outcome.Content)
+	if r.bytes > maxRewriteBytes {
 		return fault.New(fault.TooLarge, "the rewrite touches over %d MiB of files", maxRewriteBytes>>20).WithHint("name fewer paths")
 	}
 	return r.tx.Edit(file.path, text.Sum(file.raw).Prefix(), func(raw []byte) ([]byte, error) {

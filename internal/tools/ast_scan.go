@@ -128,7 +128,8 @@ func loadSource(ws *workspace.Workspace, path workspace.Path, buffer *[]byte) er
 	}
 	*buffer = slices.Grow((*buffer)[:0], int(file.Size()))[:file.Size()]
 	size, err := file.ReadAt(*buffer, 0)
-	if *buffer = (*buffer)[:size]; errors.Is(err, io.EOF) {
+	*buffer = (*buffer)[:size]
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

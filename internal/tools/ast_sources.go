@@ -43,7 +43,8 @@ func listSources(ctx context.Context, ws *workspace.Workspace, index *search.Eng
 	s := &sources{ws: ws, index: index, named: map[string]*syntax.Language{}, counts: map[*syntax.Language]int{}}
 	if language != "" {
 		var err error
-		if s.only, err = syntax.Named(language); err != nil {
+		s.only, err = syntax.Named(language)
+		if err != nil {
 			return nil, err
 		}
 	}

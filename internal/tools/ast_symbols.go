@@ -58,7 +58,8 @@ func (l symbolList) Text() string {
 		for i := range file.Symbols {
 			start := len(out)
 			// The names of one declaration, as in "var a, b int", share its line.
-			if out = file.Symbols[i].appendTo(out, l.Name != "" || l.Kind != ""); i > 0 && bytes.Equal(out[previous:start], out[start:]) {
+			out = file.Symbols[i].appendTo(out, l.Name != "" || l.Kind != "")
+			if i > 0 && bytes.Equal(out[previous:start], out[start:]) {
 				out = out[:start]
 			} else {
 				previous = start
@@ -82,7 +83,8 @@ func (s *listedSymbol) appendTo(out []byte, alone bool) []byte {
 	for i := 0; i < s.Depth && !alone; i++ {
 		out = append(out, "  "...)
 	}
-	if out = strconv.AppendInt(out, int64(s.Line), 10); s.EndLine > s.Line {
+	out = strconv.AppendInt(out, int64(s.Line), 10)
+	if s.EndLine > s.Line {
 		out = strconv.AppendInt(append(out, '-'), int64(s.EndLine), 10)
 	}
 	switch first, _, _ := strings.Cut(s.Signature, " "); {
@@ -106,11 +108,13 @@ func astSymbolsTool(index *search.Engine) *registry.Tool {
 			return symbolList{}, err
 		}
 		var err error
-		if s.files, err = listSources(ctx, call.Workspace, index, []string{args.Path}, ""); err != nil {
+		s.files, err = listSources(ctx, call.Workspace, index, []string{args.Path}, "")
+		if err != nil {
 			return symbolList{}, err
 		}
 		s.page = newHitPage(args.Paged, call.Budget-len(usesHeading))
-		if err = s.listDefinitions(ctx); err == nil && args.Uses && !s.page.full {
+		err = s.listDefinitions(ctx)
+		if err == nil && args.Uses && !s.page.full {
 			err = s.listUses(ctx)
 		}
 		return s.finish(args.Uses), err
@@ -201,7 +205,8 @@ func (s *symbolSearch) add(path string, symbol *syntax.Symbol) bool {
 	if newFile {
 		size += len(text.QuotePath(path)) + 1
 	}
-	if s.page.full = size > s.page.budget && s.page.shown > 0; s.page.full {
+	s.page.full = size > s.page.budget && s.page.shown > 0
+	if s.page.full {
 		return false
 	}
 	s.page.budget, s.page.shown = s.page.budget-size, s.page.shown+1

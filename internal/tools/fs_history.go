@@ -100,7 +100,8 @@ func (c checkpoints) restore(ctx context.Context, call *registry.Call, args fsHi
 		note = "left as they are, being protected, denied, ignored or a repository: " + somePaths(left, len(left), min(call.Budget/4, 600))
 	}
 	result.Restored, call.Budget = args.Name, call.Budget-headingRoom-len(note)
-	if result.receipt, err = finishChange(ctx, call, tx, args.DryRun); note != "" {
+	result.receipt, err = finishChange(ctx, call, tx, args.DryRun)
+	if note != "" {
 		result.Note("%s", note)
 	}
 	return result, err

@@ -73,14 +73,16 @@ func listHistory(ctx context.Context, call *registry.Call, args fsHistoryArgs) (
 		if change.Undoes != "" && undoneBy[change.ID] == "" {
 			undoneBy[change.Undoes] = change.ID
 		}
-		if passed++; passed <= args.Skip {
+		passed++
+		if passed <= args.Skip {
 			continue
 		}
 		line := lineOfChange(store, change)
 		line.UndoneBy, line.MorePaths = undoneBy[change.ID], max(len(line.Paths)-historyPaths, 0)
 		line.Paths = line.Paths[:len(line.Paths)-line.MorePaths]
 		shown := len(result.Changes)
-		if room -= len(line.String()); shown > 0 && (room < 0 || shown == cmp.Or(args.Limit, defaultHistoryLimit)) {
+		room -= len(line.String())
+		if shown > 0 && (room < 0 || shown == cmp.Or(args.Limit, defaultHistoryLimit)) {
 			result.CutList(shown, args.Skip)
 			break
 		}
@@ -104,7 +106,10 @@ func (h *fsHistory) addCheckpoints(store *journal.Store, room int) error {
 		}
 		if checkpoint.Automatic() && automatic > shownAutomatic {
 			h.Skip("older automatic checkpoints", 1)
-		} else if room -= len(line.String()); room < 0 {
+			continue
+		}
+		room -= len(line.String())
+		if room < 0 {
 			h.Skip("checkpoints over the budget", 1)
 		} else {
 			h.Checkpoints = append(h.Checkpoints, line)
@@ -124,7 +129,8 @@ func showChange(store *journal.Store, args fsHistoryArgs, room int) (result fsHi
 	line.Paths = nil
 	room -= len(line.String())
 	for shown, path := range paths {
-		if room -= len(path.String()) + len(", "); shown > 0 && (room < 0 || shown == args.Limit) {
+		room -= len(path.String()) + len(", ")
+		if shown > 0 && (room < 0 || shown == args.Limit) {
 			result.CutList(shown, args.Skip)
 			break
 		}

@@ -65,7 +65,8 @@ func listFolder(ctx context.Context, call *registry.Call, args fsListArgs) (list
 	result := listResult{Path: folder.String()}
 	depth := args.Depth
 	if depth == 0 {
-		if depth = 2; len(treeEntries(listing, result.Path, depth)) > briefListing {
+		depth = 2
+		if len(treeEntries(listing, result.Path, depth)) > briefListing {
 			depth = 1
 		}
 	}
@@ -170,7 +171,8 @@ func (r listResult) appendEntry(out []byte, entry listEntry, above string) []byt
 		}
 		out = append(out, strings.Repeat("  ", depth)...)
 	}
-	if out = append(out, text.QuotePath(name)...); entry.Kind == workspace.Folder.String() {
+	out = append(out, text.QuotePath(name)...)
+	if entry.Kind == workspace.Folder.String() {
 		out = append(out, '/')
 	}
 	switch {

@@ -106,7 +106,8 @@ func (f filePatch) apply(ctx context.Context, raw []byte, encoding string) ([]by
 	}
 	hunks := make([]patch.Hunk, len(f.Hunks))
 	for i, hunk := range f.Hunks {
-		if hunks[i] = (patch.Hunk{Old: hunk.Old, New: hunk.New, All: hunk.All}); hunk.Symbol != "" {
+		hunks[i] = (patch.Hunk{Old: hunk.Old, New: hunk.New, All: hunk.All})
+		if hunk.Symbol != "" {
 			hunks[i].Compute = func(content []byte) ([]byte, error) { return hunk.replaceSymbol(f.Path, content) }
 		}
 	}

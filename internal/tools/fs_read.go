@@ -127,7 +127,8 @@ func (args fsReadArgs) symbols() []string {
 }
 
 func (args fsReadArgs) validate() (names []string, err error) {
-	if names = args.Paths; args.Path != "" {
+	names = args.Paths
+	if args.Path != "" {
 		names = append([]string{args.Path}, names...)
 	}
 	hasRange, symbols := args.StartLine != 0 || args.EndLine != 0, len(args.symbols())
@@ -183,10 +184,12 @@ func (r *fileReader) readOpen(ctx context.Context, source readSource, file rawFi
 		return r.readImage(file, stream.head)
 	}
 	if r.args.StartLine < 0 || r.args.EndLine < 0 {
-		if wanted, err = windowFromEnd(stream.withoutHash(), r.args); err != nil {
+		wanted, err = windowFromEnd(stream.withoutHash(), r.args)
+		if err != nil {
 			return fileRead{}, text.Hash{}, err
 		}
-		if stream, err = newTextStream(ctx, file, r.args.Encoding); err != nil {
+		stream, err = newTextStream(ctx, file, r.args.Encoding)
+		if err != nil {
 			return fileRead{}, text.Hash{}, err
 		}
 	}

@@ -60,7 +60,8 @@ func (s readSource) definitions(names []string, encoding string) []readSource {
 		part, err := s, fileErr
 		if err == nil {
 			var symbol *syntax.Symbol
-			if symbol, err = outline.Find(name); err == nil {
+			symbol, err = outline.Find(name)
+			if err == nil {
 				part.window, part.size = &lineWindow{first: symbol.DocLine, last: symbol.EndLine}, int64(symbol.EndLine-symbol.DocLine)
 			} else {
 				err = fault.From(err).About(text.QuotePath(s.path))
@@ -79,7 +80,8 @@ func (s readSource) outline(encoding string) (raw []byte, outline *syntax.Outlin
 	}
 	defer release()
 	var format text.Format
-	if raw, err = wholeFile(file, syntax.MaxSource); err == nil {
+	raw, err = wholeFile(file, syntax.MaxSource)
+	if err == nil {
 		format, err = text.NamedFormat(raw, encoding)
 	}
 	if err == nil {

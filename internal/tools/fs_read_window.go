@@ -45,7 +45,8 @@ func (w lineWindow) read(stream *textStream) (fileRead, error) {
 	if !errors.Is(err, io.EOF) {
 		return fileRead{}, err
 	}
-	if read.TotalLines = stream.lines(); len(read.Lines) == 0 && read.TotalLines > 0 {
+	read.TotalLines = stream.lines()
+	if len(read.Lines) == 0 && read.TotalLines > 0 {
 		read.Notes = append(read.Notes, "that is past the end of the file")
 	}
 	if read.TotalLines == 1 && len(read.Lines) == 1 && text.EndingsOf([]byte(read.Lines[0])).Style() == text.CR {
@@ -81,7 +82,8 @@ func (w lineWindow) collect(cursor *lineCursor, read *fileRead) error {
 				return nil
 			}
 			// Each invalid byte may grow threefold when it is shown.
-			if raw = text.Clip(raw, room); !utf8.Valid(raw) {
+			raw = text.Clip(raw, room)
+			if !utf8.Valid(raw) {
 				raw = text.Clip(raw, max(room/3, 1))
 			}
 			line, read.NextOffset = strings.ToValidUTF8(string(raw), "\uFFFD"), start+int64(len(raw))
@@ -89,11 +91,13 @@ func (w lineWindow) collect(cursor *lineCursor, read *fileRead) error {
 		if invalidAt == 0 && !utf8.Valid(raw) {
 			invalidAt = number
 		}
-		if read.EndLine = number; len(read.Lines) == 0 {
+		read.EndLine = number
+		if len(read.Lines) == 0 {
 			read.StartLine = number
 		}
 		read.Lines = append(read.Lines, line)
-		if w.room = room - len(line); err != nil || read.NextOffset > 0 {
+		w.room = room - len(line)
+		if err != nil || read.NextOffset > 0 {
 			return err
 		}
 	}

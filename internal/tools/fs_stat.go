@@ -52,13 +52,15 @@ func statPath(ctx context.Context, call *registry.Call, args fsStatArgs) (fileSt
 	}
 	stat := fileStat{Path: path.String(), Kind: info.Kind.String(), Target: info.Target}
 	if info.Kind == workspace.Link {
-		switch path, err = ws.Resolve(args.Path); {
+		path, err = ws.Resolve(args.Path)
+		switch {
 		case fault.Is(err, fault.NotFound):
 			stat.Note("the link leads nowhere")
 		case err != nil:
 			return fileStat{}, err
 		default:
-			if info, err = ws.Stat(path); err != nil {
+			info, err = ws.Stat(path)
+			if err != nil {
 				return fileStat{}, err
 			}
 		}
@@ -81,7 +83,8 @@ func statPath(ctx context.Context, call *registry.Call, args fsStatArgs) (fileSt
 		return fileStat{}, err
 	}
 	stat.Size, stat.Hash = file.Size(), stream.hash().Full()
-	if stat.Encoding = "binary"; !stream.binary() {
+	stat.Encoding = "binary"
+	if !stream.binary() {
 		stat.Encoding, stat.Lines, stat.LineEndings = "", stream.lines(), endings.Style()
 		if stream.format.Mark != "" {
 			stat.Encoding = cmp.Or(stream.format.Name, "utf-8") + " with a byte-order mark"

@@ -54,7 +54,8 @@ func (args fsWriteArgs) compose(current []byte) ([]byte, error) {
 			WithHint("use fs_patch, which keeps the other bytes, or name its encoding")
 	}
 	if args.Exact || len(current) == 0 {
-		if format, err = text.NewFormat(args.Encoding, !args.Exact); err != nil {
+		format, err = text.NewFormat(args.Encoding, !args.Exact)
+		if err != nil {
 			return nil, err
 		}
 	} else if text.EndingsOf(old).Style() == text.CRLF && !bytes.Contains(content, []byte("\r\n")) {

@@ -129,7 +129,8 @@ func (p *hitPage) addFile(path string, count int) bool {
 	if count > 0 {
 		size += len(strconv.Itoa(count)) + 1
 	}
-	if p.full = size > p.budget && p.shown > 0; p.full {
+	p.full = size > p.budget && p.shown > 0
+	if p.full {
 		return false
 	}
 	p.budget -= size
@@ -152,7 +153,8 @@ func (p *hitPage) addMatch(path string, lines ...hitLine) bool {
 		}
 	}
 	if over := p.size(path, lines) - p.budget; over > 0 {
-		if p.full = p.shown > 0; p.full {
+		p.full = p.shown > 0
+		if p.full {
 			return false
 		}
 		first := lines[0]

@@ -62,7 +62,8 @@ func lspDiagnosticsTool(servers languageServers, git *vcs.Engine) *registry.Tool
 
 func (l languageServers) diagnose(ctx context.Context, call *registry.Call, git *vcs.Engine, args lspDiagnosticsArgs) (result diagnosticList, err error) {
 	scope, err := call.Workspace.Resolve(args.Path)
-	if err = cmp.Or(err, l.pool.Granted()); err != nil {
+	err = cmp.Or(err, l.pool.Granted())
+	if err != nil {
 		return result, err
 	}
 	var files []workspace.Path
@@ -94,7 +95,8 @@ func (l languageServers) diagnose(ctx context.Context, call *registry.Call, git 
 	total, room := len(answer.Diagnostics), call.Budget
 	for _, found := range answer.Diagnostics[min(args.Skip, total):] {
 		listed, shown := diagnostic{found.Path, found.Line, found.Column, found.Severity, found.Message, found.Code}, len(result.Diagnostics)
-		if room -= len(listed.String()); shown > 0 && (room < 0 || shown == args.Limit) {
+		room -= len(listed.String())
+		if shown > 0 && (room < 0 || shown == args.Limit) {
 			result.CutList(shown, args.Skip)
 			break
 		}

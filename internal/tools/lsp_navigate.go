@@ -65,7 +65,8 @@ func (l languageServers) hover(ctx context.Context, call *registry.Call, target 
 	if description == "" && len(result.Skipped) == 0 && len(result.Notes) == 0 {
 		return result, target.noSymbol()
 	}
-	if result.Hover = text.Clip(description, call.Budget-1); len(result.Hover) < len(description) {
+	result.Hover = text.Clip(description, call.Budget-1)
+	if len(result.Hover) < len(description) {
 		result.Cut = fmt.Sprintf("%d of %d bytes shown; raise max_bytes", len(result.Hover), len(description))
 	}
 	target.declareChoice(&result.Footer)

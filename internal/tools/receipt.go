@@ -75,7 +75,8 @@ func describeChange(ctx context.Context, call *registry.Call, done *workspace.Re
 	result := receipt{Change: done.ID, DryRun: dryRun}
 	room := call.Budget - len(result.Text())
 	for _, file := range files {
-		if room -= len(file.summary()); room < 0 && len(result.Files) > 0 {
+		room -= len(file.summary())
+		if room < 0 && len(result.Files) > 0 {
 			break
 		}
 		result.Files = append(result.Files, file)
@@ -89,7 +90,8 @@ func describeChange(ctx context.Context, call *registry.Call, done *workspace.Re
 			withoutDiff++
 		}
 	}
-	if result.more = len(done.Files) - len(result.Files); result.more > 0 {
+	result.more = len(done.Files) - len(result.Files)
+	if result.more > 0 {
 		result.Cut = fmt.Sprintf("the change has %s more", text.Count(result.more, "path"))
 	}
 	if withoutDiff > 0 {

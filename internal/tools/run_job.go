@@ -47,7 +47,8 @@ func followJob(ctx context.Context, call *registry.Call, args runJobArgs) (jobRe
 	switch args.Action {
 	case "read":
 		report := jobReport{jobSummary: summarize(job, job.Outcome())}
-		if report.show(job.Output.Read(args.Offset, call.Budget-len(report.Text()))); report.NextOffset < report.OutputBytes {
+		report.show(job.Output.Read(args.Offset, call.Budget-len(report.Text())))
+		if report.NextOffset < report.OutputBytes {
 			report.Cut = fmt.Sprintf("%d more bytes; continue with offset=%d", report.OutputBytes-report.NextOffset, report.NextOffset)
 		}
 		return report, nil

@@ -114,7 +114,8 @@ func (r *jobReport) noteConfinement(job *run.Job, room int) {
 	// Those that the output names come first, and then those nearest the root.
 	rank := map[string]int{}
 	for _, name := range job.Hidden {
-		if rank[name] = strings.Count(name, "/"); len(rank) < 1000 && strings.Contains(output, name[strings.LastIndexByte(name, '/')+1:]) {
+		rank[name] = strings.Count(name, "/")
+		if len(rank) < 1000 && strings.Contains(output, name[strings.LastIndexByte(name, '/')+1:]) {
 			rank[name] -= 1000
 		}
 	}
@@ -140,7 +141,8 @@ func listWithin(items []string, room int) (list string, shown int) {
 	for ; shown < len(items) && room >= len(items[shown]); shown++ {
 		room -= len(items[shown]) + len(", ")
 	}
-	if list = strings.Join(items[:shown], ", "); shown < len(items) {
+	list = strings.Join(items[:shown], ", ")
+	if shown < len(items) {
 		list = strings.TrimPrefix(fmt.Sprintf("%s and %d more", list, len(items)-shown), " and ")
 	}
 	return list, shown

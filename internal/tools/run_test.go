@@ -52,7 +52,8 @@ func TestJobsOutlastTheirCallAndEndWithTheirSession(t *testing.T) {
 	}
 	mine.Close()
 	for _, job := range registry.State[run.Session](mine).Jobs() {
-		if <-job.Done(); job.Outcome().State != run.Stopped {
+		<-job.Done()
+		if job.Outcome().State != run.Stopped {
 			t.Errorf("%s is %s", job.ID, job.Outcome().State)
 		}
 	}

@@ -59,7 +59,8 @@ type textSearch struct {
 
 // list walks the path argument, and applies the glob argument. Names alone need no engine.
 func (s *textSearch) list(ctx context.Context, engine *search.Engine) (scope search.Scope, err error) {
-	if s.within, err = s.ws.Resolve(cmp.Or(s.args.Path, ".")); err != nil {
+	s.within, err = s.ws.Resolve(cmp.Or(s.args.Path, "."))
+	if err != nil {
 		return scope, globInPath(s.args.Path, err)
 	}
 	if len(s.args.Glob) > 0 {

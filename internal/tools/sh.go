@@ -80,7 +80,8 @@ func (r *shResult) commit(ctx context.Context, call *registry.Call, outcome *she
 	budget := call.Budget
 	call.Budget /= 4
 	done, err := describeChange(context.WithoutCancel(ctx), call, made, false)
-	if call.Budget = budget; done.Change != "" {
+	call.Budget = budget
+	if done.Change != "" {
 		r.Change, r.Files, r.MoreFiles = done.Change, done.Files, done.more
 	} else if err == nil {
 		r.Note("no file changed")

@@ -37,7 +37,8 @@ func newTextStream(ctx context.Context, file rawFile, encoding string) (*textStr
 		return nil, err
 	}
 	s := &textStream{ctx: ctx, head: head[:n], digest: sha256.New()}
-	if s.format, err = text.NamedFormat(s.head, encoding); err != nil {
+	s.format, err = text.NamedFormat(s.head, encoding)
+	if err != nil {
 		return nil, err
 	}
 	s.digest.Write(s.head)

@@ -68,15 +68,18 @@ func openForBlame(ctx context.Context, repositories *vcs.Engine, ws *workspace.W
 		if err != nil {
 			return s, err
 		}
-		if s.Checkout, err = repositories.Open(ws, path.String()); err == nil {
+		s.Checkout, err = repositories.Open(ws, path.String())
+		if err == nil {
 			s.raw, err = s.ReadWorking(ctx, s.Scope)
 		}
 		return s, err
 	}
-	if s.Checkout, err = repositories.Open(ws, args.Path); err != nil {
+	s.Checkout, err = repositories.Open(ws, args.Path)
+	if err != nil {
 		return s, err
 	}
-	if s.commit, err = s.History.Resolve(ctx, args.Rev); err != nil {
+	s.commit, err = s.History.Resolve(ctx, args.Rev)
+	if err != nil {
 		return s, err
 	}
 	revision, err := repositories.FileAt(ctx, ws, args.Path, s.commit.String())
@@ -123,7 +126,8 @@ func (s blameSubject) blame(ctx context.Context, args vcsBlameArgs, budget int) 
 		}
 		budget -= len(shown.heading())
 		for ; next <= run.End; next++ {
-			if budget -= len(numbered(next, lines[next-start])); budget < 0 && next > start {
+			budget -= len(numbered(next, lines[next-start]))
+			if budget < 0 && next > start {
 				break
 			}
 			shown.Lines = append(shown.Lines, lines[next-start])
@@ -144,7 +148,8 @@ func (s blameSubject) blame(ctx context.Context, args vcsBlameArgs, budget int) 
 func blameWindow(content []byte, start, end, budget int) (lines []string) {
 	number := 0
 	for line := range bytes.Lines(content) {
-		if number++; number > end || budget < 0 {
+		number++
+		if number > end || budget < 0 {
 			break
 		}
 		if number >= start {
@@ -160,7 +165,8 @@ func (s blameSubject) trace(ctx context.Context, query history.BlameQuery) ([]hi
 		return s.History.Blame(ctx, query)
 	}
 	var err error
-	if query.Path, err = s.pathInHead(ctx); err != nil {
+	query.Path, err = s.pathInHead(ctx)
+	if err != nil {
 		return nil, history.Gaps{}, err
 	}
 	return s.History.BlameUncommitted(ctx, query, s.raw)

@@ -100,7 +100,8 @@ func (p *diffPage) fill(ctx context.Context, files []*vcs.File) error {
 		batch := make([]diffPart, min(len(files), max(runtime.GOMAXPROCS(0), min(len(p.Files)/2, 32))))
 		first := len(p.Files) == 0
 		err := parallel.Each(ctx, len(batch), func(i int) (err error) {
-			if batch[i], err = p.render(ctx, files[i]); first && i == 0 {
+			batch[i], err = p.render(ctx, files[i])
+			if first && i == 0 {
 				batch[0].resumeAt(p.args.SkipHunks)
 			}
 			return err
@@ -156,7 +157,8 @@ func (p *diffPage) finish() vcsDiff {
 		}
 		p.out = fmt.Appendf(p.out, "%s changed, +%d -%d\n", text.Count(len(p.Files), "file"), added, removed)
 	}
-	if p.body = string(p.out); cmp.Or(p.args.Output, "patch") == "patch" {
+	p.body = string(p.out)
+	if cmp.Or(p.args.Output, "patch") == "patch" {
 		p.Patch = strings.ToValidUTF8(p.body, "\uFFFD")
 	}
 	return p.vcsDiff

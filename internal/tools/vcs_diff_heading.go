@@ -73,7 +73,8 @@ func (b *topBlocks) outlineAt(line int) (_ *syntax.Outline, linesAbove int) {
 		b.end, b.offset = b.end+1, b.offset+len(next)
 	}
 	b.outline = nil
-	if b.room -= b.offset - start; b.room >= 0 {
+	b.room -= b.offset - start
+	if b.room >= 0 {
 		b.outline, _ = b.language.Outline(b.content[start:b.offset])
 	}
 	if b.outline != nil && b.outline.ErrorLine != 0 && len(b.content) <= mostParsedForHeadings {

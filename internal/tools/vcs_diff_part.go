@@ -46,7 +46,8 @@ func (p *diffPage) render(ctx context.Context, file *vcs.File) (diffPart, error)
 	switch {
 	case p.args.Output == "stat":
 		counts := "-\t-"
-		if part.skipped = loaded.Withheld; part.skipped == "" && !part.file.Binary {
+		part.skipped = loaded.Withheld
+		if part.skipped == "" && !part.file.Binary {
 			part.file.Added, part.file.Removed = loaded.Stat()
 			counts = fmt.Sprintf("%d\t%d", part.file.Added, part.file.Removed)
 		}
@@ -122,7 +123,8 @@ func (p *diffPart) resumeAt(hunk int) {
 		return
 	}
 	p.passed = min(hunk, len(p.Hunks))
-	if p.Header, p.Hunks = p.Resumed, p.Hunks[p.passed:]; len(p.Hunks) == 0 {
+	p.Header, p.Hunks = p.Resumed, p.Hunks[p.passed:]
+	if len(p.Hunks) == 0 {
 		p.Header = nil
 	}
 }

@@ -43,13 +43,15 @@ func TestDiffPagesEachApply(t *testing.T) {
 		budget := 1500
 		for pair := range strings.SplitSeq(paging, ", ") {
 			name, value, _ := strings.Cut(pair, "=")
-			if args[name] = value; name == "max_bytes" {
+			args[name] = value
+			if name == "max_bytes" {
 				budget, _ = strconv.Atoi(value)
 			}
 		}
 		args["max_bytes"] = budget
 		page := client.OK("vcs_diff", args)
-		if pages++; len(page) > budget || pages > 100 {
+		pages++
+		if len(page) > budget || pages > 100 {
 			t.Fatalf("page %d has %d bytes, for a budget of %d", pages, len(page), budget)
 		}
 		if _, err := git.Try(page, "apply", "--cached", "--allow-empty"); err != nil {

@@ -66,7 +66,8 @@ func logCommits(ctx context.Context, checkout *vcs.Checkout, args vcsLogArgs, bu
 	}
 	seen := 0
 	gaps, err := checkout.History.Log(ctx, query, func(logged history.Logged) (bool, error) {
-		if seen++; seen <= args.Skip {
+		seen++
+		if seen <= args.Skip {
 			return true, nil
 		}
 		summary, err := checkout.History.Summarize(logged.ID)
@@ -84,7 +85,8 @@ func logCommits(ctx context.Context, checkout *vcs.Checkout, args vcsLogArgs, bu
 		for len(log.Commits) == 0 && len(commit.text()) > budget && len(commit.Body) > 8 {
 			commit.Body = history.Shorten(commit.Body, min(budget, len(commit.Body)*3/4-3))
 		}
-		if budget -= len(commit.text()); len(log.Commits) == cmp.Or(args.Limit, defaultLogLimit) || budget < 0 && len(log.Commits) > 0 {
+		budget -= len(commit.text())
+		if len(log.Commits) == cmp.Or(args.Limit, defaultLogLimit) || budget < 0 && len(log.Commits) > 0 {
 			log.CutList(len(log.Commits), args.Skip)
 			return false, nil
 		}

@@ -75,7 +75,8 @@ func (l refLister) page(ctx context.Context, args vcsRefsArgs, budget int) (list
 		if err := l.describe(ctx, &ref); err != nil {
 			return list, err
 		}
-		if budget -= len(ref.line()); len(list.Refs) == cmp.Or(args.Limit, defaultRefLimit) || budget < 0 && len(list.Refs) > 0 {
+		budget -= len(ref.line())
+		if len(list.Refs) == cmp.Or(args.Limit, defaultRefLimit) || budget < 0 && len(list.Refs) > 0 {
 			list.CutList(len(list.Refs), args.Skip)
 			break
 		}
@@ -105,7 +106,8 @@ func (l refLister) list(ctx context.Context, args vcsRefsArgs) (refs []listedRef
 		return refs, nil
 	case args.Kind == "remotes":
 		for _, remote := range l.History.Remotes() {
-			if refs = append(refs, listedRef{Name: remote.Name, URL: remote.URL}); remote.PushURL != "" {
+			refs = append(refs, listedRef{Name: remote.Name, URL: remote.URL})
+			if remote.PushURL != "" {
 				refs[len(refs)-1].Detail = "push " + remote.PushURL
 			}
 		}
@@ -123,7 +125,8 @@ func (l refLister) branches(ctx context.Context) ([]listedRef, error) {
 	remote, errRemote := l.newestFirst(ctx, "refs/remotes/")
 	current := listedRef{Name: "HEAD", Detail: "detached", Current: true, id: head.ID}
 	if head.Target != "" {
-		if current.Name, current.Detail = history.ShortName(head.Target), ""; head.ID.IsZero() {
+		current.Name, current.Detail = history.ShortName(head.Target), ""
+		if head.ID.IsZero() {
 			current.Detail = "no commits yet"
 		}
 		current.branch = current.Name
@@ -150,7 +153,8 @@ func (l refLister) newestFirst(ctx context.Context, folder string) ([]listedRef,
 			refs[i].Detail = "not a readable commit"
 			continue
 		}
-		if refs[i].id, times[id] = id, commit.Time; ref.Target != "" {
+		refs[i].id, times[id] = id, commit.Time
+		if ref.Target != "" {
 			refs[i].Detail = "-> " + history.Printable(history.ShortName(ref.Target))
 		}
 	}

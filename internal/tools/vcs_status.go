@@ -43,7 +43,8 @@ func vcsStatusTool(git *vcs.Engine) *registry.Tool {
 		room := call.Budget - len(result.Text())
 		for _, entry := range status.Entries[min(args.Skip, len(status.Entries)):] {
 			shown := len(result.Entries)
-			if room -= len(entry.String()) + 1; shown > 0 && (room < 0 || shown == args.Limit) {
+			room -= len(entry.String()) + 1
+			if shown > 0 && (room < 0 || shown == args.Limit) {
 				result.CutList(shown, args.Skip)
 				break
 			}

@@ -96,14 +96,16 @@ func describeUpdate(outcome update.Outcome, budget int) vcsUpdate {
 	const mostFiles, mostSkipped = 50, 10
 	result := vcsUpdate{Summary: outcome.Summary, Branch: outcome.Branch, Commit: outcome.Commit, Worktree: outcome.Worktree, Change: outcome.Change}
 	for i, file := range outcome.Skipped {
-		if result.Skip(file.Status, 1); i < mostSkipped {
+		result.Skip(file.Status, 1)
+		if i < mostSkipped {
 			result.Note("%s was left as it is: %s", text.QuotePath(file.Path), file.Status)
 		}
 	}
 	result.Notes = append(result.Notes, outcome.Notes...)
 	room := budget - len(result.Text()) - len(strings.Join(result.Notes, "[]\n"))
 	for _, file := range outcome.Files {
-		if room -= len(text.QuotePath(file.Path)) + len("M \n"); room < 0 || len(result.Files) == mostFiles {
+		room -= len(text.QuotePath(file.Path)) + len("M \n")
+		if room < 0 || len(result.Files) == mostFiles {
 			result.Cut = fmt.Sprintf("%s more", text.Count(len(outcome.Files)-len(result.Files), "file"))
 			break
 		}

@@ -138,7 +138,8 @@ func (info *workspaceInfo) survey(listing *workspace.Listing) {
 			info.Projects = append(info.Projects, project{Type: kind, BuildFile: rel})
 			continue
 		}
-		if info.Projects[at].Others++; depth(rel) < depth(info.Projects[at].BuildFile) {
+		info.Projects[at].Others++
+		if depth(rel) < depth(info.Projects[at].BuildFile) {
 			info.Projects[at].BuildFile = rel
 		}
 	}

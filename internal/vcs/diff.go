@@ -52,7 +52,8 @@ func (c *Checkout) Diff(ctx context.Context, sides Comparison) ([]*File, error) 
 	if err != nil {
 		return nil, err
 	}
-	if files, err = c.pairFiles(ctx, files); err != nil {
+	files, err = c.pairFiles(ctx, files)
+	if err != nil {
 		return nil, err
 	}
 	judge, rules := c.files, c.workingRules

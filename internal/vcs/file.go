@@ -56,7 +56,8 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 	before, err := c.content(ctx, f.Old, workspace.FileStat{})
 	var after []byte
 	if err == nil {
-		if after, err = c.content(ctx, f.New, f.stat); err != nil && f.isWorking() && ctx.Err() == nil {
+		after, err = c.content(ctx, f.New, f.stat)
+		if err != nil && f.isWorking() && ctx.Err() == nil {
 			loaded.Withheld = WithheldUnreadable
 		}
 	}

@@ -33,10 +33,12 @@ func (c *Checkout) Uncommitted(ctx context.Context) (*Pending, error) {
 		return nil, err
 	}
 	p := &Pending{Index: found.index, Unreadable: found.unreadable}
-	if p.Head, err = c.Store.Head(); err != nil {
+	p.Head, err = c.Store.Head()
+	if err != nil {
 		return nil, err
 	}
-	if p.Tree, err = c.treeOf(p.Head.ID); err != nil {
+	p.Tree, err = c.treeOf(p.Head.ID)
+	if err != nil {
 		return nil, err
 	}
 	whole.Scope = ""

@@ -227,7 +227,8 @@ var layouts = map[string]func(w *twin){
 		w.work()
 		for _, setting := range []string{"status.renames false", "status.showUntrackedFiles all", "status.showUntrackedFiles no"} {
 			before := w.status("")
-			if w.run("config " + setting); w.checkStatus("") == before {
+			w.run("config " + setting)
+			if w.checkStatus("") == before {
 				w.t.Errorf("%s changed nothing", setting)
 			}
 		}

@@ -50,7 +50,8 @@ func (e *Engine) FileAt(ctx context.Context, ws *workspace.Workspace, path, rev 
 		err = fault.New(fault.Denied, "%s is denied", name)
 	default:
 		file.objects, file.id, file.IsLink = c.Store, entry.ID, entry.Mode == store.ModeSymlink
-		if file.Size, err = c.Store.Size(entry.ID); err != nil {
+		file.Size, err = c.Store.Size(entry.ID)
+		if err != nil {
 			err = fault.From(err).About(name)
 		}
 	}

@@ -33,7 +33,8 @@ func (c *Checkout) Select(ctx context.Context, s Selection) (Comparison, error) 
 		return sides, err
 	}
 	var err error
-	if sides.Base, err = c.History.Resolve(ctx, s.Base); err != nil || s.Head == "" && !s.MergeBase {
+	sides.Base, err = c.History.Resolve(ctx, s.Base)
+	if err != nil || s.Head == "" && !s.MergeBase {
 		return sides, err
 	}
 	head, err := c.History.Resolve(ctx, cmp.Or(s.Head, "HEAD"))

@@ -96,7 +96,8 @@ func (c *Checkout) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	status := &Status{Unreadable: found.unreadable}
-	if status.Branch, err = c.branch(ctx, head); err != nil {
+	status.Branch, err = c.branch(ctx, head)
+	if err != nil {
 		return nil, err
 	}
 	staged, err := c.stagedSince(ctx, head.ID)
@@ -121,12 +122,14 @@ func (c *Checkout) Status(ctx context.Context) (*Status, error) {
 			codes[file.New.Path] = StatusEntry{Code: conflictCodes[file.conflict], Path: c.name(file.New.Path)}
 			continue
 		}
-		if unstaged = append(unstaged, workingFile(file)); file.filtered {
+		unstaged = append(unstaged, workingFile(file))
+		if file.filtered {
 			status.Filtered++
 		}
 	}
 	if c.statusFindsRenames() { // a file that is intended to be added can be one
-		if unstaged, err = c.pairFiles(ctx, unstaged); err != nil {
+		unstaged, err = c.pairFiles(ctx, unstaged)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -229,7 +232,8 @@ func (c *Checkout) stagedSince(ctx context.Context, commit store.ID) (stagedChan
 	}
 	key := stagedKey{staged, commit, c.Scope, c.statusFindsRenames()}
 	return c.kept.staged.get(key, func() (found stagedChanges, err error) {
-		if found.all, err = c.indexChanges(ctx, commit); err != nil {
+		found.all, err = c.indexChanges(ctx, commit)
+		if err != nil {
 			return found, err
 		}
 		found.paired = slices.DeleteFunc(slices.Clone(found.all), func(file change.Change) bool { return inConflict(staged, file.New.Path) })

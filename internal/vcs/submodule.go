@@ -31,7 +31,8 @@ func (c *Checkout) compareFolder(ctx context.Context, file *unstaged) (differs b
 		return !wasSubmodule || ignore != "all" && head != file.Old.ID, nil
 	}
 	var hasUntracked bool
-	if file.dirty, hasUntracked, err = inner.dirt(ctx); err != nil && ctx.Err() == nil {
+	file.dirty, hasUntracked, err = inner.dirt(ctx)
+	if err != nil && ctx.Err() == nil {
 		err = fault.From(err).About("submodule " + text.QuotePath(c.name(path)))
 	}
 	return head != file.Old.ID || file.dirty || hasUntracked && ignore != "untracked", err

@@ -106,13 +106,15 @@ func (c *Checkout) readWorking(ctx context.Context, path string, kind workspace.
 func (c *Checkout) workingID(ctx context.Context, path string, stat workspace.FileStat) store.ID {
 	now := hashedFile{stat: stat, conversion: c.conversion(path), staged: c.stagedID(path)}
 	known, _ := c.kept.hashed.Get(path)
-	if now.id = known.id; now == known {
+	now.id = known.id
+	if now == known {
 		return known.id
 	}
 	// A file staged in a transaction has no inode and no time to know it by.
 	settled := stat.ModTime != 0 && !stat.Recent(time.Now())
 	var err error
-	if now.id, err = c.hashWorking(ctx, path, stat, now.conversion); err != nil {
+	now.id, err = c.hashWorking(ctx, path, stat, now.conversion)
+	if err != nil {
 		return store.ID{}
 	}
 	if settled {

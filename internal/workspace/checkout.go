@@ -47,7 +47,8 @@ func (w *Workspace) Checkout(name string) (_ *Checkout, scope string, _ error) {
 	}
 	folder := ""
 	for name := range strings.SplitSeq(target, "/") {
-		if folder = path.Join(folder, name); folder == "" {
+		folder = path.Join(folder, name)
+		if folder == "" {
 			break
 		}
 		if nested, refusal := c.nestedAt(folder); refusal != nil {
@@ -185,7 +186,8 @@ func (s *Stats) Lstat(repoPath string) FileStat {
 		return fileStat(w.lstat(rel))
 	}
 	folder, name := path.Split(rel)
-	if folder = cmp.Or(strings.TrimSuffix(folder, "/"), "."); folder != s.folder {
+	folder = cmp.Or(strings.TrimSuffix(folder, "/"), ".")
+	if folder != s.folder {
 		s.closeFolder()
 		s.folder = folder
 		s.dir, s.err = s.cursor.PeekDir(folder)
@@ -224,7 +226,8 @@ func ifVisible[T any](c *Checkout, repoPath string, use func(rel string) (T, err
 	if !inside {
 		return result, fault.New(fault.OutsideWorkspace, "the file lies beyond the workspace")
 	}
-	if result, err = use(rel); err != nil {
+	result, err = use(rel)
+	if err != nil {
 		err = explain(rel, err)
 	}
 	return result, err

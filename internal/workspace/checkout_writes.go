@@ -90,7 +90,8 @@ func (c *clearance) check(rel string, becomes Kind) error {
 		if err := c.checkFolder(folder); err != nil {
 			return err
 		}
-		if c.passable[folder] = true; folder == c.top {
+		c.passable[folder] = true
+		if folder == c.top {
 			break
 		}
 	}

@@ -31,7 +31,8 @@ func (w *Workspace) scan(ctx context.Context, tracked Tracked, worktrees []strin
 	if tracked != nil {
 		items = w.withTracked(items, tracked(listing))
 	}
-	if items, err = w.withWorktrees(ctx, items, worktrees); err != nil {
+	items, err = w.withWorktrees(ctx, items, worktrees)
+	if err != nil {
 		return nil, err
 	}
 	const batch = 256
@@ -52,7 +53,8 @@ func (w *Workspace) scan(ctx context.Context, tracked Tracked, worktrees []strin
 func itemsOf(listing *Listing) []journal.Item {
 	items := make([]journal.Item, len(listing.Entries))
 	for i, entry := range listing.Entries {
-		if items[i].Path = entry.Path.rel; entry.Denied || slices.Contains(listing.Unreadable, entry.Path) {
+		items[i].Path = entry.Path.rel
+		if entry.Denied || slices.Contains(listing.Unreadable, entry.Path) {
 			items[i].Kind = journal.Unsaved
 		}
 	}
@@ -86,7 +88,8 @@ func (w *Workspace) describe(item *journal.Item, stat FileStat, started time.Tim
 	if stat.Unreadable || err != nil {
 		s = state{kind: Special}
 	}
-	if item.State = s.stored(); s.kind == Regular {
+	item.State = s.stored()
+	if s.kind == Regular {
 		item.Stamp = stampOf(stat.Info, started)
 	}
 }

@@ -36,7 +36,8 @@ func newWriter(root string, kept *journal.Options) *writer {
 // lock shuts out every other writer to the checkout, in this process or another, and settles what
 // the last one left half made.
 func (w *Workspace) lock(ctx context.Context) (unlock func(), err error) {
-	if unlock, err = w.takeTurn(ctx); err != nil {
+	unlock, err = w.takeTurn(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := w.settle(ctx); err != nil {
@@ -110,7 +111,8 @@ func (tx *Tx) Commit() (*Receipt, error) {
 	if err := tx.base.verify(tx.ctx, changes); err != nil {
 		return nil, err
 	}
-	if changes = effective(changes); !anyEffect(changes) {
+	changes = effective(changes)
+	if !anyEffect(changes) {
 		return receipt, nil // another writer made the same folders, or equal files were swapped
 	}
 	receipt.ID = journal.NewID()

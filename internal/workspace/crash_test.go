@@ -136,7 +136,8 @@ func TestFaultAtEveryStepLeavesChangeWholeOrAbsent(t *testing.T) {
 				f := &faults{at: at, lasting: lasting}
 				_, err := commit(t, s.open(f.step), awkwardChange)
 				if found := s.tree(); !maps.Equal(found, before) && !maps.Equal(found, after) {
-					if halfMade++; !lasting && err != nil {
+					halfMade++
+					if !lasting && err != nil {
 						t.Fatalf("step %d: a living process left the change half made: %v", at, err)
 					}
 				}
@@ -149,7 +150,8 @@ func TestFaultAtEveryStepLeavesChangeWholeOrAbsent(t *testing.T) {
 					t.Fatalf("step %d (%v): %d records and\n%v\nwant %d and\n%v", at, err, len(s.history()), found, records, want)
 				}
 				if err == nil {
-					if mustCommit(t, s.open(nil), undoing("")); !maps.Equal(s.tree(), before) {
+					mustCommit(t, s.open(nil), undoing(""))
+					if !maps.Equal(s.tree(), before) {
 						t.Fatalf("step %d: undo gave\n%v\nwant\n%v", at, s.tree(), before)
 					}
 				}
@@ -157,7 +159,8 @@ func TestFaultAtEveryStepLeavesChangeWholeOrAbsent(t *testing.T) {
 					break
 				}
 			}
-			if t.Logf("%d steps, %d of which left work for recovery", at-1, halfMade); at < 50 || lasting && halfMade < 30 {
+			t.Logf("%d steps, %d of which left work for recovery", at-1, halfMade)
+			if at < 50 || lasting && halfMade < 30 {
 				t.Error("too few steps were tried")
 			}
 		})
@@ -221,7 +224,8 @@ func TestRecoveryKeepsAWholeChangeThatWasEditedSince(t *testing.T) {
 	s := newSite(t, testkit.Files{"a": "old", "b": "old", "c": "old"})
 	var swapped atomic.Bool
 	mustCommit(t, s.open(func(step string) error {
-		if swapped.CompareAndSwap(false, step == "rename"); swapped.Load() && step != "rename" {
+		swapped.CompareAndSwap(false, step == "rename")
+		if swapped.Load() && step != "rename" {
 			return syscall.EIO
 		}
 		return nil
@@ -291,7 +295,8 @@ func TestFaultAtEveryStepOfACheckpoint(t *testing.T) {
 			t.Fatalf("step %d: %v", at, err)
 		}
 		testkit.Must(t, os.RemoveAll(filepath.Join(s.root, "gone")))
-		if mustCommit(t, w, restoring("one")); !maps.Equal(s.tree(), want) {
+		mustCommit(t, w, restoring("one"))
+		if !maps.Equal(s.tree(), want) {
 			t.Fatalf("step %d: restored %v", at, s.tree())
 		}
 		if !f.struck() {

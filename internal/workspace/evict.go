@@ -65,7 +65,8 @@ func (done *Eviction) take(ctx context.Context, w *Workspace, rels []string) err
 		_, err := w.lstat(rel)
 		return isMissing(err)
 	}
-	if rels = slices.DeleteFunc(rels, missing); len(rels) == 0 {
+	rels = slices.DeleteFunc(rels, missing)
+	if len(rels) == 0 {
 		return nil
 	}
 	folder, err := w.SetAside(ctx, rels)

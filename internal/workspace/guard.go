@@ -76,7 +76,8 @@ func (g *guards) follow(w *Workspace, rel, closedAs string, depth int) {
 	}
 	if len(r.links) > 0 {
 		name := "what the link " + quote(rel) + " leads to"
-		if g.pin(name, r.links...); err == nil && r.target != "." {
+		g.pin(name, r.links...)
+		if err == nil && r.target != "." {
 			g.pin(name, r.target)
 		}
 	}

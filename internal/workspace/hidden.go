@@ -16,7 +16,8 @@ func (w *Workspace) HiddenFiles(ctx context.Context, folder Entry, limit int) ([
 		}
 		entries, _ := w.list(pending[0]) // what we cannot list, a server cannot either
 		for _, entry := range entries {
-			if limit--; limit < 0 {
+			limit--
+			if limit < 0 {
 				return names, nil
 			}
 			if name := path.Join(pending[0], entry.Name); kindOf(entry.Type) == Folder {

@@ -20,7 +20,8 @@ func (w *Workspace) HoldRepository() (release func()) {
 	h := &w.hold
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.holders++; h.holders == 1 {
+	h.holders++
+	if h.holders == 1 {
 		h.repo, h.err = w.discover()
 	}
 	return func() {

@@ -112,7 +112,8 @@ func isRooted(name string) bool {
 func (w *Workspace) beneath(abs string) (rel string, inside bool) {
 	for _, root := range [...]string{w.root, w.givenRoot} {
 		if rel, err := filepath.Rel(root, abs); err == nil {
-			if rel = filepath.ToSlash(rel); rel != ".." && !strings.HasPrefix(rel, "../") {
+			rel = filepath.ToSlash(rel)
+			if rel != ".." && !strings.HasPrefix(rel, "../") {
 				return rel, true
 			}
 		}

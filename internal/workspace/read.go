@@ -27,7 +27,8 @@ type File struct {
 // Close releases the file.
 func (f *File) Close() error {
 	closer := f.closer
-	if f.closer = nil; closer == nil {
+	f.closer = nil
+	if closer == nil {
 		return nil
 	}
 	return closer.Close()
@@ -180,7 +181,8 @@ func (w *Workspace) list(rel string) ([]disk.Entry, error) {
 			return nil, err
 		}
 		defer dir.Close()
-		if entries, err = dir.List(); err != nil {
+		entries, err = dir.List()
+		if err != nil {
 			return nil, err
 		}
 	case staged.kind == Absent:

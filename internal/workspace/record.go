@@ -185,7 +185,8 @@ func (w *Workspace) resume(ctx context.Context, unfinished *journal.Intent) erro
 			}
 		}
 	}
-	if found, err = a.survey(ctx); err != nil { // anew, as that reading took time
+	found, err = a.survey(ctx)
+	if err != nil { // anew, as that reading took time
 		return err
 	}
 	left, err := a.takeBack(record, found)

@@ -96,11 +96,13 @@ func (p *pass) visit(n *node, cursor *disk.Cursor) {
 		}
 	}()
 	defer fault.Recover(&err)
-	if err = p.ctx.Err(); err != nil {
+	err = p.ctx.Err()
+	if err != nil {
 		return
 	}
 	p.refresh(n, cursor)
-	if err = p.ctx.Err(); err != nil {
+	err = p.ctx.Err()
+	if err != nil {
 		return
 	}
 	for i := range n.children {
@@ -236,7 +238,8 @@ func (p *pass) relist(n *node, entries []disk.Entry, err error) {
 	}
 	for _, entry := range entries {
 		// Under a huge ignore file, one folder can outlast the call.
-		if err = p.ctx.Err(); err != nil {
+		err = p.ctx.Err()
+		if err != nil {
 			break
 		}
 		if entry.Name == ".git" {
@@ -297,7 +300,8 @@ func (p *pass) classify(n *node, c *child, name string) {
 // changed.
 func (p *pass) followRules(n *node, entries []disk.Entry) bool {
 	var own ownRules
-	if n.hasRules = inWorktree(n.rel); n.hasRules {
+	n.hasRules = inWorktree(n.rel)
+	if n.hasRules {
 		own.policy = p.ws.readFolderPolicy(n.rel)
 	}
 	for _, entry := range entries {

@@ -62,11 +62,13 @@ func (w *Workspace) trace(rel string, followLast bool) (route, error) {
 		} else if err != nil {
 			return r, explain(rel, err)
 		}
-		if r.kind = kindOf(info.Mode); r.kind != Link || len(pending) == 0 && !followLast {
+		r.kind = kindOf(info.Mode)
+		if r.kind != Link || len(pending) == 0 && !followLast {
 			continue
 		}
 
-		if r.links = append(r.links, r.target); len(r.links) > maxLinks {
+		r.links = append(r.links, r.target)
+		if len(r.links) > maxLinks {
 			return r, fault.New(fault.NotFound, "%s leads into a loop of links", quote(rel))
 		}
 		r.names = append(r.names, path.Join(r.target, path.Join(pending...)))
@@ -74,8 +76,10 @@ func (w *Workspace) trace(rel string, followLast bool) (route, error) {
 		if err != nil {
 			return r, fault.New(fault.Conflict, "%s changed while it was being opened", quote(rel))
 		}
-		if r.target, r.kind = parent, Folder; isRooted(next) {
-			if next, err = w.reenter(rel, next); err != nil {
+		r.target, r.kind = parent, Folder
+		if isRooted(next) {
+			next, err = w.reenter(rel, next)
+			if err != nil {
 				return r, err
 			}
 			r.target = "."
@@ -229,7 +233,8 @@ func (w *Workspace) namesOf(hostPath string) []string {
 // beneathOnDisk is beneath for a path free of links that may spell the root in yet another way: in
 // another case, as macOS allows, or through a second mount.
 func (w *Workspace) beneathOnDisk(abs string) (rel string, inside bool) {
-	if rel, inside = w.beneath(abs); inside {
+	rel, inside = w.beneath(abs)
+	if inside {
 		return rel, true
 	}
 	for folder := abs; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {

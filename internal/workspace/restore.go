@@ -109,7 +109,8 @@ func (r *restoration) wasClonedInto(folder string) bool {
 func (r *restoration) readPresent(changes []change) error {
 	return parallel.Each(r.tx.ctx, len(changes), func(i int) (err error) {
 		c := &changes[i]
-		if c.before, err = r.tx.view.look(r.tx.ctx, c.rel); err == nil && c.before.kind == Special {
+		c.before, err = r.tx.view.look(r.tx.ctx, c.rel)
+		if err == nil && c.before.kind == Special {
 			return changedSince(c.rel)
 		}
 		return err

@@ -43,7 +43,8 @@ func (w *Workspace) SetAside(ctx context.Context, rels []string) (where string, 
 	if failure := a.ws.writeJournal(ctx, func(store *journal.Store) error {
 		shelf, err := store.Shelve(a.id, authorOf(ctx).Tool, taken)
 		for i := 0; i < len(taken) && err == nil; i++ {
-			if err = a.shelve(ctx, shelf, waiting[i], taken[i]); err == nil {
+			err = a.shelve(ctx, shelf, waiting[i], taken[i])
+			if err == nil {
 				err = a.inFolder("remove", waiting[i], (*os.Root).RemoveAll)
 			}
 		}

@@ -164,7 +164,8 @@ func (tx *Tx) locate(name string, followLast bool, becomes Kind) (route, error) 
 		return r, ruling.refusal()
 	}
 	if tx.guards == nil {
-		if tx.guards, err = tx.view.findGuards(tx.ctx, judge); err != nil {
+		tx.guards, err = tx.view.findGuards(tx.ctx, judge)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -256,7 +257,8 @@ func (f *File) Digest(ctx context.Context) (hash text.Hash, lines int, err error
 			return hash, 0, fault.From(ctx.Err())
 		}
 		var n int
-		if n, err = f.ReadAt(buffer, offset); n > 0 {
+		n, err = f.ReadAt(buffer, offset)
+		if n > 0 {
 			digest.Write(buffer[:n])
 			lines += bytes.Count(buffer[:n], []byte{'\n'})
 			offset, last = offset+int64(n), buffer[n-1]

@@ -112,7 +112,8 @@ func (tx *Tx) take(name string, expected text.HashPrefix, recursive bool) ([]cha
 	err = parallel.Each(tx.ctx, len(removals), func(i int) (err error) {
 		c := &removals[i]
 		judged := c.before.kind
-		switch c.before, err = tx.view.snapshot(tx.ctx, c.rel, false); {
+		c.before, err = tx.view.snapshot(tx.ctx, c.rel, false)
+		switch {
 		case err != nil:
 			return err
 		case c.before.kind != judged:

@@ -40,7 +40,8 @@ func (tx *Tx) Replace(name string, content Content) error {
 		}
 	} else {
 		info, _ := tx.view.lstat(r.target)
-		if before, err = tx.view.snapshot(tx.ctx, r.target, content.Kind == Regular && info.Size <= MaxFileBytes); err != nil {
+		before, err = tx.view.snapshot(tx.ctx, r.target, content.Kind == Regular && info.Size <= MaxFileBytes)
+		if err != nil {
 			return err
 		}
 	}

@@ -114,7 +114,8 @@ func TestLongMixedRunIsUndoneByteForByte(t *testing.T) {
 	}
 	w = s.open(nil)
 	for i, want := range slices.Backward(trees[:len(trees)-1]) {
-		if mustCommit(t, w, undoing("")); !maps.Equal(s.tree(), want) {
+		mustCommit(t, w, undoing(""))
+		if !maps.Equal(s.tree(), want) {
 			t.Fatalf("undoing change %d gave\n%v\nwant\n%v\nfrom\n%v", i+1, s.tree(), want, trees[i+1])
 		}
 	}
@@ -212,7 +213,8 @@ func TestCheckpointSeesAWriteThatKeepsSizeAndTime(t *testing.T) {
 	}
 	second := mustSave(t, w, "")
 	for checkpoint, want := range map[string]string{first: "one", second: "two"} {
-		if mustCommit(t, w, restoring(checkpoint)); testkit.Read(t, s.root, "a") != want {
+		mustCommit(t, w, restoring(checkpoint))
+		if testkit.Read(t, s.root, "a") != want {
 			t.Errorf("%s did not bring back %q", checkpoint, want)
 		}
 	}
@@ -265,7 +267,8 @@ func TestRestoreBringsBackTheWorktreesThatWereSaved(t *testing.T) {
 	testkit.Write(t, s.root, testkit.Files{mine + "/a.log": "", other + "/work": "new"})
 	want := s.tree()
 	testkit.Write(t, s.root, testkit.Files{mine + "/work": "new", mine + "/added": "", mine + "/.gitignore": ""})
-	if mustCommit(t, w, restoring("start")); !maps.Equal(s.tree(), want) {
+	mustCommit(t, w, restoring("start"))
+	if !maps.Equal(s.tree(), want) {
 		t.Errorf("got %v, want %v", s.tree(), want)
 	}
 }

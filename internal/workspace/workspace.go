@@ -67,7 +67,8 @@ type shared struct {
 func Open(options Options) (*Workspace, error) {
 	s := &shared{resident: newResident(options.Sweep, false), residentAll: newResident(options.Sweep, true)}
 	var err error
-	if s.givenRoot, err = filepath.Abs(options.Root); err == nil {
+	s.givenRoot, err = filepath.Abs(options.Root)
+	if err == nil {
 		s.root, err = filepath.EvalSymlinks(s.givenRoot)
 	}
 	if err == nil {

@@ -66,8 +66,10 @@ func (s *Store) Read() (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.info = nil; s.state == nil || !bytes.Equal(raw, s.raw) {
-		if s.state, err = s.parse(raw); err != nil {
+	s.info = nil
+	if s.state == nil || !bytes.Equal(raw, s.raw) {
+		s.state, err = s.parse(raw)
+		if err != nil {
 			return nil, err
 		}
 		s.raw = raw
@@ -103,7 +105,8 @@ func (s *Store) Update(change func(*State) error) error {
 	if err := change(state); err != nil {
 		return err
 	}
-	if raw, err = json.MarshalIndent(state, "", "\t"); err != nil {
+	raw, err = json.MarshalIndent(state, "", "\t")
+	if err != nil {
 		return err
 	}
 	return s.replace(append(raw, '\n'))

@@ -164,7 +164,8 @@ func (s *Server) judge(password *grants.Password, guess string) (right, judged b
 	if s.guesses.Tokens() < 1 {
 		return false, false
 	}
-	if right = password != nil && password.Matches(guess); !right {
+	right = password != nil && password.Matches(guess)
+	if !right {
 		s.guesses.Allow()
 	}
 	return right, true
@@ -172,7 +173,8 @@ func (s *Server) judge(password *grants.Password, guess string) (right, judged b
 
 // answer is the redirect that carries values to the client, with the issuer as RFC 9207 asks.
 func (p *proposal) answer(values url.Values) string {
-	if values.Set("iss", p.origin); p.query.Has("state") {
+	values.Set("iss", p.origin)
+	if p.query.Has("state") {
 		values.Set("state", p.query.Get("state"))
 	}
 	to := *p.redirect

@@ -46,7 +46,8 @@ func (r *rig) post(want int, path, body, token string) testkit.Response {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Authorization", "Bearer "+token)
 	got := httptest.NewRecorder()
-	if r.mux.ServeHTTP(got, request); got.Code != want {
+	r.mux.ServeHTTP(got, request)
+	if got.Code != want {
 		r.t.Fatalf("%s: want %d, got %d %.300s", path, want, got.Code, got.Body)
 	}
 	return testkit.Response{Status: got.Code, Header: got.Header(), Body: got.Body.String()}

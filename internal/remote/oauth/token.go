@@ -114,7 +114,8 @@ func (s *Server) claim(state *grants.State, request *clientRequest) (grant *gran
 	request.visit.Grant = grant.ID
 	root := grant.Root
 	if resource := request.form.Get("resource"); resource != "" {
-		if root, err = s.rootOf(request.visit.Origin, resource); err != nil {
+		root, err = s.rootOf(request.visit.Origin, resource)
+		if err != nil {
 			return nil, false, err
 		}
 	}
@@ -148,7 +149,8 @@ func claimByRefresh(state *grants.State, token string) (grant *grants.Grant, spe
 		return nil, false, refuse("invalid_request", "refresh_token is missing")
 	}
 	family := grants.DigestOf(familyOf(token))
-	if grant = state.Find(func(g *grants.Grant) bool { return g.Family == family }); grant == nil {
+	grant = state.Find(func(g *grants.Grant) bool { return g.Family == family })
+	if grant == nil {
 		return nil, false, refuse("invalid_grant", "the refresh token is unknown, expired or revoked")
 	}
 	return grant, grant.Refresh != grants.DigestOf(token), nil

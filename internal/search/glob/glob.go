@@ -49,7 +49,8 @@ func Compile(globs []string, within string, ignoreCase bool) (*Set, error) {
 	}
 	size := 0
 	for _, written := range globs {
-		if size += len(written); size > maxBytes || expansions(written) > maxExpansions {
+		size += len(written)
+		if size > maxBytes || expansions(written) > maxExpansions {
 			return nil, fault.New(fault.TooLarge, "globs may have %d bytes in all, and braces %d combinations", maxBytes, maxExpansions)
 		}
 		pattern, excludes := strings.CutPrefix(written, "!")
@@ -81,7 +82,8 @@ func expansions(pattern string) int {
 
 func newRule(pattern string) rule {
 	if folder, ok := strings.CutSuffix(pattern, "/"); ok {
-		if pattern += "**/*"; !strings.Contains(folder, "/") && folder != "." {
+		pattern += "**/*"
+		if !strings.Contains(folder, "/") && folder != "." {
 			pattern = "**/" + pattern
 		}
 	}

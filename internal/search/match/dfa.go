@@ -107,7 +107,8 @@ func (d *dfa) run(s state, buf []byte, at int) (state, int) {
 			return s, at
 		}
 		var size int
-		switch s, size = d.read(s, buf, at); {
+		s, size = d.read(s, buf, at)
+		switch {
 		case s >= 0:
 			at += size
 		case s != stateDead:
@@ -179,7 +180,8 @@ func (d *dfa) step(s state, column int32) state {
 	next := d.successor(s, column)
 	if next == stateUnknown {
 		var known bool
-		if next, known = d.states[string(d.key)]; !known {
+		next, known = d.states[string(d.key)]
+		if !known {
 			if d.usedBytes > d.cacheBytes {
 				return d.startAfresh()
 			}
@@ -242,7 +244,8 @@ func (d *dfa) advance(key string, r rune) (matched bool) {
 	for i := 1; i < len(key); i += 4 {
 		d.stack = append(d.stack, binary.LittleEndian.Uint32([]byte(key[i:i+4])))
 	}
-	if d.visit++; d.visit == 0 {
+	d.visit++
+	if d.visit == 0 {
 		clear(d.visited)
 		d.visit++
 	}

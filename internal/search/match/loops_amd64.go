@@ -15,7 +15,8 @@ func (p *prefilter) skip(buf []byte, at, end int) int {
 		} else {
 			skipped = scanNibbles(&buf[at], &buf[at+p.offsets[1]], &buf[at+p.offsets[2]], n, &p.nibbles)
 		}
-		if at += skipped; skipped < n {
+		at += skipped
+		if skipped < n {
 			return at
 		}
 	}

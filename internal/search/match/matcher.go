@@ -107,7 +107,8 @@ func (m *Matcher) locate(buf []byte, from int) (at, end int) {
 	filter := m.pattern.prefilter
 	for from < len(buf) {
 		if filter == nil || m.credit < 0 {
-			if at = m.search(buf, from); at < 0 {
+			at = m.search(buf, from)
+			if at < 0 {
 				m.rest(len(buf) - from)
 				break
 			}
@@ -123,7 +124,8 @@ func (m *Matcher) locate(buf []byte, from int) (at, end int) {
 			}
 			start := lineStart(buf, from, at)
 			m.credit -= at - start + 2*missCost
-			if at = m.search(buf[:end], start); at >= 0 {
+			at = m.search(buf[:end], start)
+			if at >= 0 {
 				return at, end
 			}
 		}
@@ -140,7 +142,8 @@ func (m *Matcher) locate(buf []byte, from int) (at, end int) {
 
 // rest notes bytes that were read without the prefilter, and in time gives it another chance.
 func (m *Matcher) rest(n int) {
-	if m.credit += n; m.credit >= 0 {
+	m.credit += n
+	if m.credit >= 0 {
 		m.credit = maxCredit
 	}
 }

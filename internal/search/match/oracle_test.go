@@ -140,7 +140,8 @@ func agreeOnBuffers(t testing.TB, p *Pattern, content []byte, want []int) {
 		if isNext != matches || m.MatchLine(line) != matches {
 			t.Fatalf("%s on %q: line %d should match: %v", p.whole(), content, i+1, matches)
 		}
-		if start += len(line); matches {
+		start += len(line)
+		if matches {
 			found, ok = m.Next(content, start)
 		}
 	}

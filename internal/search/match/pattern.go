@@ -84,7 +84,8 @@ func CompileAny(exprs []string, options Options) (*Pattern, error) {
 	if options.Word {
 		tree = concat(either(syntax.OpBeginText, nonWord()), core, either(syntax.OpEndText, nonWord()))
 	}
-	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
+	p.program, err = syntax.Compile(tree.Simplify())
+	if err != nil {
 		return nil, syntaxFault(err)
 	}
 	p.matchesEmpty = mayBeEmpty(core)
@@ -126,7 +127,8 @@ func parseAny(exprs []string, options Options) (*syntax.Regexp, error) {
 	choices := &syntax.Regexp{Op: syntax.OpAlternate}
 	size := 0
 	for _, expr := range exprs {
-		if size += len(expr); size > MaxPatternBytes {
+		size += len(expr)
+		if size > MaxPatternBytes {
 			return nil, fault.New(fault.TooLarge, "the pattern is longer than the limit of %d bytes", MaxPatternBytes).
 				WithHint("search for a short, distinctive part of it")
 		}

@@ -229,7 +229,8 @@ func (p *prefilter) find(buf []byte, from int) (at int, found *target, misses in
 	for at = from; at < len(buf); at++ {
 		buckets := uint8(1<<bucketCount - 1)
 		if at < probed {
-			if at = p.skip(buf, at, probed); at == len(buf) {
+			at = p.skip(buf, at, probed)
+			if at == len(buf) {
 				break
 			}
 		}
@@ -264,7 +265,8 @@ func (p *prefilter) skipScalar(buf []byte, at, end int) int {
 			if i < 0 {
 				return end
 			}
-			if at += i; buf[at+pair.offset[1]]|pair.mask[1] == pair.value[1] {
+			at += i
+			if buf[at+pair.offset[1]]|pair.mask[1] == pair.value[1] {
 				return at
 			}
 		}

@@ -130,7 +130,8 @@ func (s *Scanner) deliver(lines []byte, last bool) {
 			at = start + s.matcher.dfa.firstEnd(lines[start:end])
 		}
 		s.out.match(s.out.excerpt(lines[start:end], at-start))
-		if from = end; s.out.stopped {
+		from = end
+		if s.out.stopped {
 			return
 		}
 	}
@@ -201,7 +202,8 @@ func (m *Matcher) leap(s state, piece []byte, at, end int) (state, int) {
 		return s, at
 	}
 	// A match may have begun in the piece before, and one may go on into the next.
-	if s, at = m.dfa.run(s, piece[:runeStart(piece, at+filter.longestMatch+utf8.UTFMax)], at); s < 0 {
+	s, at = m.dfa.run(s, piece[:runeStart(piece, at+filter.longestMatch+utf8.UTFMax)], at)
+	if s < 0 {
 		return s, at
 	}
 	return stateStart, runeStart(piece, end-filter.longestMatch)
@@ -230,7 +232,8 @@ func (in *source) read() error {
 	}
 	n, err := in.reader.Read(in.buf[len(in.buf):cap(in.buf)])
 	in.buf = in.buf[:len(in.buf)+n]
-	if in.ended = errors.Is(err, io.EOF); in.ended {
+	in.ended = errors.Is(err, io.EOF)
+	if in.ended {
 		return nil
 	}
 	return err

@@ -97,7 +97,8 @@ type interruptibleRunes struct {
 }
 
 func (in *interruptibleRunes) ReadRune() (r rune, size int, err error) {
-	if in.read++; len(in.rest) == 0 || in.read == 0 && in.ctx.Err() != nil {
+	in.read++
+	if len(in.rest) == 0 || in.read == 0 && in.ctx.Err() != nil {
 		return 0, 0, io.EOF
 	}
 	r, size = utf8.DecodeRune(in.rest)

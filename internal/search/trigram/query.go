@@ -119,7 +119,8 @@ func (f *Filter) holds(blocks []block, hashes run) bool {
 		words, all := f.words[b.first:], uint64(1)
 		// Testing four bits between branches lets their cache misses overlap.
 		for i, h := range hashes {
-			if all &= words[h>>6&b.mask] >> (h & 63); i&3 == 3 && all == 0 {
+			all &= words[h>>6&b.mask] >> (h & 63)
+			if i&3 == 3 && all == 0 {
 				break
 			}
 		}

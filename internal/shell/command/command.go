@@ -182,7 +182,8 @@ func (c *Call) Scope() (release func()) {
 
 // Spawn runs another command with the same output and no input, and gives its status.
 func (c *Call) Spawn(argv []string) (int, error) {
-	if c.Out.Flush(); c.Stopped() {
+	c.Out.Flush()
+	if c.Stopped() {
 		return 0, c.Err()
 	}
 	status, err := c.Shell.Spawn(argv, c.Dir, Streams{Stdout: c.Stdout, Stderr: c.Stderr})
@@ -194,7 +195,8 @@ func (c *Call) Spawn(argv []string) (int, error) {
 func (c *Call) Substitute(argv []string, placeholder, item string) []string {
 	filled, size := make([]string, len(argv)), 0
 	for i, word := range argv {
-		if size += len(word) + strings.Count(word, placeholder)*len(item); c.Fits("a command line", size) {
+		size += len(word) + strings.Count(word, placeholder)*len(item)
+		if c.Fits("a command line", size) {
 			filled[i] = strings.ReplaceAll(word, placeholder, item)
 		}
 	}

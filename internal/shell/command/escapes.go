@@ -44,7 +44,8 @@ func Unescape(s string, dialect Escapes) (result string, stop bool) {
 			code, s = leadingDigits(rest, 8, 3)
 			out = append(out, byte(code))
 		case strings.IndexByte("xuU", letter) >= 0 && s != "" && isDigit(s[0], 16):
-			if code, s = leadingDigits(s, 16, 2<<strings.IndexByte("xuU", letter)); letter == 'x' {
+			code, s = leadingDigits(s, 16, 2<<strings.IndexByte("xuU", letter))
+			if letter == 'x' {
 				out = append(out, byte(code))
 			} else {
 				out = utf8.AppendRune(out, rune(code))

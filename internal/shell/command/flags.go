@@ -41,7 +41,8 @@ func (c *Call) Parse(spec string) error {
 			}
 			c.Args, args = append(c.Args, args...), nil
 		case len(arg) < 2 || arg[0] != '-':
-			if c.Args = append(c.Args, arg); spec[0] == '+' {
+			c.Args = append(c.Args, arg)
+			if spec[0] == '+' {
 				c.Args, args = append(c.Args, args...), nil
 			}
 		case arg == "--help":
@@ -102,7 +103,8 @@ func (c *Call) shortFlags(spec, letters string, rest []string) ([]string, error)
 		}
 		letter, value := letters[:1], ""
 		first, takes, ok := findFlag(spec, letter)
-		switch letters = letters[1:]; {
+		letters = letters[1:]
+		switch {
 		case !ok || letter == "#" || letter == "+":
 			return nil, c.unknownFlag(spec, "-"+letter)
 		case takes == "=" && letters == "" && len(rest) == 0:

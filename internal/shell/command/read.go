@@ -85,7 +85,8 @@ type Entry struct {
 
 // Stat finds what an operand names. With follow, that is never a link. Pass its error to Reason.
 func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
-	if c.lookups++; c.lookups%256 == 0 {
+	c.lookups++
+	if c.lookups%256 == 0 {
 		c.View = c.Tx.View().WithOneJudge()
 	}
 	wantsFolder, resolve := strings.HasSuffix(name, "/"), c.View.ResolveEntry
@@ -95,7 +96,8 @@ func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
 	if name == "" {
 		return entry, ErrMissing
 	}
-	if entry.Path, err = resolve(c.Locate(name)); err == nil {
+	entry.Path, err = resolve(c.Locate(name))
+	if err == nil {
 		entry.Info, err = c.View.Stat(entry.Path)
 	}
 	switch {
@@ -197,7 +199,8 @@ func (c *Call) OpenPath(name string, p workspace.Path) (*Reader, error) {
 
 // Done ends the reading of what Open gave.
 func (c *Call) Done(in *Reader) {
-	if c.carry(nil); in != c.Stdin {
+	c.carry(nil)
+	if in != c.Stdin {
 		in.Close()
 	}
 }
@@ -219,7 +222,8 @@ func (c *Call) Inputs(names []string) iter.Seq[*Reader] {
 				continue
 			}
 			more := yield(in)
-			if c.Done(in); !more {
+			c.Done(in)
+			if !more {
 				return
 			}
 		}

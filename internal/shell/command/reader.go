@@ -56,7 +56,8 @@ func (r *Reader) Close() {
 	} else if r.buffer != nil {
 		r.call.Release(len(r.buffer))
 	}
-	if r.buffer, r.start, r.end, r.ended = nil, 0, 0, true; r.File != nil {
+	r.buffer, r.start, r.end, r.ended = nil, 0, 0, true
+	if r.File != nil {
 		_ = r.File.Close() // it was only read
 	}
 }
@@ -68,10 +69,12 @@ func (r *Reader) fill() bool {
 	}
 	for {
 		n, err := r.source.Read(r.buffer[r.end:])
-		if r.end += n; n > 0 && r.call.command.Shows {
+		r.end += n
+		if n > 0 && r.call.command.Shows {
 			r.call.carry(r.source.Carried())
 		}
-		if r.ended = err != nil; r.ended && !errors.Is(err, io.EOF) {
+		r.ended = err != nil
+		if r.ended && !errors.Is(err, io.EOF) {
 			r.call.Abort(err)
 		}
 		if n > 0 || r.ended {
@@ -146,7 +149,8 @@ func (r *Reader) through(separator byte, find func([]byte, byte) int) []byte {
 		if at := find(r.buffer[r.start+searched:r.end], separator); at >= 0 {
 			return r.take(searched + at + 1)
 		}
-		if searched = r.end - r.start; !r.fill() {
+		searched = r.end - r.start
+		if !r.fill() {
 			return r.take(searched)
 		}
 	}

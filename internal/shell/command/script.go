@@ -78,7 +78,8 @@ func (s *Script) Err() error {
 
 // Step counts one step, and reports whether the script may go on.
 func (s *Script) Step() bool {
-	if s.steps++; s.steps > MaxSteps {
+	s.steps++
+	if s.steps > MaxSteps {
 		s.Abort(fault.New(fault.TooLarge, "the script ran more than %d commands and turns of loops", MaxSteps).
 			WithHint("check the loop's condition; one grep, sed or cut over all lines does the work of a loop in one step"))
 	}
@@ -87,7 +88,8 @@ func (s *Script) Step() bool {
 
 // Hold counts memory that is about to be taken, and reports whether it may be.
 func (s *Script) Hold(bytes int) bool {
-	if s.held += bytes; s.held > MaxMemory {
+	s.held += bytes
+	if s.held > MaxMemory {
 		s.Abort(fault.New(fault.TooLarge, "the script needs more than %d MiB of memory", MaxMemory>>20).
 			WithHint("narrow the data first, with grep, cut or head"))
 	}

@@ -34,7 +34,8 @@ func (c *Call) target(name string, follow bool) (target, error) {
 	case err != nil:
 		return t, nil
 	}
-	if t.rel, t.kind = entry.Path.String(), entry.Kind; t.kind != workspace.Regular {
+	t.rel, t.kind = entry.Path.String(), entry.Kind
+	if t.kind != workspace.Regular {
 		return t, nil
 	}
 	file, err := c.View.Open(entry.Path)
@@ -58,7 +59,8 @@ func (c *Call) checkParent(name string) error {
 	folder := path.Dir(strings.TrimRight(name, "/")) + "/"
 	paths := c.use.paths
 	_, err := c.Stat(folder, true)
-	if c.use.paths = paths; errors.Is(err, ErrMissing) || errors.Is(err, ErrNotFolder) {
+	c.use.paths = paths
+	if errors.Is(err, ErrMissing) || errors.Is(err, ErrNotFolder) {
 		if _, refusal := c.View.Locate(c.Locate(name)); refusal != nil {
 			return refusal
 		}

@@ -101,7 +101,8 @@ func (w *Writer) send(p []byte) {
 }
 
 func (w *Writer) release() {
-	if w.Flush(); w.buffer != nil {
+	w.Flush()
+	if w.buffer != nil {
 		buffers.Put((*[bufferBytes]byte)(w.buffer[:bufferBytes]))
 		w.buffer = nil
 	}
@@ -153,7 +154,8 @@ type Null struct {
 
 // Write implements Sink.
 func (n *Null) Write(p []byte) (int, error) {
-	if n.flowed += len(p); n.flowed > MaxFlow {
+	n.flowed += len(p)
+	if n.flowed > MaxFlow {
 		n.Script.Abort(fault.New(fault.TooLarge, "more than %d GiB went through one pipe", MaxFlow>>30).
 			WithHint("end the producer with head, or narrow its input"))
 		return 0, ErrClosed

@@ -17,7 +17,8 @@ type measurer struct {
 
 func du(c *command.Call) (err error) {
 	m := measurer{Call: c}
-	if m.deepest, err = c.Count(math.MaxInt, "d"); err != nil {
+	m.deepest, err = c.Count(math.MaxInt, "d")
+	if err != nil {
 		return err
 	}
 	if c.Has("s") {

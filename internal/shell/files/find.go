@@ -123,7 +123,8 @@ func (f *finder) printf(format string) predicate {
 			"TY": info.ModTime.Format("2006"), "Tm": info.ModTime.Format("01"), "Td": info.ModTime.Format("02"),
 			"TH": info.ModTime.Format("15"), "TM": info.ModTime.Format("04"),
 		} {
-			if values[key] = value; entry.info == nil {
+			values[key] = value
+			if entry.info == nil {
 				values[key] = "?"
 			}
 		}

@@ -40,7 +40,8 @@ func (f *finder) parse(args []string) error {
 	if len(p.rest) > 0 {
 		return command.Failf("invalid expression near '%s'", p.rest[0])
 	}
-	if f.expression = expression; !p.acts {
+	f.expression = expression
+	if !p.acts {
 		printer := p.print('\n')
 		f.expression = func(e *found) bool { return expression(e) && !f.quit && printer(e) }
 	}

@@ -154,7 +154,8 @@ func (l *lister) sorted(items []listed) []listed {
 func (l *lister) print(items []listed) {
 	sizes, width := make([]string, len(items)), 0
 	for i := 0; l.long && i < len(items); i++ {
-		if sizes[i] = sizeText(items[i].Size, l.Has("h"), 1); items[i].denied {
+		sizes[i] = sizeText(items[i].Size, l.Has("h"), 1)
+		if items[i].denied {
 			sizes[i] = "?"
 		}
 		width = max(width, len(sizes[i]))

@@ -75,7 +75,8 @@ func realpath(c *command.Call) error {
 		resolved, err := canonical(c, name)
 		if err == nil && c.Has("relative-to") {
 			var base string
-			if base, err = canonical(c, c.Value("relative-to")); err == nil {
+			base, err = canonical(c, c.Value("relative-to"))
+			if err == nil {
 				resolved, err = filepath.Rel(base, resolved)
 			}
 		}
@@ -138,7 +139,8 @@ func stat(c *command.Call) error {
 func expandDirectives(c *command.Call, format string, values map[string]string) error {
 	for {
 		plain, directive, more := strings.Cut(format, "%")
-		if c.Out.String(plain); !more {
+		c.Out.String(plain)
+		if !more {
 			return nil
 		}
 		format = strings.TrimLeft(directive, "-0123456789")

@@ -60,12 +60,14 @@ func diff(c *command.Call) (err error) {
 }
 
 func (d *differ) side(name string, follow bool) (side diffSide, found bool) {
-	if side.name = name; name == "-" || name == "/dev/null" || name == "/dev/stdin" {
+	side.name = name
+	if name == "-" || name == "/dev/null" || name == "/dev/stdin" {
 		side.Kind = workspace.Regular
 		return side, true
 	}
 	var err error
-	if side.Entry, err = d.Stat(name, follow); err != nil && (!d.Has("N") || !errors.Is(err, command.ErrMissing)) {
+	side.Entry, err = d.Stat(name, follow)
+	if err != nil && (!d.Has("N") || !errors.Is(err, command.ErrMissing)) {
 		d.Warn("%s: %s", text.QuotePath(name), d.Reason(err))
 		return side, false
 	}
@@ -159,7 +161,8 @@ func (d *differ) files(a, b diffSide, top bool) error {
 	case !d.Has("a") && slices.ContainsFunc(contents[:], isBinary):
 		d.differs("Binary files %s and %s differ\n", a.name, b.name)
 	default:
-		if d.Status = max(d.Status, 1); !top {
+		d.Status = max(d.Status, 1)
+		if !top {
 			d.Out.Line(strings.Join(slices.Concat([]string{"diff"}, d.FlagWords(), []string{a.name, b.name}), " "))
 		}
 		lines := [2][][]byte{slices.Collect(bytes.Lines(contents[0])), slices.Collect(bytes.Lines(contents[1]))}
@@ -212,7 +215,8 @@ func (d *differ) label(side diffSide, place int) string {
 func (d *differ) writeLines(mark string, lines [][]byte) {
 	for _, line := range lines {
 		d.Out.String(mark)
-		if d.Out.Bytes(line); line[len(line)-1] != '\n' {
+		d.Out.Bytes(line)
+		if line[len(line)-1] != '\n' {
 			d.Out.String("\n\\ No newline at end of file\n")
 		}
 	}
@@ -233,7 +237,8 @@ func (d *differ) normal(changes []patch.Change, lines [2][][]byte) {
 			letter = "d"
 		}
 		d.Out.Line(place(change.OldStart, change.OldEnd) + letter + place(change.NewStart, change.NewEnd))
-		if d.writeLines("< ", removed); letter == "c" {
+		d.writeLines("< ", removed)
+		if letter == "c" {
 			d.Out.Line("---")
 		}
 		d.writeLines("> ", added)

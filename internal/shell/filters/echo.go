@@ -28,7 +28,8 @@ func echo(c *command.Call) error {
 		if escapes {
 			arg, stop = command.Unescape(arg, command.EchoEscapes)
 		}
-		if c.Out.String(arg); stop {
+		c.Out.String(arg)
+		if stop {
 			return nil
 		}
 	}
@@ -67,7 +68,8 @@ func seq(c *command.Call) error {
 	var values [3]float64
 	for i, word := range words {
 		var err error
-		if values[i], err = strconv.ParseFloat(word, 64); err != nil || i == 1 && values[i] == 0 {
+		values[i], err = strconv.ParseFloat(word, 64)
+		if err != nil || i == 1 && values[i] == 0 {
 			return command.Failf("invalid argument: '%s'", word)
 		}
 	}

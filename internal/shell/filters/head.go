@@ -75,7 +75,8 @@ func (e extent) take(in *command.Reader, count int, use func([]byte)) {
 	for chunk := range in.Chunks() {
 		var length int
 		length, count = e.first(chunk, count)
-		if use(chunk[:length]); count == 0 {
+		use(chunk[:length])
+		if count == 0 {
 			in.Unread(len(chunk) - length)
 			return
 		}
@@ -93,7 +94,8 @@ func (e extent) last(c *command.Call, in *command.Reader, earlier func([]byte)) 
 		trimAt = 2 * len(window)
 	}
 	for chunk := range in.Chunks() {
-		if window = append(window, chunk...); len(window) > held {
+		window = append(window, chunk...)
+		if len(window) > held {
 			c.Hold(len(window) - held)
 			held = len(window)
 		}

@@ -46,7 +46,10 @@ func uniq(c *command.Call) error {
 			if a, b := key(first), key(line); count == 0 || !bytes.Equal(a, b) && (!folds || compareFiltered(a, b, false, true) != 0) {
 				endRun()
 				first, count = append(first[:0], line...), 1
-			} else if count++; all {
+				continue
+			}
+			count++
+			if all {
 				if count == 2 {
 					write(first)
 				}
@@ -71,7 +74,8 @@ func openAll(c *command.Call, names []string) (inputs []*command.Reader, done fu
 		if err != nil {
 			return inputs, done, command.Failf("%s: %s", text.QuotePath(name), c.Reason(err))
 		}
-		if inputs = append(inputs, in); !c.Hold(readerBytes) {
+		inputs = append(inputs, in)
+		if !c.Hold(readerBytes) {
 			break
 		}
 	}
@@ -88,7 +92,8 @@ func paste(c *command.Call) error {
 		for in := range c.Inputs(c.Args) {
 			count := 0
 			for line := range in.Records('\n') {
-				if count++; count > 1 {
+				count++
+				if count > 1 {
 					c.Out.String(delimiter(count - 2))
 				}
 				c.Out.Bytes(line)
@@ -108,7 +113,8 @@ func paste(c *command.Call) error {
 			more = more || in.More()
 		}
 		for i := 0; more && i < len(inputs); i++ {
-			if c.Out.Bytes(command.Chomp(inputs[i].Record('\n'), '\n')); i < len(inputs)-1 {
+			c.Out.Bytes(command.Chomp(inputs[i].Record('\n'), '\n'))
+			if i < len(inputs)-1 {
 				c.Out.String(delimiter(i))
 			} else {
 				c.Out.Byte('\n')

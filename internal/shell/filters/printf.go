@@ -58,18 +58,22 @@ func formatOnce(c *command.Call, format string, args *[]string) error {
 	for !c.Stopped() {
 		plain, rest, more := strings.Cut(format, "%")
 		plain, _ = command.Unescape(plain, command.FormatEscapes)
-		if c.Out.String(plain); !more {
+		c.Out.String(plain)
+		if !more {
 			break
 		}
 		format = strings.TrimLeft(rest, "-+ #0'")
 		d := directive{flags: strings.ReplaceAll(rest[:len(rest)-len(format)], "'", ""), precision: -1}
-		if d.width = size(); d.width < 0 {
+		d.width = size()
+		if d.width < 0 {
 			d.flags, d.width = d.flags+"-", -d.width
 		}
-		if format, more = strings.CutPrefix(format, "."); more {
+		format, more = strings.CutPrefix(format, ".")
+		if more {
 			d.precision = size()
 		}
-		if format = strings.TrimLeft(format, "lhLjzt"); format == "" {
+		format = strings.TrimLeft(format, "lhLjzt")
+		if format == "" {
 			return command.Failf("`%%': missing format character")
 		}
 		const widest = 1_000_000 // package fmt's own limit
@@ -77,7 +81,8 @@ func formatOnce(c *command.Call, format string, args *[]string) error {
 			return fault.New(fault.TooLarge, "a field of printf is at most %d wide", widest).WithHint("use a smaller width")
 		}
 		verb := format[0]
-		if format = format[1:]; verb == '%' {
+		format = format[1:]
+		if verb == '%' {
 			c.Out.Byte('%')
 		} else if err := d.write(c, verb, next()); err != nil {
 			return err
@@ -109,7 +114,8 @@ func (d directive) write(c *command.Call, verb byte, arg string) (err error) {
 		d.writeText(c, arg)
 	case 'b':
 		text, stop := command.Unescape(arg, command.ArgumentEscapes)
-		if d.writeText(c, text); stop {
+		d.writeText(c, text)
+		if stop {
 			return errOutputEnded
 		}
 	case 'q':

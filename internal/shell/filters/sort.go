@@ -76,7 +76,8 @@ func sortLines(c *command.Call) error {
 	// A sort cannot be left, but once the script has ended, all lines may as well be equal.
 	comparisons, ended := 0, false
 	compare := func(a, b sortLine) int {
-		if comparisons++; comparisons%1024 == 0 {
+		comparisons++
+		if comparisons%1024 == 0 {
 			ended = c.Stopped()
 		}
 		if ended {
@@ -109,7 +110,8 @@ func (s *sorter) check(c *command.Call, lines []sortLine) error {
 	unique := c.Has("u")
 	for i := 1; i < len(lines); i++ {
 		if order := s.compare(lines[i-1], lines[i]); order > 0 || order == 0 && unique {
-			if c.Status = 1; c.Has("c") {
+			c.Status = 1
+			if c.Has("c") {
 				c.Say("%s:%d: disorder: %s", append(c.Args, "-")[0], i+1, lines[i].text)
 			}
 			break

@@ -55,7 +55,8 @@ func sortKeys(c *command.Call) ([]sortKey, error) {
 		if strings.Trim(key.letters, orderLetters) != "" {
 			return nil, command.Unsupported("sort -k "+spec, "a key takes the letters "+orderLetters)
 		}
-		if key.separator = separator; key.letters == "" {
+		key.separator = separator
+		if key.letters == "" {
 			key.letters, key.start.skipsBlanks, key.end.skipsBlanks = global, c.Has("b"), c.Has("b")
 		}
 		key.compare = orderOf(key.letters)
@@ -79,7 +80,8 @@ func (k *sortKey) isWholeLine() bool {
 // rank is the first bytes of a key that is compared byte by byte, and 0 for any other.
 func (k *sortKey) rank(key []byte) uint64 {
 	var first [8]byte
-	switch copy(first[:], key); k.letters {
+	copy(first[:], key)
+	switch k.letters {
 	case "":
 		return binary.BigEndian.Uint64(first[:])
 	case "r":
@@ -112,7 +114,8 @@ func (k *sortKey) fieldEnd(line []byte, at int) int {
 
 func (k *sortKey) fieldStart(line []byte, end keyEnd) (at int) {
 	for field := 1; field < end.field && at < len(line); field++ {
-		if at = k.fieldEnd(line, at); k.separator >= 0 && at < len(line) {
+		at = k.fieldEnd(line, at)
+		if k.separator >= 0 && at < len(line) {
 			at++
 		}
 	}
@@ -198,10 +201,12 @@ func number(s []byte) (sign int, whole, fraction, rest []byte) {
 	if len(s) > 0 && s[0] == '-' {
 		s, sign = s[1:], -1
 	}
-	if whole, rest = cutDigits(s); len(rest) > 0 && rest[0] == '.' {
+	whole, rest = cutDigits(s)
+	if len(rest) > 0 && rest[0] == '.' {
 		fraction, rest = cutDigits(rest[1:])
 	}
-	if whole, fraction = bytes.TrimLeft(whole, "0"), bytes.TrimRight(fraction, "0"); len(whole)+len(fraction) == 0 {
+	whole, fraction = bytes.TrimLeft(whole, "0"), bytes.TrimRight(fraction, "0")
+	if len(whole)+len(fraction) == 0 {
 		sign = 0
 	}
 	return sign, whole, fraction, rest

@@ -22,7 +22,8 @@ func tr(c *command.Call) error {
 	}
 	last := from
 	if len(c.Args) == 2 {
-		if last, err = parseSet(c.Args[1], len(from)); err != nil {
+		last, err = parseSet(c.Args[1], len(from))
+		if err != nil {
 			return err
 		}
 	}
@@ -88,8 +89,10 @@ func parseSet(spec string, fill int) (set []byte, err error) {
 		}
 		first, rest := setByte(spec)
 		last := first
-		if spec = rest; len(rest) > 1 && rest[0] == '-' {
-			if last, spec = setByte(rest[1:]); last < first {
+		spec = rest
+		if len(rest) > 1 && rest[0] == '-' {
+			last, spec = setByte(rest[1:])
+			if last < first {
 				return nil, command.Failf("range-endpoints of '%c-%c' are in reverse collating sequence order", first, last)
 			}
 		}

@@ -30,7 +30,8 @@ func wc(c *command.Call) error {
 		in, err := c.Open(name)
 		t := tally{name: name}
 		if err != nil {
-			if c.Warn("%s: %s", text.QuotePath(name), c.Reason(err)); !errors.Is(err, command.ErrFolder) {
+			c.Warn("%s: %s", text.QuotePath(name), c.Reason(err))
+			if !errors.Is(err, command.ErrFolder) {
 				continue
 			}
 		} else {
@@ -80,7 +81,8 @@ func (t *tally) count(c *command.Call, in *command.Reader) {
 		for i := 0; looksClosely && i < len(chunk); i++ {
 			switch b := chunk[i]; {
 			case b > ' ' && b < 0x7f:
-				if column++; !inWord {
+				column++
+				if !inWord {
 					t.words++
 				}
 				inWord = true

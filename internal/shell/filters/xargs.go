@@ -94,13 +94,15 @@ func splitItems(c *command.Call, line string, atBlanks bool) (items []string, cl
 func (b *batcher) add(line []string) error {
 	for _, item := range line {
 		b.items = append(b.items, item)
-		if b.size += len(item) + 16; len(b.items) == b.mostItems || b.size > batchBytes {
+		b.size += len(item) + 16
+		if len(b.items) == b.mostItems || b.size > batchBytes {
 			if err := b.flush(); err != nil {
 				return err
 			}
 		}
 	}
-	if b.lines += min(len(line), 1); b.lines == b.mostLines {
+	b.lines += min(len(line), 1)
+	if b.lines == b.mostLines {
 		return b.flush()
 	}
 	return nil
@@ -108,7 +110,8 @@ func (b *batcher) add(line []string) error {
 
 func (b *batcher) flush() error {
 	items := b.items
-	if b.items, b.size, b.lines = nil, 0, 0; len(items) == 0 {
+	b.items, b.size, b.lines = nil, 0, 0
+	if len(items) == 0 {
 		return nil
 	}
 	if b.placeholder == "" {
@@ -118,7 +121,8 @@ func (b *batcher) flush() error {
 }
 
 func (b *batcher) run(argv []string) error {
-	if b.ran = true; b.Has("t") {
+	b.ran = true
+	if b.Has("t") {
 		_, _ = b.Stderr.Write([]byte(strings.Join(argv, " ") + "\n")) // nobody may be reading
 	}
 	status, err := b.Spawn(argv)

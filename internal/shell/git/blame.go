@@ -30,7 +30,8 @@ func blame(r *repository) error {
 	}
 	r.Hold(len(content) + 24*text.CountLines(content))
 	lines := slices.Collect(bytes.Lines(content))
-	if query.Start, query.End, err = lineRange(r.Value("L"), len(lines)); err != nil || len(lines) == 0 {
+	query.Start, query.End, err = lineRange(r.Value("L"), len(lines))
+	if err != nil || len(lines) == 0 {
 		return err
 	}
 	var runs []history.Run
@@ -51,7 +52,8 @@ func blame(r *repository) error {
 
 // blamed gives the version of a file that is asked about, and names it in the query.
 func (r *repository) blamed(query *history.BlameQuery, name string, revision []string) (_ []byte, err error) {
-	if r.Checkout, err = r.Git.Open(r.disk, name); err != nil {
+	r.Checkout, err = r.Git.Open(r.disk, name)
+	if err != nil {
 		return nil, err
 	}
 	query.Path, query.Visible = r.Checkout.Scope, func(path string) bool { return !r.Denied(path) }
@@ -61,7 +63,8 @@ func (r *repository) blamed(query *history.BlameQuery, name string, revision []s
 		}
 		return r.ReadWorking(r.Ctx, query.Path)
 	}
-	if query.Commit, err = r.History.Resolve(r.Ctx, revision[0]); err != nil {
+	query.Commit, err = r.History.Resolve(r.Ctx, revision[0])
+	if err != nil {
 		return nil, err
 	}
 	file, err := r.Git.FileAt(r.Ctx, r.disk, name, query.Commit.String())
@@ -76,7 +79,8 @@ func lineRange(spec string, total int) (start, end int, _ error) {
 	from, to, _ := strings.Cut(spec, ",")
 	first, badFirst := strconv.Atoi(cmp.Or(from, "1"))
 	last, badLast := strconv.ParseInt(cmp.Or(to, strconv.Itoa(total)), 10, 32)
-	if end = int(last); strings.HasPrefix(to, "+") {
+	end = int(last)
+	if strings.HasPrefix(to, "+") {
 		end += first - 1
 	}
 	switch {
@@ -100,7 +104,8 @@ func (r *repository) blameColumns(run history.Run) (blameColumns, error) {
 			return columns, err
 		}
 		author := commit.Author()
-		if columns.who, when = printable(commit, author.Name), author.When; r.Has("e") {
+		columns.who, when = printable(commit, author.Name), author.When
+		if r.Has("e") {
 			columns.who = printable(commit, "<"+author.Email+">")
 		}
 		if len(commit.Parents) == 0 {
@@ -115,7 +120,8 @@ func (r *repository) writeBlame(runs []history.Run, lines [][]byte, query histor
 	columns := make([]blameColumns, len(runs))
 	hashWidth, pathWidth, whoWidth, renamed := 8, 0, 0, false
 	for i, run := range runs {
-		if columns[i], err = r.blameColumns(run); err != nil {
+		columns[i], err = r.blameColumns(run)
+		if err != nil {
 			return err
 		}
 		if !run.Commit.IsZero() {

@@ -151,7 +151,8 @@ func (r *repository) writeCounts(files []*vcs.File) error {
 			return err
 		}
 		count := &counts[i]
-		switch count.name = renameName(file.OldPath, file.Path); {
+		count.name = renameName(file.OldPath, file.Path)
+		switch {
 		case loaded.Withheld != "":
 			count.other = loaded.Withheld
 		case loaded.Binary || loaded.Opaque:
@@ -159,7 +160,8 @@ func (r *repository) writeCounts(files []*vcs.File) error {
 		default:
 			count.added, count.removed = loaded.Stat()
 		}
-		if added, removed = added+count.added, removed+count.removed; r.Has("numstat") && count.other != "" {
+		added, removed = added+count.added, removed+count.removed
+		if r.Has("numstat") && count.other != "" {
 			r.Out.Line("-\t-\t" + count.name)
 		} else if r.Has("numstat") {
 			r.Out.Printf("%d\t%d\t%s\n", count.added, count.removed, count.name)

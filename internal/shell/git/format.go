@@ -45,7 +45,8 @@ func newPrinter(r *repository) (*printer, error) {
 		return nil, command.Unsupported("the format "+chosen.Value, "use oneline, short, medium, full, fuller or a template such as '%h %an %s'")
 	}
 	var err error
-	if p.changedLine, err = r.pattern("G", true); err == nil && (p.decorates || strings.Contains(strings.ToLower(p.template), "%d")) {
+	p.changedLine, err = r.pattern("G", true)
+	if err == nil && (p.decorates || strings.Contains(strings.ToLower(p.template), "%d")) {
 		p.decorations, err = r.decorations()
 	}
 	if _, known := formatDate(time.Time{}, r.Value("date")); !known {
@@ -60,7 +61,8 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	isMerge := len(commit.Parents) > 1 && !p.Has("first-parent")
 	switch wanted := p.wantsSummary() || p.wantsPatch(patchByDefault); {
 	case wanted && (!isMerge || patchByDefault && p.Has("stat", "numstat", "shortstat")):
-		if files, err = p.changesOf(commit); err != nil {
+		files, err = p.changesOf(commit)
+		if err != nil {
 			return err
 		}
 	case wanted && patchByDefault:
@@ -69,7 +71,8 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	if p.printed && !p.terminates {
 		p.Out.Byte('\n')
 	}
-	if p.printed = true; p.style != "" {
+	p.printed = true
+	if p.style != "" {
 		p.builtIn(commit.Commit)
 	} else if err := p.expand(commit.Commit); err != nil {
 		return err
@@ -124,7 +127,8 @@ func (p *printer) decoration(id store.ID) string {
 func (p *printer) hashes(ids []store.ID, short bool) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		if names[i] = id.String(); short {
+		names[i] = id.String()
+		if short {
 			names[i] = p.Store.Abbrev(id)
 		}
 	}
@@ -138,7 +142,8 @@ func (p *printer) builtIn(commit *store.Commit) {
 		p.Out.String(name + " " + strings.Join(subject, " "))
 		return
 	}
-	if p.Out.Line("commit " + name); len(commit.Parents) > 1 {
+	p.Out.Line("commit " + name)
+	if len(commit.Parents) > 1 {
 		p.Out.Line("Merge: " + p.hashes(commit.Parents, true))
 	}
 	author, committer := commit.Author(), commit.Committer()
@@ -163,7 +168,8 @@ func (p *printer) builtIn(commit *store.Commit) {
 func (p *printer) expand(commit *store.Commit) error {
 	for template := p.template; !p.Stopped(); {
 		plain, rest, more := strings.Cut(template, "%")
-		if p.Out.String(plain); !more {
+		p.Out.String(plain)
+		if !more {
 			break
 		}
 		value, length := p.placeholder(commit, rest+"\x00\x00\x00")

@@ -87,10 +87,12 @@ func run(c *command.Call) error {
 	}
 	r := &repository{Call: c}
 	var err error
-	if r.disk, err = c.Disk(); err != nil {
+	r.disk, err = c.Disk()
+	if err != nil {
 		return err
 	}
-	if r.Checkout, err = c.Git.Open(r.disk, c.Locate(".")); err != nil {
+	r.Checkout, err = c.Git.Open(r.disk, c.Locate("."))
+	if err != nil {
 		return command.Failf("fatal: %s", fault.From(err).Message)
 	}
 	r.folder, r.Checkout.Scope = r.Checkout.Scope, r.Prefix

@@ -108,10 +108,12 @@ func (r *repository) walk(work func(logged) error) error {
 		if chosen, err := s.chooses(entry); err != nil || !chosen {
 			return true, err
 		}
-		if skip--; skip >= 0 {
+		skip--
+		if skip >= 0 {
 			return true, nil
 		}
-		if left--; r.Has("reverse") {
+		left--
+		if r.Has("reverse") {
 			held = append(held, entry)
 			return left > 0 && r.Hold(len(commit.Raw)), nil
 		}
@@ -171,7 +173,8 @@ func (s *selection) changesOf(commit logged) ([]*vcs.File, error) {
 		return nil, nil
 	}
 	parent := append(slices.Clone(commit.Parents), store.ID{})[0]
-	if s.Checkout.Scope = commit.scope; commit.from != "" {
+	s.Checkout.Scope = commit.scope
+	if commit.from != "" {
 		s.Checkout.Scope = s.Prefix
 	}
 	files, err := s.changes(vcs.Comparison{Base: parent, Head: commit.ID, Attributes: parent})
@@ -233,7 +236,8 @@ func show(r *repository) error {
 	for i := 0; i < len(revisions) && err == nil; i++ {
 		var id store.ID
 		var commit *store.Commit
-		if id, err = r.History.Resolve(r.Ctx, revisions[i]); err == nil {
+		id, err = r.History.Resolve(r.Ctx, revisions[i])
+		if err == nil {
 			commit, err = r.Store.Commit(id)
 		}
 		if err == nil {
@@ -287,7 +291,8 @@ func (r *repository) showFile(operand, revision, name string) error {
 		return cmp.Or(r.Use("fs_list"), err)
 	}
 	file, err := r.Git.FileAt(r.Ctx, r.disk, name, revision)
-	if err = cmp.Or(r.Use("fs_read"), err); err != nil {
+	err = cmp.Or(r.Use("fs_read"), err)
+	if err != nil {
 		return err
 	}
 	content, err := file.Read()
@@ -298,7 +303,8 @@ func (r *repository) showFile(operand, revision, name string) error {
 func revList(r *repository) error {
 	count := 0
 	err := r.walk(func(commit logged) error {
-		if count++; !r.Has("count") {
+		count++
+		if !r.Has("count") {
 			r.Out.Line(commit.ID.String())
 		}
 		return nil

@@ -50,7 +50,8 @@ func (r *repository) limitTo(operands []string) (err error) {
 		if strings.HasPrefix(operand, ":") {
 			return command.Unsupported("the pathspec "+operand, "use a path, a wildcard, or :!PATH to leave one out")
 		}
-		if spec.name, err = r.disk.Clean(r.Locate(operand)); err != nil {
+		spec.name, err = r.disk.Clean(r.Locate(operand))
+		if err != nil {
 			return err
 		}
 		if strings.ContainsAny(operand, "*?[") {

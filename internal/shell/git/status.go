@@ -41,7 +41,8 @@ func status(r *repository) error {
 	}
 	for i := 0; i < len(state.Entries) && !r.Has("porcelain"); i++ {
 		entry := &state.Entries[i]
-		if entry.Path = r.relative(entry.Path); entry.From != "" {
+		entry.Path = r.relative(entry.Path)
+		if entry.From != "" {
 			entry.From = r.relative(entry.From)
 		}
 	}

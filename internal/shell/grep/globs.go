@@ -32,7 +32,8 @@ func newGlobs(c *command.Call) (globs, error) {
 		pattern, excludes := strings.CutPrefix(flag.Value, "!")
 		rule := globRule{takes: !excludes, folded: flag.Name == "iglob"}
 		pattern, rule.onlyFolders = strings.CutSuffix(pattern, "/")
-		if rule.pattern, rule.anchored = strings.TrimPrefix(pattern, "/"), strings.Contains(pattern, "/"); rule.folded {
+		rule.pattern, rule.anchored = strings.TrimPrefix(pattern, "/"), strings.Contains(pattern, "/")
+		if rule.folded {
 			rule.pattern = strings.ToLower(rule.pattern)
 		}
 		if !doublestar.ValidatePattern(rule.pattern) || strings.Count(pattern, "{") > mostBraces {

@@ -94,7 +94,8 @@ func grep(c *command.Call) error {
 	}
 	dialect := c.Last("E", "F", "G", "P").Name
 	for i := 0; i < len(patterns) && dialect != "F" && dialect != "P"; i++ {
-		if patterns[i], err = regex.Translate(patterns[i], regex.Dialect{Extended: dialect == "E"}); err != nil {
+		patterns[i], err = regex.Translate(patterns[i], regex.Dialect{Extended: dialect == "E"})
+		if err != nil {
 			return err
 		}
 	}

@@ -89,11 +89,13 @@ func withoutLookAround(pattern string) (plain string, changed bool) {
 		case pattern[i] == '|' && depth == 0:
 			return pattern, false
 		case pattern[i] == '(':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				lastOpen = i
 			}
 		case pattern[i] == ')' && depth > 0:
-			if depth--; depth == 0 && lastOpen == 0 && strings.HasPrefix(pattern, "(?<=") {
+			depth--
+			if depth == 0 && lastOpen == 0 && strings.HasPrefix(pattern, "(?<=") {
 				behind, start = pattern[4:i], i+1
 			} else if depth == 0 && i == len(pattern)-1 && strings.HasPrefix(pattern[lastOpen:], "(?=") {
 				ahead, end = pattern[lastOpen+3:i], lastOpen

@@ -93,7 +93,8 @@ func (s *searcher) readRipgrepFlags() (err error) {
 	} else if s.Has("count-matches") {
 		s.report = counts
 	}
-	if s.widest, err = s.Count(0, "M"); err != nil || s.Has("files") {
+	s.widest, err = s.Count(0, "M")
+	if err != nil || s.Has("files") {
 		return err
 	}
 	patterns, err := patternsOf(s.Call)
@@ -144,7 +145,8 @@ func (s *searcher) ripgrepEntry(name string, entry command.Entry, named bool) er
 	if err != nil {
 		return err
 	}
-	if s.names, s.skipsBinary = named, !s.binaryAsText && len(s.Values("u")) < 3; !s.Has("files") {
+	s.names, s.skipsBinary = named, !s.binaryAsText && len(s.Values("u")) < 3
+	if !s.Has("files") {
 		return s.searchTree(t)
 	}
 	scope, err := s.list(t)
@@ -216,7 +218,8 @@ func (s *searcher) printAsRipgrep(line []byte, number int, mark byte, matching b
 	if s.columns && matching {
 		columns = nil
 		for found := range s.matches(line) {
-			if columns = append(columns, found[0]+1); !s.everyMatch || !s.Hold(8) {
+			columns = append(columns, found[0]+1)
+			if !s.everyMatch || !s.Hold(8) {
 				break
 			}
 		}
@@ -239,7 +242,8 @@ func (s *searcher) printAsRipgrep(line []byte, number int, mark byte, matching b
 		line = bytes.TrimLeft(line, " \t")
 	}
 	for i := 0; i < len(columns) && (i == 0 || !s.Stopped()); i++ {
-		switch s.prefix(number, columns[i], mark); {
+		s.prefix(number, columns[i], mark)
+		switch {
 		case s.widest == 0 || len(line) < s.widest:
 			s.Out.Bytes(line)
 		case s.previews:

@@ -70,7 +70,8 @@ func (s *searcher) search(name string, in *command.Reader) {
 			break
 		}
 		block := in.Block('\n')
-		if f.binary = f.binary || !s.binaryAsText && bytes.IndexByte(block, 0) >= 0; f.binary && s.skipsBinary {
+		f.binary = f.binary || !s.binaryAsText && bytes.IndexByte(block, 0) >= 0
+		if f.binary && s.skipsBinary {
 			break
 		}
 		for from := 0; from < len(block) && !f.ended; {
@@ -100,7 +101,8 @@ func (s *searcher) searchAcrossLines(content []byte) {
 			end = last + at + 1
 		}
 		s.take(content[done:start], s.inverts)
-		if s.take(content[start:end], !s.inverts); s.file.ended {
+		s.take(content[start:end], !s.inverts)
+		if s.file.ended {
 			return
 		}
 		done = end
@@ -113,7 +115,8 @@ func (s *searcher) take(span []byte, selected bool) {
 	f := &s.file
 	for len(span) > 0 && !f.ended && (selected || f.owed > 0) {
 		line, rest, _ := bytes.Cut(span, []byte("\n"))
-		if f.number, span = f.number+1, rest; selected && f.count < s.most {
+		f.number, span = f.number+1, rest
+		if selected && f.count < s.most {
 			s.choose(line)
 		} else {
 			f.owed--
@@ -124,7 +127,8 @@ func (s *searcher) take(span []byte, selected bool) {
 	if len(span) == 0 || f.ended {
 		return
 	}
-	if f.number += bytes.Count(span, []byte("\n")); s.before > 0 && s.report == lines {
+	f.number += bytes.Count(span, []byte("\n"))
+	if s.before > 0 && s.report == lines {
 		s.remember(span)
 	}
 }
@@ -204,7 +208,8 @@ func (s *searcher) print(line []byte, number int, mark byte) {
 }
 
 func (s *searcher) writeName(name string, ending byte) {
-	if s.Out.String(name); s.nulAfterName {
+	s.Out.String(name)
+	if s.nulAfterName {
 		ending = 0
 	}
 	s.Out.Byte(ending)

@@ -34,7 +34,8 @@ func run(c *command.Call) error {
 	if !r.NullInput || strings.Contains(r.Filter, "input") {
 		for in := range c.Inputs(c.Args) {
 			content := in.All()
-			if r.Inputs, size = append(r.Inputs, input{in.Name, content}), size+len(content); size > maxInput {
+			r.Inputs, size = append(r.Inputs, input{in.Name, content}), size+len(content)
+			if size > maxInput {
 				return fault.New(fault.TooLarge, "jq takes at most %d MiB of input", maxInput>>20).WithHint("narrow it first, with grep or head")
 			}
 		}
@@ -73,7 +74,8 @@ func (r *request) takeVariables(c *command.Call) error {
 		v := variable{Kind: kind, Name: args[1], Value: []byte(args[2])}
 		if strings.HasSuffix(kind, "file") {
 			var err error
-			if v.Value, err = c.ReadAll(args[2]); err != nil {
+			v.Value, err = c.ReadAll(args[2])
+			if err != nil {
 				return err
 			}
 		}
@@ -94,10 +96,12 @@ func (r *request) takeFlags(c *command.Call) error {
 		return command.Failf("--indent takes a number from 0 to 7")
 	}
 	r.Indent = map[string]string{"": "  ", "indent": strings.Repeat(" ", width), "tab": "\t"}[c.Last("c", "tab", "indent").Name]
-	switch r.Filter = "."; {
+	r.Filter = "."
+	switch {
 	case c.Has("f"):
 		content, err := c.ReadAll(c.Value("f"))
-		if r.Filter = string(content); err != nil {
+		r.Filter = string(content)
+		if err != nil {
 			return err
 		}
 	case len(c.Args) > 0:

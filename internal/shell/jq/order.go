@@ -107,7 +107,8 @@ func (o *keyOrder) keys(object map[string]any) []string {
 	votes, model := map[*string]int{}, []string(nil)
 	for _, key := range keys {
 		if with := o.byKey[key]; with != nil {
-			if votes[&with[0]]++; model == nil || votes[&with[0]] > votes[&model[0]] {
+			votes[&with[0]]++
+			if model == nil || votes[&with[0]] > votes[&model[0]] {
 				model = with
 			}
 		}
@@ -206,7 +207,8 @@ func (o *keyOrder) decoder(content []byte) func() (any, bool) {
 		if err == nil {
 			value, err = o.decode(tokens, first)
 		}
-		if failed = err != nil; failed {
+		failed = err != nil
+		if failed {
 			return err, true
 		}
 		return value, true

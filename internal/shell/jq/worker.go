@@ -63,7 +63,8 @@ type evaluation struct {
 }
 
 func (e *evaluation) complain(status int, format string, args ...any) {
-	if e.Status = status; len(e.Stderr) < maxErrors {
+	e.Status = status
+	if len(e.Stderr) < maxErrors {
 		e.Stderr = fmt.Appendf(e.Stderr, "jq: error"+format+"\n", args...)
 	}
 }
@@ -158,7 +159,8 @@ func (e *evaluation) variables() (names []string, values []any, err error) {
 		if v.Kind == "--argjson" || v.Kind == "--slurpfile" {
 			all, _ := (&inputStream{request: &request{Inputs: []input{{Content: v.Value}}, Slurp: true}, order: e.order}).Next()
 			list, parsed := all.([]any)
-			if value = list; !parsed || v.Kind == "--argjson" && len(list) != 1 {
+			value = list
+			if !parsed || v.Kind == "--argjson" && len(list) != 1 {
 				return nil, nil, errors.New(v.Name)
 			} else if v.Kind == "--argjson" {
 				value = list[0]
@@ -182,10 +184,13 @@ func (e *evaluation) print(results gojq.Iter) (halted bool, _ error) {
 			halt, halted := errors.AsType[*gojq.HaltError](err)
 			if !halted {
 				e.complain(statusError, " (at %s): %v", e.inputs.name(), err)
-			} else if e.Status = halt.ExitCode() & 0xff; halt.Value() != nil {
+				return false, nil
+			}
+			e.Status = halt.ExitCode() & 0xff
+			if halt.Value() != nil {
 				e.Stderr = fmt.Append(e.Stderr, halt.Value())
 			}
-			return halted, nil
+			return true, nil
 		}
 		if text, isText := value.(string); isText && e.Raw {
 			e.Stdout = append(e.Stdout, text...)
@@ -231,7 +236,8 @@ func (s *inputStream) Next() (any, bool) {
 	if s.slurped {
 		return nil, false
 	}
-	if s.slurped = true; s.RawInput {
+	s.slurped = true
+	if s.RawInput {
 		var all strings.Builder
 		for _, in := range s.Inputs {
 			all.Write(in.Content)
@@ -259,7 +265,8 @@ func (s *inputStream) one() (any, bool) {
 			return nil, false
 		}
 		rest := bytes.TrimPrefix(s.Inputs[s.at].Content, []byte("\uFEFF"))
-		if s.at, s.next = s.at+1, s.order.decoder(rest); s.RawInput {
+		s.at, s.next = s.at+1, s.order.decoder(rest)
+		if s.RawInput {
 			s.next = func() (any, bool) {
 				line, after, _ := bytes.Cut(rest, []byte("\n"))
 				more := len(rest) > 0

@@ -57,7 +57,8 @@ func Compile(script *command.Script, expr string, longest bool) (*Regexp, error)
 		}
 		return compiled
 	}
-	if r.whole = compile(expr); looksBack(tree) {
+	r.whole = compile(expr)
+	if looksBack(tree) {
 		r.resumed = sync.OnceValue(func() *regexp.Regexp { return compile("(?s:.)(" + tree.String() + ")") })
 	}
 	return r, nil
@@ -114,7 +115,8 @@ func (r *Regexp) findFrom(text []byte, from int) (found []int) {
 		found = r.whole.FindSubmatchIndex(text[from:])
 	default:
 		from--
-		if found = r.resumed().FindSubmatchIndex(text[from:]); found != nil {
+		found = r.resumed().FindSubmatchIndex(text[from:])
+		if found != nil {
 			found = found[2:]
 		}
 	}
@@ -143,7 +145,8 @@ func (r *Regexp) AllOf(text []byte, group int) iter.Seq[[]int] {
 			if found[1] > lastEnd && !yield(found) {
 				return
 			}
-			if from, lastEnd = found[1], found[1]; found[0] == found[1] {
+			from, lastEnd = found[1], found[1]
+			if found[0] == found[1] {
 				_, size := utf8.DecodeRune(text[from:])
 				from += max(size, 1)
 			}

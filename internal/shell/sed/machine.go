@@ -58,7 +58,8 @@ func (m *machine) process(inputs iter.Seq[*command.Reader]) {
 	}
 	lastNeeded := m.lastLineNeeded()
 	for end := printed; !m.quit && m.line < lastNeeded && (end == restarted && m.jumped() || m.read(false)); {
-		if end = m.cycle(); end == printed && !m.quiet {
+		end = m.cycle()
+		if end == printed && !m.quiet {
 			m.write(m.space, m.unended)
 		}
 		m.flushAppended()
@@ -83,7 +84,8 @@ func (m *machine) lastLineNeeded() (last int) {
 func (m *machine) atEnd() bool {
 	for m.input == nil || !m.input.More() {
 		var more bool
-		if m.input, more = m.nextInput(); !more {
+		m.input, more = m.nextInput()
+		if !more {
 			return true
 		}
 	}
@@ -116,7 +118,8 @@ func (m *machine) writeRaw(text []byte) {
 
 func (m *machine) write(text []byte, unended bool) {
 	m.writeRaw(text)
-	if m.lacksSeparator = unended; !unended {
+	m.lacksSeparator = unended
+	if !unended {
 		m.Out.Byte(m.separator)
 	}
 }
@@ -130,7 +133,8 @@ func (m *machine) flushAppended() {
 
 func (m *machine) jumped() bool {
 	const mostJumps = 1_000_000
-	if m.jumps++; m.jumps > mostJumps {
+	m.jumps++
+	if m.jumps > mostJumps {
 		m.Abort(fault.New(fault.TooLarge, "sed branched %d times on one line", mostJumps).WithHint("check the loop's condition"))
 	}
 	return !m.Stopped()
@@ -172,7 +176,8 @@ func (m *machine) selects(in *instruction) bool {
 		if !exact && (in.from.kind != '=' || in.begun || m.line < in.from.line) {
 			return false
 		}
-		switch in.open, in.begun, in.last = true, true, in.to.line; {
+		in.open, in.begun, in.last = true, true, in.to.line
+		switch {
 		case in.to.kind == '/':
 			return true
 		case in.to.kind == '=' && exact:
@@ -202,7 +207,8 @@ func (m *machine) cycle() ending {
 			continue
 		}
 		if in.verb == 'b' || in.verb == 't' && m.replaced || in.verb == 'T' && !m.replaced {
-			if next = in.number; !m.jumped() {
+			next = in.number
+			if !m.jumped() {
 				return deleted
 			}
 		}
@@ -223,7 +229,8 @@ func (m *machine) execute(in *instruction) ending {
 	switch in.verb {
 	case 's':
 		if m.substitute(in.substitution) {
-			if m.replaced = true; in.substitution.prints {
+			m.replaced = true
+			if in.substitution.prints {
 				m.write(m.space, m.unended)
 			}
 		}
@@ -256,7 +263,8 @@ func (m *machine) execute(in *instruction) ending {
 		}
 		return deleted
 	case 'q', 'Q':
-		if m.quit, m.exitStatus = true, in.number&0xff; in.verb == 'Q' {
+		m.quit, m.exitStatus = true, in.number&0xff
+		if in.verb == 'Q' {
 			m.appends = false
 			return deleted
 		}
@@ -276,7 +284,8 @@ func (m *machine) edit(in *instruction) {
 	case 'r':
 		release := m.Scope()
 		content, _ := m.ReadAll(in.text) // as in sed, a file that cannot be read adds nothing
-		if release(); len(content) > 0 {
+		release()
+		if len(content) > 0 {
 			m.appended, m.appends = append(m.appended, content...), true
 		}
 	case 'i':
@@ -317,7 +326,8 @@ func unambiguous(text []byte) (out []byte) {
 		} else if b < ' ' || b > '~' {
 			char = `\` + strconv.FormatInt(0o1000+int64(b), 8)[1:]
 		}
-		if column += len(char); column > width {
+		column += len(char)
+		if column > width {
 			out, column = append(out, "\\\n"...), len(char)
 		}
 		out = append(out, char...)

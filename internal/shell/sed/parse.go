@@ -103,7 +103,8 @@ func parse(c *command.Call, source string) ([]*instruction, error) {
 	for _, in := range program {
 		if strings.IndexByte("btT", in.verb) >= 0 {
 			var known bool
-			if in.number, known = labels[in.text]; !known {
+			in.number, known = labels[in.text]
+			if !known {
 				p.fail(command.Failf("can't find label for jump to `%s'", in.text))
 			}
 		}
@@ -113,9 +114,11 @@ func parse(c *command.Call, source string) ([]*instruction, error) {
 
 func (p *parser) instruction() *instruction {
 	in := &instruction{from: p.address("")}
-	if p.skip(" \t"); in.from.kind != 0 && p.take(",") != 0 {
+	p.skip(" \t")
+	if in.from.kind != 0 && p.take(",") != 0 {
 		p.skip(" \t")
-		if in.to = p.address("+~"); in.to.kind == 0 {
+		in.to = p.address("+~")
+		if in.to.kind == 0 {
 			p.failf("unexpected `,'")
 		}
 	}
@@ -144,7 +147,8 @@ func (p *parser) operands(in *instruction) {
 		in.text = p.addedText()
 	case ':', 'b', 't', 'T':
 		p.skip(" \t")
-		if in.text = p.until("; \t\n}"); in.verb == ':' && in.text == "" {
+		in.text = p.until("; \t\n}")
+		if in.verb == ':' && in.text == "" {
 			p.failf(`":" lacks a label`)
 		}
 		return
@@ -162,7 +166,8 @@ func (p *parser) operands(in *instruction) {
 			p.failf("unknown command: `%c'", in.verb)
 		}
 	}
-	if p.skip(" \t"); p.rest != "" && strings.IndexByte(";\n}#", p.rest[0]) < 0 {
+	p.skip(" \t")
+	if p.rest != "" && strings.IndexByte(";\n}#", p.rest[0]) < 0 {
 		p.failf("extra characters after command")
 	}
 }
@@ -175,14 +180,17 @@ func (p *parser) address(relative string) (a address) {
 		return a
 	}
 	if line, found := p.number(); found {
-		if a.kind, a.line = '=', line; p.take("~") != 0 {
-			if a.step, _ = p.number(); a.step > 0 {
+		a.kind, a.line = '=', line
+		if p.take("~") != 0 {
+			a.step, _ = p.number()
+			if a.step > 0 {
 				a.kind = '~'
 			}
 		}
 		return a
 	}
-	switch a.kind = p.take(`$/\`); a.kind {
+	a.kind = p.take(`$/\`)
+	switch a.kind {
 	case '/':
 		p.rest = p.source[len(p.source)-len(p.rest)-1:]
 		fallthrough
@@ -213,7 +221,8 @@ func (p *parser) delimited(delimiter byte, isPattern bool) string {
 			p.rest = p.rest[i+1:]
 			return string(out)
 		case b == '\\' && i+1 < len(p.rest):
-			if i++; p.rest[i] != delimiter || !isPattern && delimiter == '&' {
+			i++
+			if p.rest[i] != delimiter || !isPattern && delimiter == '&' {
 				out = append(out, b)
 			}
 			out = append(out, p.rest[i])
@@ -271,7 +280,8 @@ func (p *parser) compile(source, flags string) *regex.Regexp {
 
 // addedText reads what follows a, i or c, on the same line or after a backslash on the next.
 func (p *parser) addedText() string {
-	if p.skip(" \t"); p.rest == "" {
+	p.skip(" \t")
+	if p.rest == "" {
 		p.failf("expected \\ after `a', `c' or `i'")
 	}
 	if p.take(`\`) != 0 {

@@ -90,7 +90,8 @@ func (m *machine) inputs() iter.Seq[*command.Reader] {
 				continue
 			}
 			more := yield(in)
-			if m.Done(in); !more {
+			m.Done(in)
+			if !more {
 				return
 			}
 		}

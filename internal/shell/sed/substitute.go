@@ -79,11 +79,13 @@ func (m *machine) substitute(s *substitution) bool {
 	}
 	out, done, count := m.scratch[:0], 0, 0
 	for found := range pattern.All(m.space) {
-		if count++; count < s.nth {
+		count++
+		if count < s.nth {
 			continue
 		}
 		out = m.replace(append(out, m.space[done:found[0]]...), s.replacement, found)
-		if done = found[1]; !s.global {
+		done = found[1]
+		if !s.global {
 			break
 		}
 	}

@@ -42,12 +42,14 @@ func newFilter(d *dialect, reading []*element) filter {
 				visit(e.parts, e.kind)
 			default:
 				if current == nil {
-					if current = new(run); open != nil {
+					current = new(run)
+					if open != nil {
 						open.resumes = current
 					}
 					f.runs = append(f.runs, current)
 				}
-				if current.tokens, open = append(current.tokens, e.token), nil; e.token == "(" && d.is(parent, arguments) {
+				current.tokens, open = append(current.tokens, e.token), nil
+				if e.token == "(" && d.is(parent, arguments) {
 					open = current
 				}
 				if c := e.token[0]; (c >= 'A' && c <= 'Z' || c == '_') && len(e.token) > len(f.rare) {
@@ -105,7 +107,8 @@ func (f filter) holds(content []byte, r *run) bool {
 func (f filter) inArguments(rest []byte, tokens []string, patience *int) bool {
 	for depth := 1; depth > 0 && len(rest) > 0; rest = rest[1:] {
 		c := rest[0]
-		if *patience--; *patience < 0 || c == tokens[0][0] && f.follows(rest, tokens, nil, patience) {
+		*patience--
+		if *patience < 0 || c == tokens[0][0] && f.follows(rest, tokens, nil, patience) {
 			return true
 		}
 		switch {
@@ -127,7 +130,8 @@ func (f filter) follows(rest []byte, tokens []string, resumes *run, patience *in
 		return resumes == nil || f.inArguments(rest, resumes.tokens, patience)
 	}
 	for next := tokens[0]; len(rest) > 0; {
-		if *patience--; *patience < 0 {
+		*patience--
+		if *patience < 0 {
 			return true
 		}
 		if len(rest) >= len(next) && string(rest[:len(next)]) == next && f.follows(rest[len(next):], tokens[1:], resumes, patience) {
@@ -152,7 +156,8 @@ func (f filter) filler(rest []byte) (size int, unsure bool) {
 	case c == '#' || bytes.HasPrefix(rest, []byte("//")):
 		line, _, _ := bytes.Cut(rest, []byte{'\n'})
 		// Each of these ends a comment early, or carries it on, in some language.
-		if line = bytes.TrimSuffix(line, []byte{'\r'}); bytes.ContainsAny(line, "\r\u2028\u2029") || bytes.HasSuffix(line, []byte{'\\'}) || bytes.Contains(line, []byte("?>")) {
+		line = bytes.TrimSuffix(line, []byte{'\r'})
+		if bytes.ContainsAny(line, "\r\u2028\u2029") || bytes.HasSuffix(line, []byte{'\\'}) || bytes.Contains(line, []byte("?>")) {
 			return 0, true
 		}
 		return len(line), false

@@ -68,7 +68,8 @@ func TestFilterAllowsFillers(t *testing.T) {
 				if matches, _ := pattern.Find(t.Context(), content); len(matches) == 0 {
 					continue
 				}
-				if matched++; !pattern.MayMatch(content) {
+				matched++
+				if !pattern.MayMatch(content) {
 					t.Errorf("%s: the filter drops %q", language, content)
 				}
 			}

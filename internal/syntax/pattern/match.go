@@ -169,7 +169,8 @@ func (m *matcher) hit(start, end int, partial bool) hit {
 // sequence matches elements against the first of parts, which follow the offset at, and offers
 // each way of doing so to then, with the parts left over, until then accepts one.
 func (m *matcher) sequence(elements []*element, parts []part, at int, then func(rest []part) bool) bool {
-	if m.steps++; m.steps > maxSteps {
+	m.steps++
+	if m.steps > maxSteps {
 		return false
 	}
 	if len(elements) == 0 {
@@ -240,7 +241,8 @@ func (m *matcher) hasStrayParenthesis(node uint32) bool {
 		case "(":
 			depth++
 		case ")":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return true
 			}
 		}

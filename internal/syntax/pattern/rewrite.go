@@ -191,7 +191,8 @@ func (w *rewriter) copy(start, end, inside int, by shift) {
 		}
 		w.copyShifted(start, found.Start, by)
 		w.done[i] = true
-		if start = found.End; len(w.template) == 0 {
+		start = found.End
+		if len(w.template) == 0 {
 			start = w.dropEmptyLine(start, end)
 		}
 		w.expand(i)
@@ -254,7 +255,8 @@ func (w *rewriter) expand(index int) {
 		if at < 0 || found.Captures[at].Start == found.Captures[at].End {
 			// An empty list takes one of the commas round it along.
 			before, hadComma := bytes.CutSuffix(bytes.TrimRight(w.out[begun:], " "), []byte(","))
-			if dropComma = !hadComma; hadComma {
+			dropComma = !hadComma
+			if hadComma {
 				w.out = w.out[:begun+len(before)]
 			}
 			continue

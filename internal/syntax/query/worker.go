@@ -27,7 +27,8 @@ func serve(request request) (reply, error) {
 	query := compiledQueries[key]
 	if query == nil {
 		var err error
-		if query, err = compile(request.Language, request.Query); err != nil {
+		query, err = compile(request.Language, request.Query)
+		if err != nil {
 			return reply{}, err
 		}
 		compiledQueries[key] = query
@@ -55,7 +56,8 @@ func compile(languageName, source string) (*compiled, error) {
 		return nil, err
 	}
 	if len(query.Patterns) == 1 && len(query.Names) == 0 {
-		if query, err = language.Grammar().Compile(source + "\n@_match"); err != nil {
+		query, err = language.Grammar().Compile(source + "\n@_match")
+		if err != nil {
 			return nil, needsCapture()
 		}
 	}

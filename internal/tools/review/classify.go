@@ -67,7 +67,8 @@ func looksGenerated(name string, content []byte) bool {
 	const headLines = 10
 	n := 0
 	for line := range bytes.Lines(bytes.ToLower(text.Clip(content, 2048))) {
-		if n++; n > headLines {
+		n++
+		if n > headLines {
 			break
 		}
 		has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
@@ -85,7 +86,8 @@ func newHosts(before, after []byte) (hosts []string) {
 	for i, content := range [][]byte{before, after} {
 		for {
 			var found bool
-			if _, content, found = bytes.Cut(content, []byte("://")); !found {
+			_, content, found = bytes.Cut(content, []byte("://"))
+			if !found {
 				break
 			}
 			authority := text.Clip(content, 300)

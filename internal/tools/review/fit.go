@@ -116,7 +116,8 @@ func (a *analysis) alerts() (alerts []string) {
 
 func (f *file) at(d detail, wide bool) File {
 	shown := f.File
-	if shown.Diff = f.narrow; wide {
+	shown.Diff = f.narrow
+	if wide {
 		shown.Diff = f.wide
 	}
 	if limit := d.diffBytes(f.role); len(shown.Diff) > limit {
@@ -153,7 +154,8 @@ func (f *file) at(d detail, wide bool) File {
 func (c symbolChange) describe(withSignature bool) Symbol {
 	s := Symbol{Change: c.change, Name: shorten(c.symbol().Qualified, maxName)}
 	if c.from != nil {
-		if s.From = c.from.Path; c.change == moved && c.before.own != c.after.own {
+		s.From = c.from.Path
+		if c.change == moved && c.before.own != c.after.own {
 			s.Change = "changed and moved"
 		}
 	}

@@ -63,7 +63,8 @@ type goModules map[string]string
 func (m goModules) add(folder string, goMod []byte) {
 	for line := range bytes.Lines(goMod) {
 		if words := strings.Fields(string(line)); len(words) > 1 && words[0] == "module" {
-			if m[folder] = strings.Trim(words[1], `"`); m[folder] == "std" {
+			m[folder] = strings.Trim(words[1], `"`)
+			if m[folder] == "std" {
 				m[folder] = "."
 			}
 			return

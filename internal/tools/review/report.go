@@ -198,7 +198,8 @@ func (u Users) write(out *strings.Builder) {
 			out.WriteString("\n " + text.QuotePath(use.Path))
 			separator = ":"
 		}
-		if last = use; use.Text == "" {
+		last = use
+		if use.Text == "" {
 			out.WriteString(separator + strconv.Itoa(use.Line))
 		} else {
 			fmt.Fprintf(out, "\n  %s: %s", strings.TrimSpace(strconv.Itoa(use.Line)+" "+use.Caller), use.Text)
@@ -215,7 +216,8 @@ func reveal(code string) string {
 	hidden := func(r rune) bool {
 		return r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
 	}
-	if code = strings.ToValidUTF8(code, "\uFFFD"); !strings.ContainsFunc(code, hidden) {
+	code = strings.ToValidUTF8(code, "\uFFFD")
+	if !strings.ContainsFunc(code, hidden) {
 		return code
 	}
 	var out strings.Builder

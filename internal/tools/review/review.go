@@ -81,15 +81,18 @@ func (a *analysis) findEnds(ctx context.Context, request Request) (err error) {
 		request.Base, request.Head = cmp.Or(base, "HEAD"), strings.TrimPrefix(head, ".")
 	}
 	request.Head = cmp.Or(request.Head, "HEAD")
-	if a.head, err = commits.Resolve(ctx, request.Head); err != nil {
+	a.head, err = commits.Resolve(ctx, request.Head)
+	if err != nil {
 		return err
 	}
 	if request.Base == "" {
-		if request.Base, err = defaultBase(commits, request.Target); err != nil {
+		request.Base, err = defaultBase(commits, request.Target)
+		if err != nil {
 			return err
 		}
 	}
-	if a.base, err = commits.Resolve(ctx, request.Base); err != nil {
+	a.base, err = commits.Resolve(ctx, request.Base)
+	if err != nil {
 		return err
 	}
 	fork, err := commits.Fork(ctx, a.base, a.head)
@@ -129,7 +132,8 @@ func defaultBase(commits *history.History, target string) (string, error) {
 func (a *analysis) listCommits(ctx context.Context, scope string) error {
 	commits, room := a.checkout.History, a.budget/4
 	_, err := commits.Log(ctx, history.LogQuery{Range: history.Between(a.base, a.head), Path: scope}, func(logged history.Logged) (bool, error) {
-		if a.fixed.CommitCount++; room < 0 {
+		a.fixed.CommitCount++
+		if room < 0 {
 			return true, nil
 		}
 		summary, err := commits.Summarize(logged.ID)

@@ -50,7 +50,8 @@ func definitions(outline *syntax.Outline, content []byte) []*definition {
 	bodyEnd := 0
 	for _, symbol := range outline.Symbols {
 		if symbol.Start >= bodyEnd {
-			if symbols = append(symbols, symbol); symbol.Kind.IsCallable() {
+			symbols = append(symbols, symbol)
+			if symbol.Kind.IsCallable() {
 				bodyEnd = symbol.End
 			}
 		}
@@ -211,7 +212,8 @@ func outermost(changes []symbolChange) (kept []symbolChange) {
 			continue
 		}
 		// A module or an impl only groups its members, whose names are what users write.
-		if kept = append(kept, c); (!inside || !holder.asAWhole()) && !d.Declared && d.Kind != syntax.Module {
+		kept = append(kept, c)
+		if (!inside || !holder.asAWhole()) && !d.Declared && d.Kind != syntax.Module {
 			holder = c
 		}
 	}

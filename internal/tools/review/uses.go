@@ -38,7 +38,8 @@ type candidate struct {
 // head commit and not the working tree, which may hold another commit, and in which the branch's
 // own .gitignore could hide a caller.
 func (a *analysis) findUses(ctx context.Context) error {
-	if a.targets = targetsOf(a.files); len(a.targets) > maxTargets {
+	a.targets = targetsOf(a.files)
+	if len(a.targets) > maxTargets {
 		a.targets, a.unsought = a.targets[:maxTargets], len(a.targets)-maxTargets
 	}
 	if len(a.targets) == 0 {
@@ -52,7 +53,8 @@ func (a *analysis) findUses(ctx context.Context) error {
 	err = parallel.Each(ctx, len(candidates), func(i int) error {
 		c := candidates[i]
 		content := a.read(c)
-		if c.size, c.words = len(content), words.foundIn(content); c.words != nil && c.language.Name == "go" {
+		c.size, c.words = len(content), words.foundIn(content)
+		if c.words != nil && c.language.Name == "go" {
 			c.goHeader = readGoHeader(content)
 		}
 		return nil
@@ -67,7 +69,8 @@ func (a *analysis) findUses(ctx context.Context) error {
 		return nil
 	})
 	for _, found := range slices.Concat(findings...) {
-		if found.target.shared = found.target.shared || found.namesake; !found.namesake {
+		found.target.shared = found.target.shared || found.namesake
+		if !found.namesake {
 			found.target.uses = append(found.target.uses, found.use)
 		}
 	}
@@ -109,7 +112,8 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 			modules.add(path.Dir(f.Path), goMod)
 		case !f.New.Mode.IsFile() || !families[family(language)]:
 		case f.Withheld != "":
-			if a.fixed.Skip("denied and not searched for uses", 1); a.byPath[f.Path] == nil {
+			a.fixed.Skip("denied and not searched for uses", 1)
+			if a.byPath[f.Path] == nil {
 				a.unsearched = append(a.unsearched, text.QuotePath(f.Path))
 			}
 		default:
@@ -125,7 +129,8 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 func (a *analysis) read(c *candidate) []byte {
 	raw, err := a.checkout.Store.BlobWithin(c.blob, syntax.MaxSource)
 	content, isText := readable(raw)
-	if c.unread = err != nil || !isText; c.unread {
+	c.unread = err != nil || !isText
+	if c.unread {
 		return nil
 	}
 	return content
@@ -229,7 +234,8 @@ func (a *analysis) search(c *candidate) (found []finding) {
 		names[i] = t.name
 	}
 	occurrences, outline, err := c.language.OccurrencesAndOutline(content, names...)
-	if c.unread = c.unread || err != nil; c.unread {
+	c.unread = c.unread || err != nil
+	if c.unread {
 		return nil
 	}
 	defined := map[int]*syntax.Symbol{}

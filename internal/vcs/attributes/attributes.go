@@ -101,7 +101,8 @@ func (r *Rules) apply(set Set, rules []rule, file string) {
 func (r *Rules) assign(set Set, assigns []assignment) {
 	for _, a := range slices.Backward(assigns) {
 		if _, decided := set[a.name]; !decided {
-			if set[a.name] = a.value; a.value == On {
+			set[a.name] = a.value
+			if a.value == On {
 				r.assign(set, r.macros[a.name])
 			}
 		}

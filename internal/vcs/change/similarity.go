@@ -43,7 +43,8 @@ func NewFingerprint(content []byte) Fingerprint {
 		state = bits.RotateLeft64(state, 7)
 		low, high := uint32(state)+uint32(b), uint32(state>>32)
 		state = uint64(high)<<32 | uint64(low)
-		if length++; b == '\n' || length == longestSpan || last {
+		length++
+		if b == '\n' || length == longestSpan || last {
 			spans = append(spans, uint64((low+high*0x61)%buckets)<<32|length)
 			state, length = 0, 0
 		}

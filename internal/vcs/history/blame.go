@@ -168,8 +168,10 @@ func (b *blamer) earlierVersions(ctx context.Context, s *suspect) ([]*suspect, e
 		if err != nil {
 			return nil, err
 		}
-		if versions[i] = (&suspect{commit: parent}); found.mode.Type() == s.mode.Type() {
-			if versions[i].file = (file{s.path, found}); found.id == s.id {
+		versions[i] = (&suspect{commit: parent})
+		if found.mode.Type() == s.mode.Type() {
+			versions[i].file = (file{s.path, found})
+			if found.id == s.id {
 				return versions[i : i+1], nil
 			}
 		}
@@ -179,7 +181,8 @@ func (b *blamer) earlierVersions(ctx context.Context, s *suspect) ([]*suspect, e
 			continue
 		}
 		var err error
-		if version.file, err = b.renamedFrom(ctx, version.commit.tree, s.commit.tree, s.file); err != nil {
+		version.file, err = b.renamedFrom(ctx, version.commit.tree, s.commit.tree, s.file)
+		if err != nil {
 			return nil, err
 		}
 		if version.id == s.id {
@@ -221,7 +224,8 @@ func withoutCommonTail(a, b []byte) (_, _ []byte) {
 
 // text decodes a version, so that lines are those that fs_read shows even in UTF-16.
 func (b *blamer) text(s *suspect) (content []byte, err error) {
-	if content = s.content; !s.commit.id.IsZero() {
+	content = s.content
+	if !s.commit.id.IsZero() {
 		content, err = b.store.Blob(s.id)
 	}
 	if format := text.FormatOf(content); format.Codec != nil {

@@ -87,7 +87,8 @@ func (h *History) entryAt(tree store.ID, path string) (entry, error) {
 	child, err := h.store.Lookup(tree, name)
 	found := entry{child.Mode, child.ID}
 	if deeper {
-		if found = (entry{}); child.Mode == store.ModeTree {
+		found = (entry{})
+		if child.Mode == store.ModeTree {
 			found, err = h.entryAt(child.ID, rest)
 		}
 	}

@@ -109,7 +109,8 @@ func (h *History) paint(ctx context.Context, left store.ID, right []store.ID) (p
 		commit := pending.pop()
 		paint := p.colours[commit.id]
 		if paint == fromLeft|fromRight {
-			if paint |= belowCommon; !slices.ContainsFunc(p.common, func(known *node) bool { return known.id == commit.id }) {
+			paint |= belowCommon
+			if !slices.ContainsFunc(p.common, func(known *node) bool { return known.id == commit.id }) {
 				p.common = append(p.common, commit)
 			}
 		}
@@ -128,7 +129,8 @@ func (h *History) AheadBehind(ctx context.Context, ours, theirs store.ID) (ahead
 	if ours == theirs {
 		return 0, 0, nil
 	}
-	if ahead, err = h.count(ctx, Between(theirs, ours)); err == nil {
+	ahead, err = h.count(ctx, Between(theirs, ours))
+	if err == nil {
 		behind, err = h.count(ctx, Between(ours, theirs))
 	}
 	return ahead, behind, err

@@ -84,10 +84,12 @@ func (h *History) Worktrees() ([]Worktree, error) {
 			dotGit = filepath.Join(repo.CommonDir, home, dotGit)
 		}
 		worktree := Worktree{Dir: filepath.Dir(dotGit), Locked: common.Exists(home + "locked")}
-		if worktree.Current = filepath.Join(repo.CommonDir, home) == repo.GitDir; worktree.Current {
+		worktree.Current = filepath.Join(repo.CommonDir, home) == repo.GitDir
+		if worktree.Current {
 			worktree.Dir = repo.Top
 		}
-		if worktree.Head, err = h.headIn(home); err != nil {
+		worktree.Head, err = h.headIn(home)
+		if err != nil {
 			return nil, err
 		}
 		linked = append(linked, worktree)

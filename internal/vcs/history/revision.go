@@ -65,7 +65,8 @@ func (h *History) Resolve(ctx context.Context, rev string) (store.ID, error) {
 	id, err := h.resolveStart(rev[:split])
 	for _, step := range steps {
 		for ; err == nil && step.times > 0; step.times-- {
-			if id, err = h.parent(id, step.parent, rev); err == nil {
+			id, err = h.parent(id, step.parent, rev)
+			if err == nil {
 				err = ctx.Err()
 			}
 		}

@@ -34,7 +34,8 @@ func (h *History) upstream(branch, rev string) (store.ID, error) {
 		if err != nil {
 			return store.ID{}, err
 		}
-		if branch = ShortName(head.Target); branch == "" {
+		branch = ShortName(head.Target)
+		if branch == "" {
 			return store.ID{}, fault.New(fault.NotFound, "%s has no meaning while HEAD is detached", quoted(rev)).WithHint("name the branch; vcs_refs lists them")
 		}
 	}
@@ -52,7 +53,8 @@ func (h *History) upstream(branch, rev string) (store.ID, error) {
 func (h *History) checkedOutBefore(n int, rev string) (store.ID, error) {
 	for _, move := range h.store.Reflog("HEAD") {
 		if names, isCheckout := strings.CutPrefix(move.Message, "checkout: moving from "); isCheckout {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				from, _, _ := strings.Cut(names, " to ")
 				if strings.Contains(from, "@{") { // a forged log could send us round in circles
 					break

@@ -67,7 +67,8 @@ func (t *tracer) copiedFrom(ctx context.Context, before, after store.ID, added f
 		return file{}, err
 	}
 	for i := range origins {
-		if origins[i].deleted = len(deleted) > 0 && deleted[0].path == origins[i].path; origins[i].deleted {
+		origins[i].deleted = len(deleted) > 0 && deleted[0].path == origins[i].path
+		if origins[i].deleted {
 			deleted = deleted[1:]
 		}
 	}
@@ -135,7 +136,8 @@ func (t *tracer) rank(ctx context.Context, origins []origin, added file) ([]orig
 			o.score = score
 			return nil
 		}
-		if o.score, err = score(o.id); err == nil {
+		o.score, err = score(o.id)
+		if err == nil {
 			t.scores.Put(key, o.score, 96)
 		} else {
 			o.score = unreadable
@@ -147,7 +149,8 @@ func (t *tracer) rank(ctx context.Context, origins []origin, added file) ([]orig
 	}
 	var alike []origin
 	for _, o := range origins {
-		if t.unread = t.unread || o.score == unreadable; o.score >= change.RenameScore {
+		t.unread = t.unread || o.score == unreadable
+		if o.score >= change.RenameScore {
 			alike = append(alike, o)
 		}
 	}

@@ -38,7 +38,8 @@ func (h *History) Summarize(id store.ID) (Summary, error) {
 	var subject, body []string
 	inBody := false
 	for line := range strings.Lines(Decoded(commit, commit.Message())) {
-		switch line = Printable(strings.TrimRight(line, " \t\r\n")); {
+		line = Printable(strings.TrimRight(line, " \t\r\n"))
+		switch {
 		case inBody:
 			body = append(body, line)
 		case line != "":

@@ -122,7 +122,8 @@ func (w *walker) step(ctx context.Context) (commit *visit, err error) {
 	case w.since != 0 && commit.time < w.since:
 		commit.excluded, parents = true, nil
 	case w.path != "":
-		if parents, err = w.simplify(commit); err != nil {
+		parents, err = w.simplify(commit)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -145,7 +146,8 @@ func (w *walker) visit(id store.ID) *visit {
 
 func (w *walker) enqueue(id store.ID) (err error) {
 	if commit := w.visit(id); commit.node == nil {
-		if commit.node, err = w.node(id); err == nil {
+		commit.node, err = w.node(id)
+		if err == nil {
 			w.pending.push(commit, commit.time)
 		}
 	}
@@ -163,7 +165,8 @@ func (w *walker) enqueueExcluded(id store.ID) error {
 		if commit.excluded {
 			continue
 		}
-		if commit.excluded = true; commit.node != nil || w.met[todo[0]] != 0 {
+		commit.excluded = true
+		if commit.node != nil || w.met[todo[0]] != 0 {
 			known, err := w.node(todo[0])
 			if err != nil {
 				return err

@@ -38,7 +38,8 @@ func (x *Index) decode(data []byte, readShared func(store.ID) ([]byte, error)) e
 		case name == "TREE":
 			x.trees = decodeTrees(body)
 		case name == "link":
-			if entries, err = joinShared(entries, body, readShared); err != nil {
+			entries, err = joinShared(entries, body, readShared)
+			if err != nil {
 				return err
 			}
 		case name != "sdir" && !optional:
@@ -83,7 +84,8 @@ func decodeEntries(data []byte) (entries []Entry, extensions []byte, err error) 
 			kept, length = previous[:len(previous)-int(dropped)], length+n
 		}
 		name, _, _ := bytes.Cut(rest[length:], []byte{0})
-		if length += len(name) + 1; version < 4 {
+		length += len(name) + 1
+		if version < 4 {
 			length = (length + 7) &^ 7
 		}
 		if length > len(rest) || len(kept)+len(name) > maxPathLength || paths.Len() > 16*len(data) {
@@ -142,7 +144,8 @@ func decodeTrees(data []byte) map[string]store.ID {
 		if len(prefix) > maxPathLength {
 			return nil
 		}
-		if data = rest; valid {
+		data = rest
+		if valid {
 			trees[strings.TrimSuffix(prefix, "/")], data = store.ID(rest), rest[idSize:]
 		}
 		open = append(open, parent{prefix, children})

@@ -111,13 +111,15 @@ func validate(entries []Entry) error {
 		path := entries[i].Path
 		if entries[i].Mode == store.ModeTree {
 			var isFolder bool
-			if path, isFolder = strings.CutSuffix(path, "/"); !isFolder {
+			path, isFolder = strings.CutSuffix(path, "/")
+			if !isFolder {
 				return errCorrupt
 			}
 		}
 		for more := true; more; {
 			var name string
-			if name, path, more = strings.Cut(path, "/"); name == "" || name == "." || name == ".." {
+			name, path, more = strings.Cut(path, "/")
+			if name == "" || name == "." || name == ".." {
 				return errCorrupt
 			}
 		}

@@ -29,7 +29,8 @@ func joinShared(own []Entry, link []byte, readShared func(store.ID) ([]byte, err
 	deleted, replaced := make([]bool, len(shared)), make([]bool, len(shared))
 	if len(bitmaps) > 0 {
 		for _, marks := range [][]bool{deleted, replaced} {
-			if bitmaps, err = decodeBitmap(bitmaps, marks); err != nil {
+			bitmaps, err = decodeBitmap(bitmaps, marks)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -26,7 +26,8 @@ func (c *Cache[K, V]) Get(key K) (V, bool) {
 	defer c.mu.Unlock()
 	entry, found := c.newer[key]
 	if !found {
-		if entry, found = c.older[key]; found {
+		entry, found = c.older[key]
+		if found {
 			c.add(key, entry)
 		}
 	}

@@ -32,7 +32,8 @@ func (h *handle) readAt(buffer []byte, offset int64) ([]byte, error) {
 		file := h.open.Load()
 		if file == nil {
 			var err error
-			if file, err = h.dir.Open(h.name); err != nil {
+			file, err = h.dir.Open(h.name)
+			if err != nil {
 				return nil, err
 			}
 			h.open.Store(file)

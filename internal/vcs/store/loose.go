@@ -65,7 +65,8 @@ func openLoose(z *inflater, dir gitdir.Dir, id ID, all bool) (header looseHeader
 		}
 		return buffer[:n], err
 	}
-	if compressed, err = read(min(file.Size(), 16<<10)); err != nil {
+	compressed, err = read(min(file.Size(), 16<<10))
+	if err != nil {
 		return header, nil, err
 	}
 	// Given little input, the decompressor stops early and does not fill its whole window.

@@ -99,7 +99,8 @@ func parseCommit(id ID, raw []byte) (*Commit, bool) {
 	commit.Tree = tree
 	for bytes.HasPrefix(rest, []byte("parent ")) {
 		var parent ID
-		if parent, rest, ok = cutIDLine(rest, "parent "); !ok {
+		parent, rest, ok = cutIDLine(rest, "parent ")
+		if !ok {
 			return nil, false
 		}
 		commit.Parents = append(commit.Parents, parent)

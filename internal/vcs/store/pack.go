@@ -77,7 +77,8 @@ func (p *pack) entryAt(z *inflater, offset int64) (e entry, compressed []byte, e
 		distance, n := OffsetVarint(rest)
 		e.base, rest = offset-distance, rest[n:]
 	case e.kind == kindNamedDelta && len(rest) >= idSize:
-		if e.base, err = p.index.find(ID(rest)); err != nil {
+		e.base, err = p.index.find(ID(rest))
+		if err != nil {
 			return e, nil, err
 		}
 		rest = rest[idSize:]
@@ -93,7 +94,8 @@ func (p *pack) entryAt(z *inflater, offset int64) (e entry, compressed []byte, e
 // for a path's shared prefix. n is 0 if data does not start with one.
 func OffsetVarint(data []byte) (value int64, n int) {
 	for i, b := range data[:min(len(data), 8)] {
-		if value |= int64(b & 0x7f); b < 0x80 {
+		value |= int64(b & 0x7f)
+		if b < 0x80 {
 			return value, i + 1
 		}
 		value = (value + 1) << 7
@@ -112,11 +114,13 @@ func (p *pack) inflate(z *inflater, e entry, compressed []byte) ([]byte, error) 
 	for _, want := range [...]int{enough, 2*enough + 4096} {
 		var err error
 		if len(compressed) < want {
-			if compressed, err = p.data.readAt(z.buffer(want), e.start); err != nil {
+			compressed, err = p.data.readAt(z.buffer(want), e.start)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if err = z.whole(data, compressed); err == nil {
+		err = z.whole(data, compressed)
+		if err == nil {
 			return data, nil
 		} else if !errors.Is(err, io.ErrUnexpectedEOF) {
 			break
@@ -151,10 +155,12 @@ func (p *pack) read(offset int64) (object, error) {
 			packedObjects.Put(p.key(offset), result, len(data)+entryOverhead)
 			break
 		}
-		if held += len(data); held > MaxObjectSize {
+		held += len(data)
+		if held > MaxObjectSize {
 			return object{}, errTooLarge
 		}
-		if chain = append(chain, step{offset, data}); len(chain) > maxDeltaChain {
+		chain = append(chain, step{offset, data})
+		if len(chain) > maxDeltaChain {
 			return object{}, errCorrupt
 		}
 		offset = e.base
@@ -162,7 +168,8 @@ func (p *pack) read(offset int64) (object, error) {
 	}
 	for _, step := range slices.Backward(chain) {
 		var err error
-		if result.data, err = applyDelta(result.data, step.delta); err != nil {
+		result.data, err = applyDelta(result.data, step.delta)
+		if err != nil {
 			return object{}, err
 		}
 		packedObjects.Put(p.key(step.offset), result, len(result.data)+entryOverhead)

@@ -59,7 +59,8 @@ func (s *Store) Ref(name string) (Ref, error) {
 			content = content[:end]
 		}
 		var ok bool
-		if ref.ID, ok = ParseID(content); !ok {
+		ref.ID, ok = ParseID(content)
+		if !ok {
 			break
 		}
 		return ref, nil

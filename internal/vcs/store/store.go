@@ -67,12 +67,14 @@ func (s *Store) Config() *gitdir.Config { return s.state.Load().config }
 func (s *Store) Refresh() error {
 	old := s.state.Load()
 	now := *old
-	if now.config = s.repo.Config(); now.config != old.config {
+	now.config = s.repo.Config()
+	if now.config != old.config {
 		if err := checkFormat(now.config); err != nil {
 			return err
 		}
 	}
-	if now.stamp = s.repo.Common().Stamp("shallow"); !old.stamp.Holds(now.stamp) {
+	now.stamp = s.repo.Common().Stamp("shallow")
+	if !old.stamp.Holds(now.stamp) {
 		listed, _ := s.repo.Common().ReadFile("shallow")
 		now.shallow = map[ID]bool{}
 		now.epoch = 0
@@ -131,7 +133,8 @@ func locate[T any](s *Store, id ID, packed func(*pack, int64) (T, error), loose 
 		for _, pack := range from.packs {
 			offset, err := pack.index.find(id)
 			if err == nil && offset != 0 {
-				if result, err = packed(pack, offset); err == nil {
+				result, err = packed(pack, offset)
+				if err == nil {
 					return result, nil
 				}
 			}
@@ -148,7 +151,8 @@ func locate[T any](s *Store, id ID, packed func(*pack, int64) (T, error), loose 
 			break
 		}
 		before := from
-		if from = s.rescan(); attempt > 0 && slices.Equal(from.packs, before.packs) {
+		from = s.rescan()
+		if attempt > 0 && slices.Equal(from.packs, before.packs) {
 			break
 		}
 	}
@@ -214,7 +218,8 @@ func (s *Store) rescan() *sources {
 			if pack == nil {
 				pack, err = openPack(dir, stem)
 			}
-			if now.damage = worse(now.damage, err); err == nil {
+			now.damage = worse(now.damage, err)
+			if err == nil {
 				now.packs = append(now.packs, pack)
 			}
 		}

@@ -117,7 +117,8 @@ func (s *Store) Lookup(tree ID, path string) (TreeEntry, error) {
 		var name string
 		var wellFormed bool
 		name, path, _ = strings.Cut(path, "/")
-		if entry, wellFormed = folder.find(name); !wellFormed {
+		entry, wellFormed = folder.find(name)
+		if !wellFormed {
 			return TreeEntry{}, Malformed(id)
 		}
 	}

@@ -21,7 +21,8 @@ func (u *update) planAdd() (step, error) {
 		return step{}, err
 	}
 	u.report(changes)
-	if u.out.Summary = "nothing to stage"; len(changes) == 0 {
+	u.out.Summary = "nothing to stage"
+	if len(changes) == 0 {
 		return step{}, nil
 	}
 	u.out.Intent, u.out.Summary = "stage "+text.Count(len(changes), "file"), "staged "+text.Count(len(changes), "file")
@@ -193,7 +194,8 @@ func (u *update) branchName() string {
 func tidy(message string) string {
 	var lines []string
 	for line := range strings.Lines(message) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" || len(lines) > 0 && lines[len(lines)-1] != "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" || len(lines) > 0 && lines[len(lines)-1] != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -36,7 +36,8 @@ func TestNoTransportIsUsed(t *testing.T) {
 					t.Fatalf("%+v called the remote, and gave %v", r, err)
 				}
 			}
-			if _, _ = s.Try("", "show", "topic:dir/b.txt"); calls.Load() == 0 {
+			_, _ = s.Try("", "show", "topic:dir/b.txt")
+			if calls.Load() == 0 {
 				t.Error("plain git does not call the remote either")
 			}
 		})

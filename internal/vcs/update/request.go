@@ -109,7 +109,8 @@ func (u *update) locate() (err error) {
 		return err
 	}
 	if u.req.Worktree != "" || len(u.req.Paths) == 0 {
-		if u.Checkout, err = u.openWorktree(u.req.Worktree); err != nil {
+		u.Checkout, err = u.openWorktree(u.req.Worktree)
+		if err != nil {
 			return err
 		}
 	}
@@ -122,7 +123,8 @@ func (u *update) locate() (err error) {
 		if outer, link := u.superproject(found); outer != nil && u.req.Worktree == "" {
 			found, scope = outer, link
 		}
-		if u.Checkout = cmp.Or(u.Checkout, found); found.Store != u.Store {
+		u.Checkout = cmp.Or(u.Checkout, found)
+		if found.Store != u.Store {
 			return fault.New(fault.InvalidArgument, "%s is in another checkout than %s", text.QuotePath(name), text.QuotePath(cmp.Or(u.req.Worktree, u.req.Paths[0]))).
 				WithHint("paths start at the workspace's root; make one call for each checkout")
 		}

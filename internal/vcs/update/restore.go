@@ -34,7 +34,8 @@ func (u *update) planRestore() (step, error) {
 	if slices.ContainsFunc(u.Staged, func(file change.Change) bool { return u.named(file.New.Path) && !u.denied(file) }) {
 		u.note("staged changes stay; restore with staged=true first to drop them too")
 	}
-	if u.out.Summary = "nothing to restore"; len(changes) == 0 {
+	u.out.Summary = "nothing to restore"
+	if len(changes) == 0 {
 		return step{}, nil
 	}
 	u.report(changes)
@@ -72,8 +73,11 @@ func (u *update) stageContents(tx *workspace.Tx, changes []change.Change) error 
 		var err error
 		if file.New.Mode.IsFile() {
 			content.Data, err = u.git.folder.Read(exported + file.New.Path)
-		} else if content.Data, err = u.Store.Blob(file.New.ID); config.Bool("core.symlinks", true) {
-			content.Kind = workspace.Link
+		} else {
+			content.Data, err = u.Store.Blob(file.New.ID)
+			if config.Bool("core.symlinks", true) {
+				content.Kind = workspace.Link
+			}
 		}
 		if err == nil {
 			err = tx.Replace(u.quoted(file.New.Path), content)
@@ -123,7 +127,8 @@ func (u *update) planUnstage() (step, error) {
 		staged = append(staged, change.Change{Old: change.Side{Path: entry.Path, Mode: committed.Mode, ID: committed.ID}, New: change.Side{Path: entry.Path, Mode: entry.Mode}})
 	}
 	changes := u.pick(staged)
-	if u.out.Summary = "nothing to unstage"; len(changes) == 0 {
+	u.out.Summary = "nothing to unstage"
+	if len(changes) == 0 {
 		return step{}, nil
 	}
 	u.report(changes)

@@ -31,7 +31,8 @@ func (u *update) planStash() (step, error) {
 	if left := slices.DeleteFunc(slices.Clone(u.Untracked), func(file change.Change) bool { return !u.named(file.New.Path) || u.denied(file) }); len(left) > 0 {
 		u.note("%s left in place; add what should be stashed too", text.Count(len(left), "untracked file"))
 	}
-	if u.out.Summary = "nothing to stash"; len(staged)+len(unstaged) == 0 {
+	u.out.Summary = "nothing to stash"
+	if len(staged)+len(unstaged) == 0 {
 		return step{}, nil
 	}
 	if err := cmp.Or(u.checkFilters(changes, store.ID{}), u.checkWrites(reversed(changes), u.Tree), u.checkSparse()); err != nil {
@@ -45,7 +46,8 @@ func (u *update) planStash() (step, error) {
 			return err
 		}
 		u.out.Summary = "stashed " + text.Count(len(changes), "file") + " as stash@{0}, " + u.out.Commit
-		if err = u.git.stage(unstaged); err == nil {
+		err = u.git.stage(unstaged)
+		if err == nil {
 			err = u.git.move(tree, u.Tree)
 		}
 		if err != nil {
@@ -66,7 +68,8 @@ func (u *update) saveStash(staged, unstaged []change.Change) (tree store.ID, err
 	if own := tidy(u.req.Message); own != "" {
 		message = "On " + branch + ": " + own
 	}
-	if tree, err = u.git.amendTree(u.Tree, staged); err != nil {
+	tree, err = u.git.amendTree(u.Tree, staged)
+	if err != nil {
 		return tree, err
 	}
 	index, err := u.git.commitTree(tree, "index on "+place, u.Head.ID)
@@ -163,7 +166,8 @@ func (u *update) applyStash(stash *store.Commit) (tree store.ID, untracked []cha
 	if err != nil {
 		return tree, nil, err
 	}
-	if tree, applies, err = u.applyCleanly(tree, untracked); err == nil && !applies {
+	tree, applies, err = u.applyCleanly(tree, untracked)
+	if err == nil && !applies {
 		err = errStashConflicts("an untracked file of the stash is tracked by now")
 	}
 	return tree, untracked, err

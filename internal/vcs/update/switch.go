@@ -109,7 +109,8 @@ func (u *update) withBranch(to target, work func() error) error {
 func (u *update) planSwitch() (step, error) {
 	branch := u.req.Branch
 	name := history.Printable(branch)
-	if u.out.Branch = branch; u.Head.Target == heads+branch && !u.req.Create {
+	u.out.Branch = branch
+	if u.Head.Target == heads+branch && !u.req.Create {
 		u.out.Summary = "already on " + name
 		return step{}, nil
 	}

@@ -78,7 +78,8 @@ func (r *Runner) Do(ctx context.Context, ws *workspace.Workspace, request Reques
 	journalled := request.Action == "worktree_remove" || request.Action == "restore" && !request.Staged
 	if journalled {
 		err := r.look(ctx, ws, request, &out, func(u *update) (err error) {
-			if planned, err = u.plan(agreed); err != nil || planned.discard == nil {
+			planned, err = u.plan(agreed)
+			if err != nil || planned.discard == nil {
 				return err
 			}
 			return u.commitDiscards(planned)
@@ -125,10 +126,12 @@ func (r *Runner) look(ctx context.Context, ws *workspace.Workspace, request Requ
 	if err := u.Store.Repo().CheckContained(); err != nil {
 		return err
 	}
-	if u.Pending, err = u.Uncommitted(ctx); err != nil {
+	u.Pending, err = u.Uncommitted(ctx)
+	if err != nil {
 		return err
 	}
-	if u.git, err = r.newGit(ctx, program, u.Store.Repo()); err != nil {
+	u.git, err = r.newGit(ctx, program, u.Store.Repo())
+	if err != nil {
 		return err
 	}
 	defer u.git.close()

@@ -61,7 +61,8 @@ func (u *update) findManaged() (worktree history.Worktree, folder string, err er
 		if name == "" {
 			continue
 		}
-		if folder, err = u.managedFolder(name); err != nil {
+		folder, err = u.managedFolder(name)
+		if err != nil {
 			return worktree, "", err
 		}
 		folders = append(folders, folder)
@@ -87,12 +88,14 @@ func (u *update) looseFiles(worktree history.Worktree, folder string) (loose []s
 		return nil, err
 	}
 	inner := *u
-	if inner.Checkout, err = u.runner.Engine.Open(u.ws, folder); err != nil {
+	inner.Checkout, err = u.runner.Engine.Open(u.ws, folder)
+	if err != nil {
 		return nil, err
 	} else if inner.Scope != "" || inner.Store.Repo().CommonDir != u.Store.Repo().CommonDir {
 		return nil, fault.New(fault.Conflict, "it is no longer a worktree").WithHint("ask the user to run `git worktree repair`")
 	}
-	if inner.Pending, err = inner.Uncommitted(u.ctx); err != nil {
+	inner.Pending, err = inner.Uncommitted(u.ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := inner.checkDisposable(worktree); err != nil {

@@ -100,7 +100,8 @@ func (c *Config) includes(r *Repo, dir Dir, key string) bool {
 	switch kind {
 	case "onbranch":
 		var onBranch bool
-		if subject, onBranch = strings.CutPrefix(strings.TrimSpace(string(c.read(r.Private(), "HEAD"))), "ref: refs/heads/"); !onBranch {
+		subject, onBranch = strings.CutPrefix(strings.TrimSpace(string(c.read(r.Private(), "HEAD"))), "ref: refs/heads/")
+		if !onBranch {
 			return false
 		}
 	case "gitdir", "gitdir/i":

@@ -9,7 +9,8 @@ func ParseConfig(content []byte) *Config {
 	rest := strings.ReplaceAll(strings.TrimPrefix(string(content), "\xEF\xBB\xBF"), "\r\n", "\n")
 	section := ""
 	for {
-		if rest = strings.TrimLeft(rest, " \t\r\n"); rest == "" {
+		rest = strings.TrimLeft(rest, " \t\r\n")
+		if rest == "" {
 			return config
 		}
 		if rest[0] == '[' {

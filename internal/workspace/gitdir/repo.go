@@ -122,7 +122,8 @@ func (r *Repo) complete() bool {
 	if r.GitDir == "" {
 		return false
 	}
-	if r.CommonDir = pointer(r.Private(), "commondir", ""); r.CommonDir == "" {
+	r.CommonDir = pointer(r.Private(), "commondir", "")
+	if r.CommonDir == "" {
 		r.CommonDir = r.GitDir
 	}
 	return r.Private().Exists("HEAD") && r.Common().Exists("objects") && r.Common().Exists("refs")
@@ -165,7 +166,8 @@ func pointer(dir Dir, name, label string) string {
 }
 
 func joinUnlessAbs(dir, path string) string {
-	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+	path = filepath.FromSlash(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)

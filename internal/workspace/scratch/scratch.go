@@ -26,7 +26,8 @@ func New(files map[string][]byte) (Folder, error) {
 	}
 	folder := Folder(dir)
 	for name, content := range files {
-		if err = os.MkdirAll(filepath.Dir(folder.Path(name)), 0o700); err == nil {
+		err = os.MkdirAll(filepath.Dir(folder.Path(name)), 0o700)
+		if err == nil {
 			err = os.WriteFile(folder.Path(name), content, 0o600)
 		}
 		if err != nil {
