@@ -112,10 +112,11 @@ func (c *checkup) askTools(ctx context.Context, s settings, root string, reports
 	}
 	defer app.close()
 	c.note("ok", "tools", text.Count(len(app.registry.Tools()), "tool")+" granted")
-	for _, name := range []string{"workspace_info", "lsp_status"} {
-		if _, err := app.registry.Granted(name); err != nil {
+	for _, tool := range app.registry.Tools() {
+		if !tool.SelfCheck {
 			continue
 		}
+		name := tool.Name
 		if reply := app.registry.Call(ctx, registry.Request{Tool: name}); reply.Err != nil {
 			c.check(name, "", reply.Err, statusFailed)
 		} else {

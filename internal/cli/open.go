@@ -13,6 +13,7 @@ import (
 	"paddock/internal/policy"
 	"paddock/internal/registry"
 	"paddock/internal/tools"
+	"paddock/internal/tools/runtools"
 	"paddock/internal/workspace"
 )
 
@@ -75,7 +76,10 @@ func open(s settings, root string) (_ *app, err error) {
 		options.Workspace, root = ws, ws.Root()
 		a.closers = append(a.closers, func() { _ = ws.Close() }) // every write is synced when it commits
 	}
-	engines := tools.Options{Root: root, Workspace: options.Workspace, Trusted: s.trusted(), LSP: s.LSP, Running: running(s), Served: s.served}
+	engines := tools.Options{
+		Root: root, Workspace: options.Workspace, Trusted: s.trusted(), LSP: s.LSP, Served: s.served,
+		Running: runtools.Config{Scripts: s.Scripts, Commands: s.Commands}, Sandbox: sandboxOptions(s),
+	}
 	if s.Index.MaxMemoryMB != nil {
 		engines.IndexBytes = new(*s.Index.MaxMemoryMB << 20)
 	}

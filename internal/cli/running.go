@@ -10,19 +10,15 @@ import (
 	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/registry"
-	"paddock/internal/tools"
 )
 
-// running is what the settings let Paddock run.
-func running(s settings) tools.Running {
+// sandboxOptions is the sandbox that the settings ask for.
+func sandboxOptions(s settings) proc.SandboxOptions {
 	downloads := s.Commands.On() && s.Commands.Network
 	for _, script := range s.Scripts {
 		downloads = downloads || script.Network
 	}
-	return tools.Running{
-		Scripts: s.Scripts, Commands: s.Commands,
-		Sandbox: proc.SandboxOptions{SandboxConfig: s.Sandbox, StateDir: s.StateDir, Private: []string{s.AuditLog}, Downloads: downloads},
-	}
+	return proc.SandboxOptions{SandboxConfig: s.Sandbox, StateDir: s.StateDir, Private: []string{s.AuditLog}, Downloads: downloads}
 }
 
 // checkHooks refuses hooks that would not run. Scripts that are not granted are merely absent, but

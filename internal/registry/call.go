@@ -21,6 +21,7 @@ type Call struct {
 	Alone bool
 
 	registry *Registry
+	tool     string
 	progress *progress
 	// unconfirmed is the tool's name for as long as it needs a person's consent and has none.
 	unconfirmed string

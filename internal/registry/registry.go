@@ -148,6 +148,7 @@ func (r *Registry) Call(ctx context.Context, request Request) Reply {
 
 func (r *Registry) dispatch(ctx context.Context, call *Call, name string, arguments json.RawMessage, budget int) Reply {
 	started := time.Now()
+	call.tool = name
 	reply, err := r.run(ctx, call, name, arguments, budget)
 	if err != nil {
 		reply = failure(err)

@@ -28,10 +28,30 @@ type Spec struct {
 	BudgetFactor int
 	// Needs names what the operator's config lacks. Until it has it, the tool is not granted.
 	Needs string
-	// Runs marks a tool that deals with other programs. Those see the disk and not a script's staged
-	// writes, so it is no command of a script. A call of it that stands alone waits for the end.
+	// Runs marks a tool that deals with other programs. A call of it that stands alone waits for
+	// the program's end.
 	Runs bool
+	// InScript says whether a script may call the tool as a command, and on which tree.
+	InScript ScriptUse
+	// SelfCheck marks a tool that takes no arguments and reports on the set-up. doctor prints its reply.
+	SelfCheck bool
 }
+
+// ScriptUse is how a tool can serve as a command of a script, whose writes are staged until its end.
+type ScriptUse int
+
+const (
+	// NotInScripts is for a tool whose effects cannot be staged. It is the zero value, as the safe one.
+	NotInScripts ScriptUse = iota
+	// OnStagedView is for a tool that reaches files only through Call.Workspace, and so sees the
+	// script's earlier writes.
+	OnStagedView
+	// OnDisk is for a tool that relies on Git's index or a language server, which know only the disk.
+	// A script may call it only while it has staged nothing.
+	OnDisk
+	// Interpreter is for the tool that runs scripts. They do not nest.
+	Interpreter
+)
 
 // Result is a tool's typed answer. Its JSON form is the structured reply, so its slices and
 // pointers need omitempty. It may embed Footer and implement Illustrated.

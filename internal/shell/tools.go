@@ -12,10 +12,10 @@ import (
 
 // toolCommand makes a command of a tool, unless what the tool does cannot be staged.
 func (sh *shell) toolCommand(tool *registry.Tool) (*command.Command, error) {
-	if tool.Name == "sh" {
+	switch tool.InScript {
+	case registry.Interpreter:
 		return nil, unknownCommand(tool.Name)
-	}
-	if strings.HasPrefix(tool.Name, "run_") || slices.Contains([]string{"vcs_update", "fs_history", "lsp_rename"}, tool.Name) {
+	case registry.NotInScripts:
 		return nil, command.Unsupported(tool.Name+" inside a script", "call it as a tool of its own: what it does cannot be staged")
 	}
 	if !sh.Host.Grants(tool.Name) {
@@ -39,7 +39,7 @@ func runTool(c *command.Call, tool *registry.Tool) error {
 		return err
 	}
 	view := c.Tx.View()
-	if strings.HasPrefix(tool.Name, "lsp_") || strings.HasPrefix(tool.Name, "vcs_") {
+	if tool.InScript == registry.OnDisk {
 		view, err = c.Disk()
 		if err != nil {
 			return err

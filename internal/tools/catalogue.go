@@ -1,14 +1,35 @@
-// Package tools defines each tool: its typed arguments, its typed result and the text that a model
-// reads. It composes the engines, and reaches files only through the workspace of a call.
+// Package tools builds the catalogue. It makes the engines, hands each family of tools the ones that
+// it needs, and joins the families' lists.
+//
+// A family is a package below this one, in which each tool is a file that declares its arguments, its
+// result and its registry.Spec. Families do not import each other. What they share is in receipt,
+// hits, symbollist, capability and tracked. They reach files only through the workspace of a call.
 package tools
 
 import (
+	"cmp"
 	"os"
 	"slices"
+	"strings"
 
 	"paddock/internal/lsp"
+	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/registry"
+	"paddock/internal/run"
+	"paddock/internal/search"
+	"paddock/internal/tools/asttools"
+	"paddock/internal/tools/capability"
+	"paddock/internal/tools/fstools"
+	"paddock/internal/tools/gittools"
+	"paddock/internal/tools/infotools"
+	"paddock/internal/tools/lsptools"
+	"paddock/internal/tools/review"
+	"paddock/internal/tools/runtools"
+	"paddock/internal/tools/searchtools"
+	"paddock/internal/tools/shtool"
+	"paddock/internal/vcs"
+	"paddock/internal/vcs/update"
 	"paddock/internal/workspace"
 )
 
@@ -21,7 +42,8 @@ type Options struct {
 	// IndexBytes caps the memory of the search index. Nil leaves it to the index.
 	IndexBytes *int
 	LSP        map[string]lsp.ServerConfig
-	Running    Running
+	Running    runtools.Config
+	Sandbox    proc.SandboxOptions
 	// Served are all the roots of a server that has several.
 	Served []string
 }
@@ -29,52 +51,84 @@ type Options struct {
 // Catalogue is every tool, with the engines behind them.
 type Catalogue struct {
 	Tools   []*registry.Tool
-	engines *engines
+	closers []func()
 }
 
-// engines holds what outlives a call. Each family sets up its own part, and hands each tool only
-// the parts that it needs.
-type engines struct {
-	Options
-	finder   *proc.Finder
-	launcher *proc.Launcher // nil unless trusted
-	sandbox  *proc.Sandbox  // nil unless trusted
-
-	searchEngines
-	vcsEngines
-	journalEngines
-
-	capabilities capabilityReports
-	closers      []func()
-}
-
-// capability says whether one thing works here, and if not, why.
-type capability struct {
-	Name      string `json:"name"`
-	Available bool   `json:"available"`
-	Detail    string `json:"detail,omitempty"`
+// listOrder is the order of tools/list: reading before writing, and the commonest first. A tool that
+// it does not name comes last.
+var listOrder = []string{
+	"workspace_info", "fs_read", "fs_stat", "fs_list", "policy_explain",
+	"search", "ast_search", "ast_symbols", "ast_rewrite",
+	"lsp_status", "lsp_symbols", "lsp_navigate", "lsp_diagnostics", "lsp_rename",
+	"vcs_status", "vcs_diff", "vcs_log", "vcs_blame", "vcs_refs", "vcs_review",
+	"sh", "fs_write", "fs_patch", "fs_move", "fs_delete", "fs_history", "vcs_update",
+	"run_script", "run_command", "run_env", "run_job",
 }
 
 // New builds the catalogue. It reads no file and starts nothing.
 func New(options Options) *Catalogue {
-	e := &engines{Options: options, finder: proc.NewFinder(options.Root, os.Getenv, options.Served...)}
+	var (
+		c          Catalogue
+		launcher   *proc.Launcher // nil unless trusted
+		sandbox    *proc.Sandbox  // nil unless trusted
+		finder     = proc.NewFinder(options.Root, os.Getenv, options.Served...)
+		commands   = options.Running.Commands
+		indexBytes = search.DefaultIndexBytes
+	)
 	if options.Trusted {
-		e.launcher = proc.NewLauncher()
-		e.sandbox = proc.NewSandbox(e.launcher, e.finder, options.Running.Sandbox)
-		e.closers = append(e.closers, e.launcher.Close)
+		launcher = proc.NewLauncher()
+		sandbox = proc.NewSandbox(launcher, finder, options.Sandbox)
+		c.closers = append(c.closers, launcher.Close)
+	} else {
+		commands.Mode = policy.CommandsOff // so that policy_explain answers as the profile would
 	}
-	// A family may use the engines of those set up before it.
-	search, vcs, syntax := e.searchTools(), e.vcsTools(), e.syntaxTools()
-	history, lsp := e.historyTools(), e.lspTools()
-	return &Catalogue{
-		Tools:   slices.Concat(e.readTools(), search, syntax, lsp, vcs, history, e.shellTools(), e.writeTools(), e.journalTools(), e.updateTools(), e.runTools()),
-		engines: e,
+	if options.IndexBytes != nil {
+		indexBytes = *options.IndexBytes
 	}
+	index := search.New(options.Workspace, indexBytes)
+	git := vcs.NewEngine()
+	updates := &update.Runner{Engine: git, Launcher: launcher, Finder: finder}
+	pool := lsp.NewPool(finder, launcher, sandbox, options.LSP)
+	runner := run.NewRunner(finder, launcher, sandbox)
+	rules := policy.NewCommands(commands)
+	c.closers = append(c.closers, index.Close, git.Close, pool.Close, runner.Close)
+
+	// workspace_info lists capabilities in this order.
+	probes := []capability.Probe{
+		gittools.ReadProbe(git),
+		asttools.Probe,
+		lsptools.Probe(pool),
+		fstools.UndoProbe(options.Trusted),
+		gittools.UpdateProbe(updates, options.Trusted),
+		runtools.Probe(runner, sandbox, options.Running, options.Trusted),
+	}
+	c.Tools = slices.Concat(
+		asttools.Tools(index),
+		fstools.Tools(git),
+		gittools.Tools(git, updates),
+		infotools.Tools(finder, rules, probes),
+		lsptools.Tools(pool, index, git),
+		review.Tools(git),
+		runtools.Tools(runner, git, rules, options.Running),
+		searchtools.Tools(index),
+		shtool.Tools(index, git, options.Trusted),
+	)
+	slices.SortFunc(c.Tools, func(a, b *registry.Tool) int {
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
+	})
+	return &c
+}
+
+func rank(tool *registry.Tool) int {
+	if at := slices.Index(listOrder, tool.Name); at >= 0 {
+		return at
+	}
+	return len(listOrder)
 }
 
 // Close ends the engines' background work and every child process.
 func (c *Catalogue) Close() {
-	for _, closer := range slices.Backward(c.engines.closers) {
+	for _, closer := range slices.Backward(c.closers) {
 		closer()
 	}
 }

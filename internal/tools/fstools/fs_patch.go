@@ -1,0 +1,162 @@
+package fstools
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"paddock/internal/fault"
+	"paddock/internal/patch"
+	"paddock/internal/registry"
+	"paddock/internal/syntax"
+	"paddock/internal/text"
+	"paddock/internal/tools/receipt"
+	"paddock/internal/workspace"
+)
+
+type fsPatchArgs struct {
+	Path         string      `json:"path" arg:"path"`
+	ExpectedHash string      `json:"expected_hash" desc:"From fs_read or the last receipt; required for each file"`
+	Hunks        []patchHunk `json:"hunks"`
+	Files        []filePatch `json:"files" desc:"Several files at once, in place of the three above"`
+	DryRun       bool        `json:"dry_run"`
+	Encoding     string      `json:"encoding" desc:"If not UTF-8"`
+	Patch        *struct {
+		Hunks []patchHunk `json:"hunks"`
+	} `json:"patch" arg:"hidden"`
+}
+
+type filePatch struct {
+	Path         string      `json:"path" arg:"required,path"`
+	ExpectedHash string      `json:"expected_hash" arg:"required"`
+	Hunks        []patchHunk `json:"hunks" arg:"required"`
+}
+
+type patchHunk struct {
+	Old    string `json:"old"`
+	Symbol string `json:"symbol"`
+	New    string `json:"new" arg:"required"`
+	All    bool   `json:"all"`
+}
+
+func fsPatchTool() *registry.Tool {
+	return registry.New(registry.Spec{
+		Name: "fs_patch", Title: "Edit files", Writes: true, Previews: true, Destructive: true, Idempotent: true,
+		InScript: registry.OnStagedView,
+		Description: "Edit one or more files, all or nothing. Hunks apply in order: {old,new} replaces exact text that occurs once " +
+			"(all=true: everywhere); {symbol,new} replaces a whole definition. The receipt has the hash for the next edit.",
+	}, patchFiles)
+}
+
+func patchFiles(ctx context.Context, call *registry.Call, args fsPatchArgs) (receipt.Receipt, error) {
+	files, err := args.files()
+	if err != nil {
+		return receipt.Receipt{}, err
+	}
+	tx := call.Workspace.Begin(ctx)
+	for _, file := range files {
+		expected, err := text.ParseHashPrefix(file.ExpectedHash)
+		if err != nil {
+			return receipt.Receipt{}, err
+		}
+		err = tx.Edit(file.Path, expected, func(raw []byte) ([]byte, error) { return file.apply(ctx, raw, args.Encoding) })
+		if fault.Is(err, fault.Stale) {
+			err = file.explainStale(ctx, call.Workspace, expected, args.Encoding, err)
+		}
+		if err != nil {
+			return receipt.Receipt{}, err
+		}
+	}
+	return receipt.Finish(ctx, call, tx, args.DryRun)
+}
+
+// files gives the arguments in their one general form. Entries for one version of one file are
+// joined, since the client cannot know the hash between them.
+func (args fsPatchArgs) files() ([]filePatch, error) {
+	if args.Patch != nil {
+		args.Hunks = append(args.Hunks, args.Patch.Hunks...)
+	}
+	given := args.Files
+	switch single := args.Path != "" || len(args.Hunks) > 0; {
+	case single && len(given) > 0:
+		return nil, fault.New(fault.InvalidArgument, "give either path with hunks, or files")
+	case len(given) == 0 && args.Path == "":
+		return nil, fault.New(fault.InvalidArgument, "path is required").WithHint("give path, expected_hash and hunks, or files")
+	case single:
+		given = []filePatch{{args.Path, args.ExpectedHash, args.Hunks}}
+	}
+	var files []filePatch
+	for _, file := range given {
+		if len(file.Hunks) == 0 {
+			return nil, fault.New(fault.InvalidArgument, "there are no hunks for %s", text.QuotePath(file.Path)).
+				WithHint(`give hunks such as [{"old":"a","new":"b"}]`)
+		}
+		if at := slices.IndexFunc(files, func(f filePatch) bool { return f.Path == file.Path && f.ExpectedHash == file.ExpectedHash }); at >= 0 {
+			files[at].Hunks = append(files[at].Hunks, file.Hunks...)
+		} else {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+func (f filePatch) apply(ctx context.Context, raw []byte, encoding string) ([]byte, error) {
+	format, err := text.NamedFormat(raw, encoding)
+	if err != nil {
+		return nil, err
+	}
+	hunks := make([]patch.Hunk, len(f.Hunks))
+	for i, hunk := range f.Hunks {
+		hunks[i] = (patch.Hunk{Old: hunk.Old, New: hunk.New, All: hunk.All})
+		if hunk.Symbol != "" {
+			hunks[i].Compute = func(content []byte) ([]byte, error) { return hunk.replaceSymbol(f.Path, content) }
+		}
+	}
+	return format.Edit(raw, func(content []byte) ([]byte, error) {
+		if encoding == "" && slices.ContainsFunc(f.Hunks, patchHunk.leavesASCII) && !utf8.Valid(content) {
+			return nil, fault.New(fault.NotText, "the file is not UTF-8, so new text beyond ASCII would be stored wrongly").
+				WithHint("read and patch it with its encoding, such as windows-1252; encoding=utf-8 stores the text as it is")
+		}
+		return patch.Apply(ctx, content, hunks)
+	})
+}
+
+// leavesASCII includes the U+FFFD that a read shows for an unknown byte, which would replace it.
+func (h patchHunk) leavesASCII() bool {
+	return strings.ContainsFunc(h.New, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+func (h patchHunk) replaceSymbol(path string, content []byte) ([]byte, error) {
+	if h.Old != "" || h.All {
+		return nil, fault.New(fault.InvalidArgument, "a hunk with symbol takes only new").
+			WithHint("use {symbol,new} for a whole definition, or {old,new} for part of one")
+	}
+	language, err := syntax.Require(path)
+	if err != nil {
+		return nil, err
+	}
+	return language.ReplaceSymbol(content, h.Symbol, h.New)
+}
+
+// explainStale tells a client that sent its patch twice, perhaps after a lost reply, that the first
+// one worked: taking the hunks back gives exactly the version that they were made for.
+func (f filePatch) explainStale(ctx context.Context, ws *workspace.Workspace, expected text.HashPrefix, encoding string, stale error) error {
+	reverse := filePatch{Path: f.Path}
+	for _, hunk := range slices.Backward(f.Hunks) {
+		reverse.Hunks = append(reverse.Hunks, patchHunk{Old: hunk.New, New: hunk.Old, All: hunk.All})
+	}
+	path, err := ws.Resolve(f.Path)
+	if err != nil {
+		return stale
+	}
+	raw, err := ws.ReadFile(path)
+	if err == nil {
+		raw, err = reverse.apply(ctx, raw, encoding)
+	}
+	if err != nil || !expected.Matches(text.Sum(raw)) {
+		return stale
+	}
+	return fault.New(fault.Stale, "%s has changed by exactly these hunks: the content is already in place", text.QuotePath(path.String())).
+		WithHint("do not send them again; read the file again before the next edit")
+}

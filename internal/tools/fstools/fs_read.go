@@ -1,0 +1,306 @@
+package fstools
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"paddock/internal/fault"
+	"paddock/internal/registry"
+	"paddock/internal/text"
+	"paddock/internal/vcs"
+)
+
+type fsReadArgs struct {
+	Path      string   `json:"path" arg:"path"`
+	Paths     []string `json:"paths" arg:"path" desc:"Several files, sharing the budget"`
+	StartLine int      `json:"start_line" arg:"signed" desc:"Negative counts from the end"`
+	EndLine   int      `json:"end_line" arg:"signed"`
+	Offset    int      `json:"offset" desc:"Start at this byte, to go on inside a long line"`
+	Symbol    string   `json:"symbol" desc:"Only this definition, as Name or Type.method"`
+	Symbols   []string `json:"symbols" desc:"Several definitions of one file"`
+	Rev       string   `json:"rev" desc:"As of this Git commit"`
+	Encoding  string   `json:"encoding" desc:"If not UTF-8, such as windows-1252"`
+	registry.Sized
+}
+
+type readResult struct {
+	Files []fileRead `json:"files,omitempty"`
+	registry.Footer
+}
+
+type fileRead struct {
+	Path       string `json:"path"`
+	Hash       string `json:"hash,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	StartLine  int    `json:"start_line,omitempty"`
+	EndLine    int    `json:"end_line,omitempty"`
+	TotalLines int    `json:"total_lines"`
+	// Lines are without their endings. After offset the first may be the end of a line, and before
+	// NextOffset the last the start of one.
+	Lines      []string        `json:"lines,omitempty"`
+	NextLine   int             `json:"next_line,omitempty"`
+	NextOffset int64           `json:"next_offset,omitempty"`
+	Notes      []string        `json:"notes,omitempty"`
+	Image      *registry.Image `json:"image,omitempty"`
+	// Error is set for one of several files that could not be read.
+	Error *fault.Error `json:"error,omitempty"`
+
+	definition bool
+}
+
+const (
+	maxReadPaths  = 100
+	maxImageBytes = 5 << 20 // the most that hosts pass on to a model
+)
+
+func fsReadTool(git *vcs.Engine) *registry.Tool {
+	return registry.New(registry.Spec{
+		Name: "fs_read", Title: "Read files",
+		InScript: registry.OnStagedView,
+		Description: "Read a file, a range of its lines or a definition, or several files or definitions at once. " +
+			"Gives the hash that edits need, then LINE<TAB>text. Shows images too.",
+	}, func(ctx context.Context, call *registry.Call, args fsReadArgs) (readResult, error) {
+		return readFiles(ctx, call, git, args)
+	})
+}
+
+func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, args fsReadArgs) (readResult, error) {
+	names, err := args.validate()
+	if err != nil {
+		return readResult{}, err
+	}
+	var result readResult
+	sources := make([]readSource, len(names))
+	for i, name := range names {
+		if err := ctx.Err(); err != nil {
+			return readResult{}, err
+		}
+		if args.Rev == "" {
+			sources[i] = locateSource(call.Workspace, name)
+		} else {
+			sources[i] = committedSource(git.FileAt(ctx, call.Workspace, name, args.Rev))
+		}
+	}
+	if symbols := args.symbols(); len(symbols) > 0 {
+		var definitions []readSource
+		for _, source := range sources {
+			definitions = append(definitions, source.definitions(symbols, args.Encoding)...)
+		}
+		sources, names = definitions, slices.Repeat(names, len(symbols)) // one of the two lists has one entry
+	}
+	// Small parts are read first, so that what they leave of their share goes to the large ones.
+	order := make([]int, len(sources))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return int(sources[a].size - sources[b].size) })
+	result.Files = make([]fileRead, len(sources))
+	reader := fileReader{args: args, session: call.Session, imageRoom: maxImageBytes}
+	room, failed := call.Budget, 0
+	for done, i := range order {
+		file, err := reader.read(ctx, sources[i], room/(len(sources)-done))
+		if err != nil && (len(sources) == 1 || ctx.Err() != nil) {
+			return readResult{}, err
+		} else if err != nil {
+			file = fileRead{Path: names[i], Error: fault.From(err)}
+			failed++
+		}
+		result.Files[i] = file
+		room -= len(file.appendTo(nil))
+	}
+	if failed == len(sources) {
+		return readResult{}, result.Files[0].Error.About("none of them can be read")
+	}
+	return result, nil
+}
+
+func (args fsReadArgs) symbols() []string {
+	if args.Symbol == "" {
+		return args.Symbols
+	}
+	return append([]string{args.Symbol}, args.Symbols...)
+}
+
+func (args fsReadArgs) validate() (names []string, err error) {
+	names = args.Paths
+	if args.Path != "" {
+		names = append([]string{args.Path}, names...)
+	}
+	hasRange, symbols := args.StartLine != 0 || args.EndLine != 0, len(args.symbols())
+	switch {
+	case len(names) == 0:
+		err = fault.New(fault.InvalidArgument, "path or paths is required")
+	case len(names) > maxReadPaths, symbols > maxReadPaths:
+		err = fault.New(fault.TooLarge, "paths and symbols take at most %d names", maxReadPaths)
+	case len(names) > 1 && symbols > 1:
+		err = fault.New(fault.InvalidArgument, "give several paths or several symbols, not both")
+	case symbols > 0 && (hasRange || args.Offset > 0), args.StartLine != 0 && args.Offset > 0:
+		err = fault.New(fault.InvalidArgument, "give only one of symbol, start_line and offset")
+	case args.EndLine != 0 && args.StartLine > args.EndLine && (args.StartLine > 0) == (args.EndLine > 0):
+		err = fault.New(fault.InvalidArgument, "end_line %d is before start_line %d", args.EndLine, args.StartLine)
+	}
+	return names, err
+}
+
+type fileReader struct {
+	args      fsReadArgs
+	session   *registry.Session
+	imageRoom int64
+}
+
+func (r *fileReader) read(ctx context.Context, source readSource, room int) (fileRead, error) {
+	file, release, err := source.open()
+	if err != nil {
+		return fileRead{}, err
+	}
+	defer release()
+	read, hash, err := r.readOpen(ctx, source, file, room-len(source.commit))
+	if err != nil {
+		return fileRead{}, fault.From(err).About(text.QuotePath(source.path))
+	}
+	read.Path, read.Hash, read.Commit, read.Notes = source.path, hash.String(), source.commit, append(read.Notes, source.notes...)
+	read.definition = source.window != nil
+	if source.commit == "" {
+		r.session.Saw(source.path, hash)
+	}
+	return read, nil
+}
+
+func (r *fileReader) readOpen(ctx context.Context, source readSource, file rawFile, room int) (fileRead, text.Hash, error) {
+	wanted := lineWindow{first: max(r.args.StartLine, 1), last: r.args.EndLine}
+	if source.window != nil {
+		wanted = *source.window
+	}
+	stream, err := newTextStream(ctx, file, r.args.Encoding)
+	if err != nil {
+		return fileRead{}, text.Hash{}, err
+	}
+	if stream.binary() {
+		return r.readImage(file, stream.head)
+	}
+	if r.args.StartLine < 0 || r.args.EndLine < 0 {
+		wanted, err = windowFromEnd(stream.withoutHash(), r.args)
+		if err != nil {
+			return fileRead{}, text.Hash{}, err
+		}
+		stream, err = newTextStream(ctx, file, r.args.Encoding)
+		if err != nil {
+			return fileRead{}, text.Hash{}, err
+		}
+	}
+	wanted.offset = max(int64(r.args.Offset-len(stream.format.Mark)), 0)
+	const headerBytes = 140 // the heading and a closing line, without the path
+	wanted.room = max(room-len(text.QuotePath(source.path))-headerBytes, min(room/2, headerBytes), utf8.UTFMax+12)
+	read, err := wanted.read(stream)
+	if read.NextOffset > 0 {
+		read.NextOffset += int64(len(stream.format.Mark))
+	}
+	return read, stream.hash(), err
+}
+
+func wholeFile(file rawFile, limit int64) ([]byte, error) {
+	if file.Size() > limit {
+		return nil, fault.New(fault.TooLarge, "it has %d bytes, over the limit of %d for this", file.Size(), limit).
+			WithHint("fs_stat describes it; text can be searched, and read by lines")
+	}
+	return io.ReadAll(io.NewSectionReader(file, 0, file.Size()))
+}
+
+func windowFromEnd(stream *textStream, args fsReadArgs) (lineWindow, error) {
+	if _, err := io.Copy(io.Discard, stream); err != nil {
+		return lineWindow{}, err
+	}
+	absolute := func(line int) int {
+		if line < 0 {
+			return max(stream.lines()+1+line, 1)
+		}
+		return line
+	}
+	window := lineWindow{first: max(absolute(args.StartLine), 1), last: absolute(args.EndLine)}
+	if window.last != 0 && window.last < window.first {
+		return window, fault.New(fault.InvalidArgument, "the range is empty: it runs from line %d to line %d", window.first, window.last)
+	}
+	return window, nil
+}
+
+func (r *fileReader) readImage(file rawFile, head []byte) (fileRead, text.Hash, error) {
+	kind := http.DetectContentType(head)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return fileRead{}, text.Hash{}, fault.New(fault.NotText, "it is binary (%s)", text.Count(int(file.Size()), "byte")).
+			WithHint("fs_stat gives its hash; for UTF-16 with no byte-order mark, pass encoding=utf-16le")
+	}
+	data, err := wholeFile(file, r.imageRoom)
+	r.imageRoom -= int64(len(data))
+	return fileRead{Image: &registry.Image{MIMEType: kind, Data: data}}, text.Sum(data), err
+}
+
+func (r readResult) Images() []registry.Image {
+	var images []registry.Image
+	for _, file := range r.Files {
+		if file.Image != nil {
+			images = append(images, *file.Image)
+		}
+	}
+	return images
+}
+
+func (r readResult) Text() string {
+	var out []byte
+	for i, file := range r.Files {
+		if i > 0 && file.follows(r.Files[i-1]) {
+			out = file.appendLines(append(out, "--\n"...))
+		} else {
+			out = file.appendTo(out)
+		}
+	}
+	return string(out)
+}
+
+// follows reports whether f is another part of the same file, and so needs no heading of its own.
+func (f fileRead) follows(last fileRead) bool {
+	return f.definition && f.Path == last.Path && f.Hash == last.Hash
+}
+
+func (f fileRead) appendTo(out []byte) []byte {
+	out = append(out, text.QuotePath(f.Path)...)
+	switch {
+	case f.Error != nil:
+		message := strings.TrimPrefix(f.Error.Message, text.QuotePath(f.Path))
+		return fmt.Appendf(out, " %s: %s\n", f.Error.Code, strings.TrimLeft(message, ": "))
+	case f.Image != nil:
+		return fmt.Appendf(out, " %s %s, %d bytes\n", f.Hash, f.Image.MIMEType, len(f.Image.Data))
+	}
+	out = fmt.Appendf(out, " %s lines %d-%d of %d", f.Hash, f.StartLine, f.EndLine, f.TotalLines)
+	if f.Commit != "" {
+		out = append(out, " at "+f.Commit...)
+	}
+	return f.appendLines(append(out, '\n'))
+}
+
+func (f fileRead) appendLines(out []byte) []byte {
+	size := len(f.Lines) * (len(strconv.Itoa(f.EndLine)) + len("\t\n"))
+	for _, line := range f.Lines {
+		size += len(line)
+	}
+	out = slices.Grow(out, size)
+	for i, line := range f.Lines {
+		out = append(strconv.AppendInt(out, int64(f.StartLine+i), 10), '\t')
+		out = append(append(out, line...), '\n')
+	}
+	for _, note := range f.Notes {
+		out = append(out, "["+note+"]\n"...)
+	}
+	switch {
+	case f.NextOffset > 0:
+		out = fmt.Appendf(out, "[cut: inside line %d; continue with offset=%d]\n", f.EndLine, f.NextOffset)
+	case f.NextLine > 0:
+		out = fmt.Appendf(out, "[cut: %d shown; continue with start_line=%d]\n", len(f.Lines), f.NextLine)
+	}
+	return out
+}

@@ -1,0 +1,33 @@
+// Package fstools holds the fs_ tools, which read, list and change files and undo changes. A reading
+// tool streams a file through the call's workspace and hashes the bytes that it shows. A writing tool
+// stages its change in a transaction, and leaves the commit and the reply to package receipt.
+package fstools
+
+import (
+	"context"
+
+	"paddock/internal/fault"
+	"paddock/internal/registry"
+	"paddock/internal/tools/capability"
+	"paddock/internal/vcs"
+)
+
+// Tools gives the family. git serves fs_read's revisions, and tells checkpoints what is tracked.
+func Tools(git *vcs.Engine) []*registry.Tool {
+	return []*registry.Tool{
+		fsReadTool(git), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(git),
+	}
+}
+
+// UndoProbe reports whether the journal opens, without which no change can be made.
+func UndoProbe(trusted bool) capability.Probe {
+	return func(ctx context.Context, call *registry.Call) []capability.Report {
+		if !trusted {
+			return nil
+		}
+		if _, err := call.Workspace.Journal(ctx); err != nil {
+			return []capability.Report{{Name: "undo", Detail: fault.From(err).Message + "; no change can be made"}}
+		}
+		return []capability.Report{{Name: "undo", Available: true}}
+	}
+}

@@ -1,0 +1,145 @@
+package lsptools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"paddock/internal/fault"
+	"paddock/internal/lsp"
+	"paddock/internal/registry"
+	"paddock/internal/syntax"
+	"paddock/internal/text"
+	"paddock/internal/tools/hits"
+)
+
+const actionHover lsp.Action = "hover"
+
+type lspNavigateArgs struct {
+	Action lsp.Action `json:"action" arg:"required" enum:"definition,references,hover,implementation,type_definition,callers,callees"`
+	SymbolPlace
+	registry.Paged
+	registry.Sized
+}
+
+type navigation struct {
+	Files []hits.File `json:"files,omitempty"`
+	Hover string      `json:"hover,omitempty"`
+	registry.Footer
+}
+
+func (n navigation) Text() string {
+	if n.Hover != "" {
+		return n.Hover + "\n"
+	}
+	return hits.List{Files: n.Files}.Text()
+}
+
+func lspNavigateTool(servers languageServers) *registry.Tool {
+	return registry.New(registry.Spec{
+		Name: "lsp_navigate", Title: "Follow a symbol",
+		InScript:    registry.OnDisk,
+		Description: "Type-aware answers about one symbol, from a language server. Gives PATH, then LINE:text; hover gives its type and docs.",
+	}, func(ctx context.Context, call *registry.Call, args lspNavigateArgs) (result navigation, err error) {
+		target, err := servers.aimAt(ctx, call, args.SymbolPlace)
+		switch {
+		case err != nil:
+		case args.Action == actionHover:
+			result, err = servers.hover(ctx, call, target)
+		default:
+			result, err = servers.navigate(ctx, call, args, target)
+		}
+		if fault.Is(err, fault.Unavailable) {
+			uses := args.Action == lsp.References || args.Action == lsp.Callers || args.Action == lsp.Implementation
+			err = args.nearest(call.Workspace, uses).offer(err, args.Path)
+		}
+		return result, err
+	})
+}
+
+func (l languageServers) hover(ctx context.Context, call *registry.Call, target aim) (result navigation, err error) {
+	description, caveats, err := l.pool.Hover(ctx, l.env(call), target.Target)
+	if err != nil {
+		return result, err
+	}
+	declareCaveats(&result.Footer, caveats)
+	if description == "" && len(result.Skipped) == 0 && len(result.Notes) == 0 {
+		return result, target.noSymbol()
+	}
+	result.Hover = text.Clip(description, call.Budget-1)
+	if len(result.Hover) < len(description) {
+		result.Cut = fmt.Sprintf("%d of %d bytes shown; raise max_bytes", len(result.Hover), len(description))
+	}
+	target.declareChoice(&result.Footer)
+	return result, nil
+}
+
+func (l languageServers) navigate(ctx context.Context, call *registry.Call, args lspNavigateArgs, target aim) (navigation, error) {
+	answer, err := l.pool.Navigate(ctx, l.env(call), args.Action, target.Target)
+	if err != nil {
+		return navigation{}, err
+	}
+	if answer.Unknown {
+		return navigation{}, target.noSymbol()
+	}
+	// A place that the answer covers is the same symbol.
+	target.others = slices.DeleteFunc(target.others, func(offset int) bool {
+		return args.Action == lsp.References && slices.ContainsFunc(answer.Places, func(place lsp.Place) bool {
+			return place.Source.Path == target.Source.Path && place.Offset == offset
+		})
+	})
+	page := hits.NewPage(args.Paged, call.Budget)
+	var outlines placeOutlines
+	for _, place := range slices.CompactFunc(slices.Clone(answer.Places), func(a, b lsp.Place) bool { return a.Path == b.Path && a.Line == b.Line }) {
+		line := hits.Line{Line: place.Line, Text: hits.Clip(place.Text, place.Start)}
+		if args.Action == lsp.Callers && !page.Skips() {
+			line.Enclosing = outlines.enclosing(place)
+		}
+		if !page.AddMatch(place.Path, line) {
+			break
+		}
+	}
+	list := page.Finish(nothingFound(args.Action, answer.Caveats))
+	result := navigation{Files: list.Files, Footer: list.Footer}
+	if args.Action == lsp.References && answer.OnlyDeclared {
+		result.Note("no uses: this is the declaration")
+	}
+	declareCaveats(&result.Footer, answer.Caveats)
+	target.declareChoice(&result.Footer)
+	return result, nil
+}
+
+func nothingFound(action lsp.Action, caveats lsp.Caveats) string {
+	switch {
+	case caveats.Outside > 0 && (action == lsp.Definition || action == lsp.TypeDefinition):
+		return "defined outside the workspace; action=hover describes a library's symbol"
+	case caveats.Denied+caveats.Outside+caveats.Unreadable > 0:
+		return "nothing that can be shown"
+	}
+	return "no " + strings.ReplaceAll(string(action), "_", " ")
+}
+
+// declareChoice says which place was taken, if the name stands on several lines.
+func (a aim) declareChoice(footer *registry.Footer) {
+	if len(a.others) == 0 {
+		return
+	}
+	if line := a.Source.PlaceOf(a.Offset).Line; line != a.Source.PlaceOf(a.others[len(a.others)-1]).Line {
+		footer.Note("took the %s at line %d; line picks another", a.Name(), line)
+	}
+}
+
+// placeOutlines keeps the outline of the file whose places are being listed.
+type placeOutlines struct {
+	source  *lsp.Source
+	outline *syntax.Outline
+}
+
+func (o *placeOutlines) enclosing(place lsp.Place) string {
+	if o.source != place.Source {
+		o.source = place.Source
+		o.outline, _ = syntax.OutlineOf(place.Path, place.Source.Text) // without one, callers go unnamed
+	}
+	return hits.EnclosingName(o.outline, place.Line)
+}

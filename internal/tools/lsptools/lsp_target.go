@@ -1,0 +1,199 @@
+package lsptools
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"paddock/internal/fault"
+	"paddock/internal/lsp"
+	"paddock/internal/registry"
+	"paddock/internal/syntax"
+	"paddock/internal/text"
+	"paddock/internal/tools/hits"
+	"paddock/internal/tools/symbollist"
+	"paddock/internal/workspace"
+)
+
+// SymbolPlace holds the arguments that point at a symbol.
+type SymbolPlace struct {
+	Path   string `json:"path" arg:"required,path" desc:"a file that defines or uses it"`
+	Symbol string `json:"symbol" desc:"name or Type.method; add line to pick one place"`
+	Line   int    `json:"line"`
+	Column int    `json:"column" desc:"with line, in place of symbol"`
+}
+
+// aim is where the arguments point.
+type aim struct {
+	lsp.Target
+	// others are the further places where the name stands, if the file does not define it and no
+	// line was given. They may be other symbols.
+	others []int
+}
+
+// aimAt turns a name or a position into a place in the file as it is now.
+func (l languageServers) aimAt(ctx context.Context, call *registry.Call, at SymbolPlace) (aim, error) {
+	if at.Symbol == "" && (at.Line == 0 || at.Column == 0) || at.Line == 0 && at.Column != 0 {
+		return aim{}, fault.New(fault.InvalidArgument, "give symbol, or line with column")
+	}
+	if err := symbollist.CheckName(at.Symbol); err != nil {
+		return aim{}, err
+	}
+	file, err := call.Workspace.Resolve(at.Path)
+	if err != nil {
+		return aim{}, err
+	}
+	source, err := l.pool.Load(call.Workspace, file)
+	if err != nil {
+		return aim{}, err
+	}
+	offsets, err := l.offsetsOf(ctx, call, source, at)
+	if err != nil {
+		return aim{}, err
+	}
+	return aim{lsp.Target{Source: source, Offset: offsets[0]}, offsets[1:]}, nil
+}
+
+func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, source *lsp.Source, at SymbolPlace) ([]int, error) {
+	if at.Line > 0 {
+		offset, err := at.onLine(source.Text)
+		if !fault.Is(err, fault.NotFound) {
+			return []int{offset}, err
+		}
+		// The line may be any of the definition's, as outlines give ranges.
+		if outline, _ := l.outlineOf(ctx, call, source); outline != nil {
+			if symbol, _ := outline.Find(at.Symbol + ":" + strconv.Itoa(at.Line)); symbol != nil {
+				return []int{symbol.NameAt.Offset}, nil
+			}
+		}
+		return nil, err
+	}
+	outline, err := l.outlineOf(ctx, call, source)
+	if err != nil {
+		return nil, err
+	}
+	symbol, err := outline.Find(at.Symbol)
+	if err == nil {
+		return []int{symbol.NameAt.Offset}, nil
+	}
+	if fault.Is(err, fault.NotFound) {
+		if uses := usesOf(source, syntax.ParseSymbolName(at.Symbol)); len(uses) > 0 {
+			return uses, nil
+		}
+	}
+	return nil, err
+}
+
+// outlineOf asks the server only about a file that no grammar can read.
+func (l languageServers) outlineOf(ctx context.Context, call *registry.Call, source *lsp.Source) (*syntax.Outline, error) {
+	if outline, err := syntax.OutlineOf(source.Path.String(), source.Text); err == nil {
+		return outline, nil
+	}
+	symbols, _, err := l.pool.Outline(ctx, l.env(call), source)
+	if err != nil && !fault.Is(err, fault.Unsupported) {
+		return nil, err
+	}
+	outline := &syntax.Outline{}
+	for _, symbol := range symbols {
+		outline.Symbols = append(outline.Symbols, *asSyntaxSymbol(symbol))
+	}
+	return outline, nil
+}
+
+// usesOf finds a name that the file does not define. A qualified one must be written so, as in
+// strings.Cut or self.name.
+func usesOf(source *lsp.Source, name syntax.SymbolName) []int {
+	last := name.Last()
+	offsets := wordOffsets(source.Text, last)
+	if qualifier := strings.TrimSuffix(strings.TrimSuffix(string(name), last), "."); qualifier != "" {
+		offsets = slices.DeleteFunc(offsets, func(offset int) bool {
+			before := lsp.Target{Source: source, Offset: len(bytes.TrimRight(source.Text[:offset], ".:->?"))}
+			return before.Offset == offset || before.Name() != syntax.SymbolName(qualifier).Last()
+		})
+	}
+	if len(offsets) == 1 {
+		return offsets // no parse is needed to choose
+	}
+	return inCode(source, offsets)
+}
+
+// inCode drops the places of a name that are in comments and strings, if the file can be parsed.
+func inCode(source *lsp.Source, offsets []int) []int {
+	language := syntax.ForPath(source.Path.String())
+	if language == nil || len(offsets) == 0 {
+		return offsets
+	}
+	identifiers, err := language.IdentifierStarts(source.Text)
+	return slices.DeleteFunc(offsets, func(offset int) bool {
+		_, found := slices.BinarySearch(identifiers, offset)
+		return !found && err == nil
+	})
+}
+
+func wordOffsets(content []byte, word string) (offsets []int) {
+	for at := syntax.IndexWord(content, word, 0); at >= 0; at = syntax.IndexWord(content, word, at+len(word)) {
+		offsets = append(offsets, at)
+	}
+	return offsets
+}
+
+// onLine gives the offset of the column, or of the symbol on the line.
+func (at SymbolPlace) onLine(content []byte) (int, error) {
+	start := 0
+	if lines := text.CountLines(content); at.Line > lines {
+		return 0, fault.New(fault.InvalidArgument, "line %d is past the end: the file has %s", at.Line, text.Count(lines, "line"))
+	}
+	for range at.Line - 1 {
+		start += bytes.IndexByte(content[start:], '\n') + 1
+	}
+	line, _, _ := bytes.Cut(content[start:], []byte("\n"))
+	line = bytes.TrimSuffix(line, []byte("\r"))
+	reads := fmt.Sprintf("line %d reads: %s", at.Line, hits.Clip(line, 0))
+	if at.Column > utf8.RuneCount(line)+1 {
+		return 0, fault.New(fault.InvalidArgument, "column %d is past the end of the line", at.Column).WithHint("%s", reads)
+	}
+	column := 0
+	for range at.Column - 1 {
+		_, size := utf8.DecodeRune(line[column:])
+		column += size
+	}
+	if at.Symbol == "" {
+		return start + column, nil
+	}
+	name := syntax.ParseSymbolName(at.Symbol).Last()
+	offsets := wordOffsets(line, name)
+	if len(offsets) == 0 {
+		return 0, fault.New(fault.NotFound, "%q is not on line %d", name, at.Line).WithHint("%s", reads)
+	}
+	// With a column as well, the name that is nearest to it.
+	distance := func(offset int) int { return max(offset-column, column-offset-len(name)) }
+	return start + slices.MinFunc(offsets, func(a, b int) int { return distance(a) - distance(b) }), nil
+}
+
+// nearest is the ast_symbols call about the same name.
+func (at SymbolPlace) nearest(ws *workspace.Workspace, uses bool) nearestCall {
+	if at.Symbol != "" {
+		return nearestCall{Name: at.Symbol, Uses: uses}
+	}
+	if file, err := ws.Resolve(at.Path); err == nil {
+		raw, _ := ws.ReadFile(file) // with no text there is no name
+		content, _ := text.Decode(raw)
+		if offset, err := at.onLine(content); err == nil {
+			if name := (lsp.Target{Source: &lsp.Source{Text: content}, Offset: offset}).Name(); name != "" {
+				return nearestCall{Name: text.Clip(name, symbollist.MaxName), Uses: uses}
+			}
+		}
+	}
+	return nearestCall{Path: at.Path}
+}
+
+// noSymbol is the error for a place where the server knows of nothing.
+func (a aim) noSymbol() error {
+	place := a.Source.PlaceOf(a.Offset)
+	return fault.New(fault.NotFound, "the server knows no symbol at %s:%d:%d", text.QuotePath(place.Path), place.Line, place.Column).
+		WithHint("it may be a keyword, a comment or an unresolved name, which lsp_diagnostics would show; the line reads: %s", hits.Clip(place.Text, place.Start))
+}

@@ -1,0 +1,64 @@
+// Package lsptools holds the lsp_ tools. Each turns a name or a line into a position, asks the pool's
+// language server, and lists what policy lets through. Where no server is available, the error names
+// the nearest call that needs none.
+package lsptools
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"paddock/internal/fault"
+	"paddock/internal/lsp"
+	"paddock/internal/registry"
+	"paddock/internal/search"
+	"paddock/internal/tools/capability"
+	"paddock/internal/vcs"
+	"paddock/internal/workspace"
+)
+
+// Tools gives the family. index finds the files that mention a name, and git those that changed.
+func Tools(pool *lsp.Pool, index *search.Engine, git *vcs.Engine) []*registry.Tool {
+	servers := languageServers{pool, index}
+	return []*registry.Tool{
+		lspStatusTool(pool), lspSymbolsTool(servers), lspNavigateTool(servers), lspDiagnosticsTool(servers, git), lspRenameTool(servers),
+	}
+}
+
+// Probe reports on the servers of the languages that the workspace holds.
+func Probe(pool *lsp.Pool) capability.Probe {
+	return func(ctx context.Context, call *registry.Call) []capability.Report {
+		return serverReports(ctx, call, pool)
+	}
+}
+
+func serverReports(ctx context.Context, call *registry.Call, pool *lsp.Pool) []capability.Report {
+	const name = "language servers"
+	if err := pool.Granted(); err != nil {
+		return []capability.Report{{Name: name, Detail: "the profile is read-only"}}
+	}
+	listing, err := call.Workspace.Walk(ctx, workspace.Path{}, workspace.WalkOptions{})
+	if err != nil {
+		return []capability.Report{{Name: name, Detail: fault.From(err).Message}}
+	}
+	present := map[string]bool{}
+	for _, entry := range listing.Entries {
+		present[pool.Language(entry.Path.String())] = true
+	}
+	var working []string
+	var reports []capability.Report
+	for _, server := range pool.Availability() {
+		if present[server.Language] && server.Available {
+			working = append(working, server.Language)
+		} else if present[server.Language] {
+			reports = append(reports, capability.Report{Name: server.Language + " language server", Detail: server.Reason})
+		}
+	}
+	if len(working) > 0 {
+		return slices.Insert(reports, 0, capability.Report{Name: name, Available: true, Detail: strings.Join(working, ", ")})
+	}
+	if len(reports) == 0 {
+		return []capability.Report{{Name: name, Detail: "none is set up for the files here"}}
+	}
+	return reports
+}

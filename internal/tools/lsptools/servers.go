@@ -1,0 +1,88 @@
+package lsptools
+
+import (
+	"context"
+	"encoding/json"
+	"path"
+
+	"paddock/internal/fault"
+	"paddock/internal/lsp"
+	"paddock/internal/registry"
+	"paddock/internal/search"
+	"paddock/internal/search/match"
+	"paddock/internal/syntax"
+	"paddock/internal/workspace"
+)
+
+// languageServers is what the lsp tools share.
+type languageServers struct {
+	pool  *lsp.Pool
+	index *search.Engine
+}
+
+func (l languageServers) env(call *registry.Call) lsp.Env {
+	return lsp.Env{
+		Workspace: call.Workspace, Progress: call.Progress,
+		Containing: func(ctx context.Context, folder, literal string, word bool, keep func(string) bool) ([]workspace.Path, error) {
+			return l.containing(ctx, call.Workspace, folder, literal, word, keep)
+		},
+	}
+}
+
+func (l languageServers) containing(ctx context.Context, ws *workspace.Workspace, folder, literal string, word bool, keep func(string) bool) ([]workspace.Path, error) {
+	pattern, err := match.Compile(literal, match.Options{Literal: true, Word: word})
+	if err != nil {
+		return nil, err
+	}
+	top, err := ws.Resolve(folder)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := ws.Walk(ctx, top, workspace.WalkOptions{Versions: true})
+	if err != nil {
+		return nil, err
+	}
+	var files []workspace.Path
+	_, err = l.index.Files(ctx, ws, search.Scope{Listing: listing, Keep: keep}, pattern, func(file workspace.Entry) bool {
+		files = append(files, file.Path)
+		return true
+	})
+	return files, err
+}
+
+func declareCaveats(footer *registry.Footer, caveats lsp.Caveats) {
+	footer.Skip("denied", caveats.Denied)
+	footer.Skip("outside the workspace", caveats.Outside)
+	footer.Skip("unreadable", caveats.Unreadable)
+	if caveats.Partial {
+		footer.Note("partial: the server is still indexing; call again for the rest")
+	}
+	for _, note := range caveats.Notes {
+		footer.Note("%s", note)
+	}
+}
+
+// nearestCall is the question to ask without a language server.
+type nearestCall struct {
+	Path string `json:"path,omitempty"`
+	Name string `json:"name,omitempty"`
+	Uses bool   `json:"uses,omitempty"`
+}
+
+// offer adds the call to the hint of an unavailable error. file is what the client asked about.
+func (n nearestCall) offer(err error, file string) error {
+	if !fault.Is(err, fault.Unavailable) {
+		return err
+	}
+	arguments, _ := json.Marshal(n) // strings always marshal
+	nearest := "ast_symbols " + string(arguments)
+	if len(syntax.Languages()) == 0 || path.Ext(file) != "" && syntax.ForPath(file) == nil {
+		if n.Name == "" {
+			return err
+		}
+		name, _ := json.Marshal(syntax.ParseSymbolName(n.Name).Last())
+		nearest = `search {"pattern":` + string(name) + `,"literal":true,"word":true}`
+	}
+	refusal := fault.From(err)
+	return refusal.WithHint("%s; without a server, the nearest is %s", refusal.Hint, nearest)
+}

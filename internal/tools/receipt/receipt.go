@@ -1,0 +1,176 @@
+// Package receipt ends every tool that changes files. It commits the transaction, or previews it in a
+// dry run, and reports each path with its new hash, its line counts and any new syntax error.
+package receipt
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"paddock/internal/parallel"
+	"paddock/internal/patch"
+	"paddock/internal/registry"
+	"paddock/internal/syntax"
+	"paddock/internal/text"
+	"paddock/internal/workspace"
+)
+
+// Receipt is the result of every tool that changes files.
+type Receipt struct {
+	// Change is empty if nothing was written.
+	Change string `json:"change,omitempty"`
+	DryRun bool   `json:"dry_run,omitempty"`
+	Files  []File `json:"files,omitempty"`
+	registry.Footer
+
+	// More counts the paths that Files leaves out.
+	More int `json:"-"`
+}
+
+// File is what a change did to one path.
+type File struct {
+	Path    string `json:"path"`
+	Action  string `json:"action" enum:"created,modified,deleted,moved,unchanged"`
+	From    string `json:"from,omitempty"`
+	Hash    string `json:"hash,omitempty"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	// Warning names a syntax error that the change brought.
+	Warning string `json:"warning,omitempty"`
+	// Diff is given in a dry run.
+	Diff string `json:"diff,omitempty"`
+}
+
+// Finish commits a transaction, or with dryRun only shows what it would do, and gives the
+// receipt within the call's budget.
+func Finish(ctx context.Context, call *registry.Call, tx *workspace.Tx, dryRun bool) (Receipt, error) {
+	done, err := Commit(call, tx, dryRun)
+	if err != nil {
+		return Receipt{}, err
+	}
+	// The change is made: a deadline from here on must not report it as failed.
+	return Describe(context.WithoutCancel(ctx), call, done, dryRun)
+}
+
+// Commit notes the paths for the audit log first, so that a commit that fails names them too.
+func Commit(call *registry.Call, tx *workspace.Tx, dryRun bool) (*workspace.Receipt, error) {
+	planned := tx.Preview()
+	for _, file := range planned.Files {
+		call.Touch(file.Path)
+	}
+	if dryRun {
+		return planned, nil
+	}
+	return tx.Commit()
+}
+
+// Describe fits a change to the call's budget, and records the new versions as seen by the session.
+func Describe(ctx context.Context, call *registry.Call, done *workspace.Receipt, dryRun bool) (Receipt, error) {
+	const shortestLine = 16
+	shown := done.Files[:min(len(done.Files), call.Budget/shortestLine+1)]
+	files := make([]File, len(shown))
+	if err := parallel.Each(ctx, len(shown), func(i int) error {
+		files[i] = describeFile(shown[i], dryRun)
+		return nil
+	}); err != nil {
+		return Receipt{}, err
+	}
+
+	result := Receipt{Change: done.ID, DryRun: dryRun}
+	room := call.Budget - len(result.Text())
+	for _, file := range files {
+		room -= len(file.Summary())
+		if room < 0 && len(result.Files) > 0 {
+			break
+		}
+		result.Files = append(result.Files, file)
+	}
+	withoutDiff := 0
+	for i := range result.Files {
+		if diff := &result.Files[i].Diff; len(*diff) <= room {
+			room -= len(*diff)
+		} else if *diff != "" {
+			*diff = ""
+			withoutDiff++
+		}
+	}
+	result.More = len(done.Files) - len(result.Files)
+	if result.More > 0 {
+		result.Cut = fmt.Sprintf("the change has %s more", text.Count(result.More, "path"))
+	}
+	if withoutDiff > 0 {
+		result.Note("the diff of %s is over the budget", text.Count(withoutDiff, "file"))
+	}
+	for _, file := range done.Files {
+		if !dryRun && file.After != nil {
+			call.Session.Saw(file.Path, file.Hash)
+		}
+	}
+	return result, nil
+}
+
+func describeFile(change workspace.FileChange, dryRun bool) File {
+	file := File{Path: change.Path, Action: string(change.Action), From: change.From}
+	if change.Kind == workspace.Folder {
+		file.Path += "/"
+	}
+	if change.Kind == workspace.Regular && change.Action != workspace.Deleted && !dryRun {
+		file.Hash = change.Hash.String()
+	}
+	before, beforeIsText := text.Decode(change.Before)
+	after, afterIsText := text.Decode(change.After)
+	switch change.Action {
+	case workspace.Deleted:
+		file.Removed = change.Lines
+	case workspace.Created, workspace.Modified:
+		if !beforeIsText || !afterIsText {
+			break
+		}
+		file.Added, file.Removed = patch.Stat(before, after)
+		if line, message := syntax.NewError(change.Path, before, after); line > 0 {
+			file.Warning = fmt.Sprintf("new syntax error at line %d: %s", line, message)
+		}
+		if dryRun {
+			diff := patch.Format(patch.Unified(before, after, patch.Options{Context: 1}))
+			file.Diff = strings.ToValidUTF8(string(diff), "\uFFFD")
+		}
+	default:
+	}
+	return file
+}
+
+// Summary is the file's line of the receipt, with its warning.
+func (f File) Summary() string {
+	line := text.QuotePath(f.Path)
+	if f.Hash != "" {
+		line += " " + f.Hash
+	}
+	switch workspace.Action(f.Action) {
+	case workspace.Unchanged:
+		line += " unchanged: the content is already in place"
+	case workspace.Moved:
+		line += " moved from " + text.QuotePath(f.From)
+	case workspace.Modified:
+		line += fmt.Sprintf(" +%d -%d", f.Added, f.Removed)
+	default:
+		line += fmt.Sprintf(" +%d -%d %s", f.Added, f.Removed, f.Action)
+	}
+	if f.Warning != "" {
+		line += "\nwarning: " + f.Warning
+	}
+	return line + "\n"
+}
+
+func (r Receipt) Text() string {
+	var out strings.Builder
+	switch {
+	case r.DryRun:
+		out.WriteString("dry run: nothing was written\n")
+	case r.Change != "":
+		out.WriteString("change " + r.Change + "\n")
+	}
+	for _, file := range r.Files {
+		out.WriteString(file.Summary() + file.Diff)
+	}
+	return out.String()
+}

@@ -1,0 +1,62 @@
+// Package runtools holds the run_ tools. run_script and run_command plan a run, ask for consent, save
+// a checkpoint and start a job in the sandbox. A job that outlasts its call belongs to the session,
+// where run_job finds it. Each tool is granted only if the operator's config gives it work to do.
+package runtools
+
+import (
+	"context"
+
+	"paddock/internal/policy"
+	"paddock/internal/proc"
+	"paddock/internal/registry"
+	"paddock/internal/run"
+	"paddock/internal/text"
+	"paddock/internal/tools/capability"
+	"paddock/internal/vcs"
+)
+
+// Config is what the operator lets a client run.
+type Config struct {
+	Scripts  map[string]run.Script
+	Commands policy.CommandConfig
+}
+
+// needsCommands is the Spec.Needs of the tools that serve free-form commands.
+func needsCommands(config policy.CommandConfig) string {
+	if config.On() {
+		return ""
+	}
+	return "a [commands] mode"
+}
+
+// Tools gives the family. git tells the checkpoint before each run what is tracked.
+func Tools(runner *run.Runner, git *vcs.Engine, rules *policy.Commands, config Config) []*registry.Tool {
+	jobs := &jobStarter{runner: runner, git: git}
+	return []*registry.Tool{
+		runScriptTool(jobs, config.Scripts), runCommandTool(jobs, rules, config.Commands), runEnvTool(config.Commands), runJobTool(config),
+	}
+}
+
+// Probe reports what can be run, and in what sandbox.
+func Probe(runner *run.Runner, sandbox *proc.Sandbox, config Config, trusted bool) capability.Probe {
+	return func(context.Context, *registry.Call) []capability.Report {
+		if !trusted {
+			return []capability.Report{{Name: "running", Detail: "the profile is read-only"}}
+		}
+		confinement := capability.Of("sandbox", sandbox.Mechanism(), sandbox.Check())
+		var granted []capability.Report
+		if len(config.Scripts) > 0 {
+			granted = append(granted, capability.Report{Name: "run_script", Available: true, Detail: text.Count(len(config.Scripts), "script")})
+		}
+		if config.Commands.On() {
+			granted = append(granted, capability.Report{Name: "run_command", Available: true, Detail: "mode " + config.Commands.Mode})
+		}
+		switch {
+		case granted == nil:
+			granted = []capability.Report{{Name: "running", Detail: "the config has no [scripts] or [commands]"}}
+		case runner.Check() != nil:
+			granted = []capability.Report{{Name: "running", Detail: `it needs the sandbox, or [sandbox] mode = "off"`}}
+		}
+		return append(granted, confinement)
+	}
+}

@@ -1,0 +1,101 @@
+package searchtools
+
+import (
+	"slices"
+
+	"paddock/internal/search/match"
+	"paddock/internal/syntax"
+	"paddock/internal/text"
+	"paddock/internal/tools/hits"
+	"paddock/internal/workspace"
+)
+
+// matchLister puts matching lines on the page. Context is shown only beside a match that is.
+type matchLister struct {
+	search *textSearch
+	path   workspace.Path
+	// lastShown is the line of the file's last match on the page, or 0.
+	lastShown int
+	// before is the context that waits for its match.
+	before []hits.Line
+	// contextCut says that the last match's context did not fit.
+	contextCut bool
+
+	outline   *syntax.Outline
+	outlined  bool
+	enclosing string
+	unparsed  int
+}
+
+func (l *matchLister) add(file workspace.Entry, line match.Line) bool {
+	page, context := l.search.page, l.search.args.Context
+	if file.Path != l.path {
+		l.path, l.lastShown, l.before, l.outlined = file.Path, 0, l.before[:0], false
+	}
+	path := file.Path.String()
+	hit := hits.Line{Line: line.Number, Text: hits.MarkCuts(line.Text, line.CutStart, line.CutEnd), Context: !line.Match}
+	switch {
+	case line.Match && l.contextCut:
+		page.Full = true
+		return false
+	case line.Match:
+		return l.addMatch(path, hit)
+	case l.contextCut:
+	case l.lastShown > 0 && line.Number <= l.lastShown+context:
+		hit.Enclosing = l.enclosing
+		l.contextCut = !page.AddContext(path, hit)
+	default:
+		l.before = append(l.before, hit)
+	}
+	return true
+}
+
+func (l *matchLister) addMatch(path string, hit hits.Line) bool {
+	page := l.search.page
+	lines := append(slices.DeleteFunc(l.before, func(c hits.Line) bool { return c.Line < hit.Line-l.search.args.Context }), hit)
+	l.before = lines[:0]
+	if !page.Skips() {
+		l.lastShown = hit.Line
+		if l.search.args.Enclosing {
+			l.enclosing = l.definitionAt(hit.Line)
+			for i := range lines {
+				lines[i].Enclosing = l.enclosing
+			}
+		}
+	}
+	return page.AddMatch(path, lines...)
+}
+
+// definitionAt names the definition round a line of the current file, with the lines that it spans.
+func (l *matchLister) definitionAt(line int) string {
+	if !l.outlined {
+		l.outline, l.outlined = l.readOutline(), true
+	}
+	return hits.EnclosingName(l.outline, line)
+}
+
+func (l *matchLister) readOutline() *syntax.Outline {
+	language := syntax.ForPath(l.path.String())
+	if language == nil {
+		return nil
+	}
+	if info, err := l.search.ws.Stat(l.path); err == nil && info.Size <= syntax.MaxSource {
+		if raw, err := l.search.ws.ReadFile(l.path); err == nil {
+			if outline, err := language.Outline(text.FormatOf(raw).Decode(raw)); err == nil {
+				return outline
+			}
+		}
+	}
+	l.unparsed++
+	return nil
+}
+
+func (l *matchLister) finish() {
+	list := &l.search.page.List
+	if l.unparsed > 0 {
+		list.Note("no definitions are named in %s that could not be parsed", text.Count(l.unparsed, "file"))
+	}
+	if l.contextCut && !l.search.page.Full {
+		list.Cut = "the last match's context is over the budget; raise max_bytes"
+	}
+}
