@@ -6,12 +6,13 @@ import (
 
 	"paddock/internal/cli"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox"
 	"paddock/internal/shell/jq"
 	"paddock/internal/syntax/query"
 )
 
 func main() {
-	proc.SandboxMain()
+	sandbox.Main()
 	proc.WorkerMain(query.Job, jq.Job)
 	os.Exit(cli.Main(os.Args[1:]))
 }

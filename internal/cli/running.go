@@ -10,15 +10,16 @@ import (
 	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/registry"
+	"paddock/internal/sandbox"
 )
 
 // sandboxOptions is the sandbox that the settings ask for.
-func sandboxOptions(s settings) proc.SandboxOptions {
+func sandboxOptions(s settings) sandbox.Options {
 	downloads := s.Commands.On() && s.Commands.Network
 	for _, script := range s.Scripts {
 		downloads = downloads || script.Network
 	}
-	return proc.SandboxOptions{SandboxConfig: s.Sandbox, StateDir: s.StateDir, Private: []string{s.AuditLog}, Downloads: downloads}
+	return sandbox.Options{Config: s.Sandbox, StateDir: s.StateDir, Private: []string{s.AuditLog}, Downloads: downloads}
 }
 
 // checkHooks refuses hooks that would not run. Scripts that are not granted are merely absent, but

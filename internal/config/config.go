@@ -14,9 +14,9 @@ import (
 
 	"paddock/internal/lsp"
 	"paddock/internal/policy"
-	"paddock/internal/proc"
 	"paddock/internal/registry"
 	"paddock/internal/run"
+	"paddock/internal/sandbox"
 )
 
 // The security profiles.
@@ -48,7 +48,7 @@ type Config struct {
 	Paths        Paths                       `toml:"paths"`
 	Index        Index                       `toml:"index"`
 	LSP          map[string]lsp.ServerConfig `toml:"lsp"`
-	Sandbox      proc.SandboxConfig          `toml:"sandbox"`
+	Sandbox      sandbox.Config              `toml:"sandbox"`
 	Scripts      map[string]run.Script       `toml:"scripts"`
 	Commands     policy.CommandConfig        `toml:"commands"`
 	Hooks        []registry.Hook             `toml:"hooks"`

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"paddock/internal/policy"
-	"paddock/internal/proc"
 	"paddock/internal/registry"
 	"paddock/internal/run"
+	"paddock/internal/sandbox"
 	"paddock/internal/testkit"
 )
 
@@ -47,7 +47,7 @@ func TestTheRunningManualShowsValidFilesAndEveryKey(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for _, table := range []any{run.Script{}, run.Param{}, policy.CommandConfig{}, proc.SandboxConfig{}, registry.Hook{}} {
+	for _, table := range []any{run.Script{}, run.Param{}, policy.CommandConfig{}, sandbox.Config{}, registry.Hook{}} {
 		for field := range reflect.TypeOf(table).Fields() {
 			if key := field.Tag.Get("toml"); !strings.Contains(manual, "`"+key) {
 				t.Errorf("the manual does not describe %s", key)

@@ -36,16 +36,19 @@ func authorities() []authority {
 			`os\.(Stdin|Stdout|Stderr|File|FileInfo|FileMode|DirEntry|SameFile|Signal|Interrupt|DevNull|Path\w+|Err\w+|Is\w+|Mode\w+|O_\w+)`,
 			systemCalls+`\.([A-Z0-9_]+|Errno|Signal|Stat_t)`, `os/exec\.(ExitError|Err\w+)`)},
 		{"reaches the host past every handler", nil, match(`mvdan\.cc/sh/v3/interp\..*`, `plugin\..*`)},
+		// sandbox rewrites the exec.Cmd that proc hands it, and its init process starts the confined command.
+		{"starts a confined process", []string{"proc", "sandbox"}, match(`os/exec\.Cmd`, `syscall\.ForkExec`)},
 		{"starts a process", []string{"proc"}, match(
 			`os/exec\..*`, `os\.(StartProcess|FindProcess)`, systemCalls+`\.(Exec|ForkExec|StartProcess|CreateProcess\w*)`)},
 		// The sandbox needs an unconnected socket to raise its private loopback.
-		{"makes a socket", []string{"remote", "proc"}, match(systemCalls + `\.Socket`)},
+		{"makes a socket", []string{"remote", "sandbox"}, match(systemCalls + `\.Socket`)},
 		{"opens a socket", []string{"remote"}, match(
 			`net\.(Dial|Listen|Lookup|Resolve|File)\w*`, `net/http\.(Get|Head|Post\w*|\w*Client|\w*Transport|Listen\w+|Serve\w*)`,
 			`net/(rpc|smtp)\..*`, `crypto/tls\.(Dial|Listen)\w*`, systemCalls+`\.(Connect|Bind|Listen)`)},
 		// The workspace is only ever opened in workspace. The journal keeps its own store, proc finds
-		// programs, and remote keeps its grants, and config and cli handle the files that the operator names.
-		{"touches the file system", []string{"workspace", "journal", "proc", "remote", "config", "cli"}, match(
+		// programs, sandbox mounts folders, remote keeps its grants, and config and cli handle the files
+		// that the operator names.
+		{"touches the file system", []string{"workspace", "journal", "proc", "sandbox", "remote", "config", "cli"}, match(
 			`os\..*`, `io/ioutil\..*`, systemCalls+`\..*`, `path/filepath\.(Walk\w*|Glob|EvalSymlinks)`,
 			`github\.com/gofrs/flock\..*`, `github\.com/bmatcuk/doublestar/v4\.FilepathGlob`)},
 	}
@@ -112,6 +115,8 @@ func TestAuthorityRuleCatchesBreaches(t *testing.T) {
 		"internal/lsp/a.go":       `import "os/exec"; var c = exec.Command("x")`,
 		"internal/workspace/a.go": `import "golang.org/x/sys/unix"; var f = unix.Exec`,
 		"internal/mcpserver/a.go": `import "net"; var f = net.Listen`,
+		"internal/sandbox/a.go":   `import "os/exec"; var c = exec.Command("x")`,
+		"internal/proc/a.go":      `import "golang.org/x/sys/unix"; var f = unix.Socket`,
 	} {
 		if authorityFaults(parseSource(t, name, "package p; "+code), rules) == nil {
 			t.Errorf("%s may hold: %s", name, code)

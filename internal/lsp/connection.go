@@ -17,6 +17,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox"
 	"paddock/internal/text"
 )
 
@@ -70,7 +71,7 @@ func (p *Pool) connect(ctx context.Context, server *definition, l launch) (*conn
 		},
 	}
 	if p.sandboxed() {
-		c.confinement = &confinement{closed: closedNames(l.entries), mounts: process.Mounts()}
+		c.confinement = &confinement{closed: closedNames(l.entries), mounts: sandbox.CountMounts(process)}
 	}
 	c.rpc.Go(context.WithoutCancel(ctx), c.signals.handle)
 	if err := c.handshake(ctx, options, settings); err != nil {

@@ -13,12 +13,13 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/patch"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox"
 	"paddock/internal/testkit"
 	"paddock/internal/workspace"
 )
 
 func TestMain(m *testing.M) {
-	proc.SandboxMain()
+	sandbox.Main()
 	if len(os.Args) == 4 && os.Args[1] == fakeFlag {
 		serveFake(os.Args[2], os.Args[3])
 	}
@@ -74,7 +75,7 @@ func (b *bench) confine() {
 	if runtime.GOOS == "windows" {
 		b.Skip("skipped: Windows has no sandbox")
 	}
-	b.pool.sandbox = proc.NewSandbox(b.pool.launcher, b.pool.finder, proc.SandboxOptions{StateDir: filepath.Join(b.root, "..", "state")})
+	b.pool.sandbox = sandbox.New(b.pool.launcher, b.pool.finder, sandbox.Options{StateDir: filepath.Join(b.root, "..", "state")})
 	if err := b.pool.sandbox.Check(); err != nil {
 		testkit.Missing(b, "a sandbox: "+err.Error())
 	}

@@ -13,6 +13,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -33,7 +34,7 @@ type limits struct {
 type Pool struct {
 	finder   *proc.Finder
 	launcher *proc.Launcher
-	sandbox  *proc.Sandbox
+	sandbox  *sandbox.Sandbox
 	servers  func() []*definition
 	limits   limits
 
@@ -56,9 +57,9 @@ type slot struct {
 
 // NewPool starts nothing and touches no disk. With a nil launcher every server is unavailable.
 // Servers run in the sandbox wherever that is in force; it may be nil.
-func NewPool(finder *proc.Finder, launcher *proc.Launcher, sandbox *proc.Sandbox, configs map[string]ServerConfig) *Pool {
+func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, configs map[string]ServerConfig) *Pool {
 	return &Pool{
-		finder: finder.WithoutShims(), launcher: launcher, sandbox: sandbox, slots: map[project]*slot{},
+		finder: finder.WithoutShims(), launcher: launcher, sandbox: box, slots: map[project]*slot{},
 		servers: sync.OnceValue(func() []*definition { return definitions(configs) }),
 		limits: limits{
 			servers: 6, idle: 10 * time.Minute, patience: 20 * time.Second,

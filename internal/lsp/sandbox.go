@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"paddock/internal/proc"
+	"paddock/internal/sandbox"
 	"paddock/internal/workspace"
 )
 
@@ -20,7 +21,7 @@ func (p *Pool) sandboxed() bool { return p.sandbox != nil && p.sandbox.Check() =
 
 // confine puts a server's command into the sandbox.
 func (p *Pool) confine(ctx context.Context, server *definition, l launch, command proc.Command) (proc.Command, error) {
-	reader := proc.Reader{Name: server.name, Read: slices.Clone(server.libraries), Caches: server.caches}
+	reader := sandbox.Reader{Name: server.name, Read: slices.Clone(server.libraries), Caches: server.caches}
 	if server.needs != nil {
 		reader.Read = append(reader.Read, p.sandbox.Installation(server.needs(l))...)
 	}
@@ -67,7 +68,7 @@ func (i *instance) outgrown(listing *workspace.Listing) bool {
 		}
 		c.checked = listing
 	}
-	return i.process.Mounts() != c.mounts
+	return sandbox.CountMounts(i.process) != c.mounts
 }
 
 // declareUnseen says so if the sandbox keeps source files from the server, which then misses what they use.

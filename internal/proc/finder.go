@@ -45,6 +45,9 @@ func (f *Finder) WithoutShims() *Finder {
 	})}
 }
 
+// OtherRoots lists the roots that the server has besides this workspace's.
+func (f *Finder) OtherRoots() []string { return f.roots[1:] }
+
 // Find gives the absolute path of the program with this bare name.
 func (f *Finder) Find(name string) (path string, found bool) {
 	if name != filepath.Base(name) {

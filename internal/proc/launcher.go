@@ -1,5 +1,11 @@
-// Package proc owns every child process: finding a program, starting it with a chosen environment,
-// and ending it with all that it started. It opens no workspace file and knows no program's purpose.
+// Package proc finds programs and starts them. It opens no workspace file and knows no program's
+// purpose.
+//
+// A Finder turns a name into an absolute path outside the workspace. A Launcher starts a Command
+// with exactly the environment that it names, in a process tree that is killed when the child exits
+// or Paddock does: a process group on Unix, a job object on Windows, or what the command's Sandbox
+// builds. A Job runs Paddock's own code in a worker process, where it can be killed and its memory
+// capped.
 package proc
 
 import (
@@ -32,8 +38,14 @@ type Command struct {
 	// Stdout and Stderr take the output; nil discards it. One writer for both keeps their order.
 	Stdout, Stderr io.Writer
 
-	// cell, which Sandbox.Confine sets, is all that the child can reach.
-	cell *cell
+	// Sandbox, if set, confines the child.
+	Sandbox Sandbox
+}
+
+// Sandbox starts a command under confinement, in place of StartTree. Package sandbox implements it.
+type Sandbox interface {
+	// Start may rewrite cmd's path, arguments and environment. It leaves Wait to the caller.
+	Start(cmd *exec.Cmd) (Tree, error)
 }
 
 // Launcher is the authority to start other programs. Only the trusted profile constructs one.
@@ -126,12 +138,12 @@ func (l *Launcher) start(command Command, wire func(*exec.Cmd, *pipeEnds) error)
 	err := wire(cmd, &process.ends)
 	switch {
 	case err != nil:
-	case command.cell != nil:
-		process.tree, err = command.cell.start(cmd)
+	case command.Sandbox != nil:
+		process.tree, err = command.Sandbox.Start(cmd)
 	default:
-		process.tree, err = startTree(cmd)
+		process.tree, err = StartTree(cmd)
 	}
-	closeAll(process.ends.childs)
+	closeAll(process.ends.child)
 	if err != nil {
 		closeAll(process.ends.copied)
 		closeAll(process.ends.callers)

@@ -48,7 +48,7 @@ func TestChildRole(t *testing.T) {
 		command := role("parent")
 		cmd := exec.Command(command.Path, command.Args...)
 		cmd.Env, cmd.Stdout = command.Env, os.Stdout
-		guarded, err := startTree(cmd)
+		guarded, err := StartTree(cmd)
 		if err != nil {
 			t.Fatal(err)
 		}

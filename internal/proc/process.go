@@ -17,17 +17,20 @@ import (
 // tree and kept the pipe makes anyone wait that long.
 const drainTime = 2 * time.Second
 
-// ender ends a process with all that it started.
-type ender interface{ end() }
+// Tree is a process and all of its descendants.
+type Tree interface {
+	// Kill ends them all. It is called once.
+	Kill()
+}
 
 // Process is a started program and everything that it starts.
 type Process struct {
-	cmd     *exec.Cmd
-	tree    ender
-	endOnce sync.Once
-	ends    pipeEnds
-	done    chan struct{}
-	err     error
+	cmd      *exec.Cmd
+	tree     Tree
+	killOnce sync.Once
+	ends     pipeEnds
+	done     chan struct{}
+	err      error
 }
 
 // PID is the program's process id.
@@ -44,7 +47,7 @@ func (p *Process) Wait() (status int, err error) {
 
 // Stop ends the whole tree at once and waits for Done.
 func (p *Process) Stop() {
-	p.endOnce.Do(p.tree.end)
+	p.killOnce.Do(p.tree.Kill)
 	_ = p.cmd.Process.Kill() // in case the program itself left the tree
 	<-p.done
 }
@@ -57,7 +60,7 @@ func (p *Process) watch(forget func()) {
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		p.err = err
 	}
-	p.endOnce.Do(p.tree.end)
+	p.killOnce.Do(p.tree.Kill)
 	giveUp := time.AfterFunc(drainTime, func() { closeAll(p.ends.copied) })
 	defer giveUp.Stop()
 	p.err = errors.Join(p.err, p.ends.copies.Wait())
@@ -66,7 +69,7 @@ func (p *Process) watch(forget func()) {
 // pipeEnds holds a child's pipes. They are made here because exec's own would make Wait last as
 // long as any background descendant that holds one.
 type pipeEnds struct {
-	childs  []*os.File // the child's ends, closed once it has them
+	child   []*os.File // the child's ends, closed once it has them
 	copied  []*os.File // our ends that copies serve
 	callers []*os.File // our ends that the caller of Converse serves
 	copies  errgroup.Group
@@ -78,7 +81,7 @@ func (e *pipeEnds) feed(cmd *exec.Cmd, input io.Reader) error {
 		return err
 	}
 	cmd.Stdin = read
-	e.childs = append(e.childs, read)
+	e.child = append(e.child, read)
 	e.copy(write, write, input)
 	return nil
 }
@@ -105,7 +108,7 @@ func (e *pipeEnds) drainInto(output io.Writer) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.childs = append(e.childs, write)
+	e.child = append(e.child, write)
 	e.copy(read, output, read)
 	return write, nil
 }
@@ -127,12 +130,12 @@ func (e *pipeEnds) connect(cmd *exec.Cmd) (*duplex, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.childs, e.callers = append(e.childs, stdin), append(e.callers, toChild)
+	e.child, e.callers = append(e.child, stdin), append(e.callers, toChild)
 	fromChild, stdout, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	e.childs, e.callers = append(e.childs, stdout), append(e.callers, fromChild)
+	e.child, e.callers = append(e.child, stdout), append(e.callers, fromChild)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
 	return &duplex{fromChild, toChild}, nil
 }

@@ -9,41 +9,42 @@ import (
 	"syscall"
 )
 
-// keeperScript waits for its stdin to close, which happens however Paddock ends, and then kills its
+// watchdogScript waits for its stdin to close, which happens however Paddock ends, and then kills its
 // own process group. It takes no input and uses only built-ins.
-const keeperScript = `trap '' HUP INT QUIT TERM; read -r _; kill -s KILL 0`
+const watchdogScript = `trap '' HUP INT QUIT TERM; read -r _; kill -s KILL 0`
 
-// tree is a process group led by a keeper. The kernel's parent-death signal would reach one process
-// only, and only on Linux. As the keeper starts first and is reaped last, there is no moment at
-// which the child is unguarded, nor one at which the group's id could be someone else's.
-type tree struct {
-	keeper   *exec.Cmd
+// processGroup is a process group led by a watchdog shell. PR_SET_PDEATHSIG would reach one process
+// only, and only on Linux. The watchdog starts first and is reaped last, so the child is never
+// unguarded and the group's id cannot be reused while we may signal it.
+type processGroup struct {
+	watchdog *exec.Cmd
 	lifeline io.Closer
 }
 
-func startTree(cmd *exec.Cmd) (*tree, error) {
-	keeper := &exec.Cmd{
-		Path: "/bin/sh", Args: []string{"sh", "-c", keeperScript}, Dir: "/", Env: []string{},
+// StartTree starts cmd, unconfined, in a Tree of its own.
+func StartTree(cmd *exec.Cmd) (Tree, error) {
+	watchdog := &exec.Cmd{
+		Path: "/bin/sh", Args: []string{"sh", "-c", watchdogScript}, Dir: "/", Env: []string{},
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	lifeline, err := keeper.StdinPipe()
+	lifeline, err := watchdog.StdinPipe()
 	if err == nil {
-		err = keeper.Start()
+		err = watchdog.Start()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing could guard it against being left running: %w", err)
 	}
-	started := &tree{keeper: keeper, lifeline: lifeline}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: keeper.Process.Pid}
+	started := &processGroup{watchdog: watchdog, lifeline: lifeline}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
 	if err := cmd.Start(); err != nil {
-		started.end()
+		started.Kill()
 		return nil, err
 	}
 	return started, nil
 }
 
-func (t *tree) end() {
-	_ = syscall.Kill(-t.keeper.Process.Pid, syscall.SIGKILL)
+func (t *processGroup) Kill() {
+	_ = syscall.Kill(-t.watchdog.Process.Pid, syscall.SIGKILL)
 	_ = t.lifeline.Close()
-	_ = t.keeper.Wait()
+	_ = t.watchdog.Wait()
 }

@@ -11,11 +11,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// tree is a job object. Windows ends its members when its last handle closes, which happens however
-// Paddock ends.
-type tree struct{ job windows.Handle }
+// jobObject has JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE set: Windows kills its members when its last
+// handle closes, which happens however Paddock ends.
+type jobObject struct{ job windows.Handle }
 
-func startTree(cmd *exec.Cmd) (*tree, error) {
+// StartTree starts cmd, unconfined, in a Tree of its own.
+func StartTree(cmd *exec.Cmd) (Tree, error) {
 	// cmd.exe reads a batch file's arguments as code, and no quoting is safe from that.
 	extension := strings.ToLower(filepath.Ext(cmd.Path))
 	if (extension == ".cmd" || extension == ".bat") && strings.ContainsAny(strings.Join(cmd.Args[1:], ""), "\"%!^&|<>\r\n") {
@@ -25,7 +26,7 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	started := &tree{job: job}
+	started := &jobObject{job: job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -43,13 +44,13 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 		}
 	}
 	if err != nil {
-		started.end()
+		started.Kill()
 		return nil, err
 	}
 	return started, nil
 }
 
-func (t *tree) adopt(pid uint32) error {
+func (t *jobObject) adopt(pid uint32) error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, pid)
 	if err != nil {
 		return err
@@ -83,7 +84,7 @@ func resume(pid uint32) error {
 	return err
 }
 
-func (t *tree) end() {
+func (t *jobObject) Kill() {
 	_ = windows.TerminateJobObject(t.job, 1)
 	_ = windows.CloseHandle(t.job)
 }

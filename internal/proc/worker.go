@@ -84,7 +84,7 @@ func (p *WorkerPool[In, Out]) Call(ctx context.Context, request In) (Out, error)
 	}
 	if err != nil {
 		w.stop()
-		return reply.Value, w.causeOfDeath()
+		return reply.Value, w.exitError()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -125,11 +125,11 @@ func (p *WorkerPool[In, Out]) take() (*worker, error) {
 }
 
 type worker struct {
-	cmd       *exec.Cmd
-	requests  *gob.Encoder
-	replies   *gob.Decoder
-	output    io.LimitedReader
-	lastWords crashHead
+	cmd      *exec.Cmd
+	requests *gob.Encoder
+	replies  *gob.Decoder
+	output   io.LimitedReader
+	stderr   headBuffer
 }
 
 func startWorker(job string) (*worker, error) {
@@ -140,7 +140,7 @@ func startWorker(job string) (*worker, error) {
 	w := &worker{}
 	w.cmd = &exec.Cmd{
 		Path: self, Args: []string{self, workerArgument, job}, Env: []string{},
-		Dir: filepath.VolumeName(self) + string(filepath.Separator), Stderr: &w.lastWords,
+		Dir: filepath.VolumeName(self) + string(filepath.Separator), Stderr: &w.stderr,
 	}
 	// This name still leads to the running code after the binary has been upgraded or removed.
 	if _, err := os.Stat("/proc/self/exe"); err == nil && runtime.GOOS == "linux" {
@@ -163,23 +163,23 @@ func (w *worker) stop() {
 	_ = w.cmd.Wait()
 }
 
-// causeOfDeath never quotes the worker, whose crash report may hold what it was working on.
-func (w *worker) causeOfDeath() error {
+// exitError never quotes the worker, whose crash report may hold what it was working on.
+func (w *worker) exitError() error {
 	if w.output.N <= 0 {
 		return fault.New(fault.TooLarge, "the result is over %d MiB", maxWorkerReply>>20)
 	}
 	for _, sign := range []string{outOfMemory, "cannot allocate memory", "failed to allocate", "stack overflow"} {
-		if bytes.Contains(w.lastWords, []byte(sign)) {
+		if bytes.Contains(w.stderr, []byte(sign)) {
 			return fault.New(fault.TooLarge, "the work needed more than %d MiB of memory and was stopped", WorkerMemory>>20)
 		}
 	}
 	return fault.New(fault.Internal, "the worker process ended early (%s)", w.cmd.ProcessState)
 }
 
-// crashHead keeps the start of what is written to it.
-type crashHead []byte
+// headBuffer keeps the start of what is written to it.
+type headBuffer []byte
 
-func (h *crashHead) Write(p []byte) (int, error) {
+func (h *headBuffer) Write(p []byte) (int, error) {
 	const kept = 1024
 	*h = append(*h, p[:min(len(p), kept-len(*h))]...)
 	return len(p), nil

@@ -43,7 +43,6 @@ var testJob = Job[string, string]{Name: "test", Run: func(request string) (strin
 }}
 
 func TestMain(m *testing.M) {
-	SandboxMain()
 	WorkerMain(testJob)
 	os.Exit(m.Run())
 }

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -32,7 +33,7 @@ type Request struct {
 type Runner struct {
 	finder   *proc.Finder
 	launcher *proc.Launcher
-	sandbox  *proc.Sandbox
+	sandbox  *sandbox.Sandbox
 
 	// closing ends every job, and settling counts those that have yet to be tidied up after.
 	closing  context.Context
@@ -42,8 +43,8 @@ type Runner struct {
 }
 
 // NewRunner starts nothing.
-func NewRunner(finder *proc.Finder, launcher *proc.Launcher, sandbox *proc.Sandbox) *Runner {
-	r := &Runner{finder: finder, launcher: launcher, sandbox: sandbox}
+func NewRunner(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox) *Runner {
+	r := &Runner{finder: finder, launcher: launcher, sandbox: box}
 	r.closing, r.close = context.WithCancel(context.Background())
 	return r
 }
@@ -192,7 +193,7 @@ func (r *Runner) startIn(enclosure *workspace.Enclosure, session *Session, plan 
 	command := plan.command
 	command.Stdout, command.Stderr = &job.Output, &job.Output
 	if !r.sandbox.Off() {
-		access := proc.Access{Write: true, Network: plan.Network}
+		access := sandbox.Access{Write: true, Network: plan.Network}
 		// In the workspace, the client could put a link to any other installation in its place.
 		if plan.Vouched && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
 			access.Read = r.sandbox.Installation(command.Path)

@@ -17,6 +17,7 @@ import (
 	"paddock/internal/proc"
 	"paddock/internal/registry"
 	"paddock/internal/run"
+	"paddock/internal/sandbox"
 	"paddock/internal/search"
 	"paddock/internal/tools/asttools"
 	"paddock/internal/tools/capability"
@@ -43,7 +44,7 @@ type Options struct {
 	IndexBytes *int
 	LSP        map[string]lsp.ServerConfig
 	Running    runtools.Config
-	Sandbox    proc.SandboxOptions
+	Sandbox    sandbox.Options
 	// Served are all the roots of a server that has several.
 	Served []string
 }
@@ -69,15 +70,15 @@ var listOrder = []string{
 func New(options Options) *Catalogue {
 	var (
 		c          Catalogue
-		launcher   *proc.Launcher // nil unless trusted
-		sandbox    *proc.Sandbox  // nil unless trusted
+		launcher   *proc.Launcher   // nil unless trusted
+		box        *sandbox.Sandbox // nil unless trusted
 		finder     = proc.NewFinder(options.Root, os.Getenv, options.Served...)
 		commands   = options.Running.Commands
 		indexBytes = search.DefaultIndexBytes
 	)
 	if options.Trusted {
 		launcher = proc.NewLauncher()
-		sandbox = proc.NewSandbox(launcher, finder, options.Sandbox)
+		box = sandbox.New(launcher, finder, options.Sandbox)
 		c.closers = append(c.closers, launcher.Close)
 	} else {
 		commands.Mode = policy.CommandsOff // so that policy_explain answers as the profile would
@@ -88,8 +89,8 @@ func New(options Options) *Catalogue {
 	index := search.New(options.Workspace, indexBytes)
 	git := vcs.NewEngine()
 	updates := &update.Runner{Engine: git, Launcher: launcher, Finder: finder}
-	pool := lsp.NewPool(finder, launcher, sandbox, options.LSP)
-	runner := run.NewRunner(finder, launcher, sandbox)
+	pool := lsp.NewPool(finder, launcher, box, options.LSP)
+	runner := run.NewRunner(finder, launcher, box)
 	rules := policy.NewCommands(commands)
 	c.closers = append(c.closers, index.Close, git.Close, pool.Close, runner.Close)
 
@@ -100,7 +101,7 @@ func New(options Options) *Catalogue {
 		lsptools.Probe(pool),
 		fstools.UndoProbe(options.Trusted),
 		gittools.UpdateProbe(updates, options.Trusted),
-		runtools.Probe(runner, sandbox, options.Running, options.Trusted),
+		runtools.Probe(runner, box, options.Running, options.Trusted),
 	}
 	c.Tools = slices.Concat(
 		asttools.Tools(index),

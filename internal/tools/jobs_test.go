@@ -8,9 +8,9 @@ import (
 
 	"paddock/internal/journal"
 	"paddock/internal/policy"
-	"paddock/internal/proc"
 	"paddock/internal/registry"
 	"paddock/internal/run"
+	"paddock/internal/sandbox"
 	"paddock/internal/testkit"
 	"paddock/internal/tools/runtools"
 	"paddock/internal/workspace"
@@ -25,7 +25,7 @@ func TestJobsOutlastTheirCallAndEndWithTheirSession(t *testing.T) {
 	catalogue := New(Options{
 		Root: ws.Root(), Workspace: ws, Trusted: true,
 		Running: runtools.Config{Commands: policy.CommandConfig{Mode: policy.CommandsSafe}},
-		Sandbox: proc.SandboxOptions{SandboxConfig: proc.SandboxConfig{Mode: proc.SandboxOff}},
+		Sandbox: sandbox.Options{Config: sandbox.Config{Mode: sandbox.ModeOff}},
 	})
 	defer catalogue.Close()
 	call := func(deadline time.Duration, session *registry.Session, tool, args string) string {

@@ -7,9 +7,9 @@ import (
 	"context"
 
 	"paddock/internal/policy"
-	"paddock/internal/proc"
 	"paddock/internal/registry"
 	"paddock/internal/run"
+	"paddock/internal/sandbox"
 	"paddock/internal/text"
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
@@ -38,12 +38,12 @@ func Tools(runner *run.Runner, git *vcs.Engine, rules *policy.Commands, config C
 }
 
 // Probe reports what can be run, and in what sandbox.
-func Probe(runner *run.Runner, sandbox *proc.Sandbox, config Config, trusted bool) capability.Probe {
+func Probe(runner *run.Runner, box *sandbox.Sandbox, config Config, trusted bool) capability.Probe {
 	return func(context.Context, *registry.Call) []capability.Report {
 		if !trusted {
 			return []capability.Report{{Name: "running", Detail: "the profile is read-only"}}
 		}
-		confinement := capability.Of("sandbox", sandbox.Mechanism(), sandbox.Check())
+		confinement := capability.Of("sandbox", box.Mechanism(), box.Check())
 		var granted []capability.Report
 		if len(config.Scripts) > 0 {
 			granted = append(granted, capability.Report{Name: "run_script", Available: true, Detail: text.Count(len(config.Scripts), "script")})
@@ -55,7 +55,7 @@ func Probe(runner *run.Runner, sandbox *proc.Sandbox, config Config, trusted boo
 		case granted == nil:
 			granted = []capability.Report{{Name: "running", Detail: "the config has no [scripts] or [commands]"}}
 		case runner.Check() != nil:
-			granted = []capability.Report{{Name: "running", Detail: `it needs the sandbox, or [sandbox] mode = "off"`}}
+			granted = []capability.Report{{Name: "running", Detail: `it needs the box, or [sandbox] mode = "off"`}}
 		}
 		return append(granted, confinement)
 	}

@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"errors"
@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"paddock/internal/proc"
 )
 
 const (
@@ -13,11 +15,11 @@ const (
 	sandboxExec = "/usr/bin/sandbox-exec"
 )
 
-// SandboxMain has nothing to do on this system.
-func SandboxMain() {}
+// Main has nothing to do on this system.
+func Main() {}
 
 func supported() error {
-	if _, found := Executable(sandboxExec); !found {
+	if _, found := proc.Executable(sandboxExec); !found {
 		return errors.New(sandboxExec + " is missing")
 	}
 	return nil
@@ -25,16 +27,16 @@ func supported() error {
 
 // seatbeltTree is a process group with a scratch folder that ends with it.
 type seatbeltTree struct {
-	*tree
+	proc.Tree
 	scratch string
 }
 
-func (t seatbeltTree) end() {
-	t.tree.end()
+func (t seatbeltTree) Kill() {
+	t.Tree.Kill()
 	_ = os.RemoveAll(t.scratch)
 }
 
-func (c *cell) start(cmd *exec.Cmd) (_ ender, err error) {
+func (sp *spec) Start(cmd *exec.Cmd) (_ proc.Tree, err error) {
 	// Short, since a socket's path in it may have 104 bytes.
 	scratch, err := os.MkdirTemp("/private/tmp", "paddock-")
 	if err != nil {
@@ -47,11 +49,11 @@ func (c *cell) start(cmd *exec.Cmd) (_ ender, err error) {
 	}()
 	// The profile can be longer than an argument may be. The child cannot reach its file.
 	temp, profile := filepath.Join(scratch, "tmp"), filepath.Join(scratch, "profile.sb")
-	if err := errors.Join(os.Mkdir(temp, 0o700), os.WriteFile(profile, []byte(c.seatbeltProfile(temp)), 0o600)); err != nil {
+	if err := errors.Join(os.Mkdir(temp, 0o700), os.WriteFile(profile, []byte(sp.seatbeltProfile(temp)), 0o600)); err != nil {
 		return nil, err
 	}
 	cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec, "-f", profile}, cmd.Args)
-	cmd.Env = append(append(cmd.Env, c.fleeting(temp)...), "HOME="+c.Home, "TMPDIR="+temp)
-	started, err := startTree(cmd)
+	cmd.Env = append(append(cmd.Env, sp.tempDirEnv(temp)...), "HOME="+sp.Home, "TMPDIR="+temp)
+	started, err := proc.StartTree(cmd)
 	return seatbeltTree{started, scratch}, err
 }

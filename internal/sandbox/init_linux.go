@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"encoding/gob"
@@ -13,24 +13,25 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// What the first process reports: that the command runs, that it could not be executed, or else why
-// the cell could not be built.
+// What the init process reports: that the command runs, that it could not be executed, or else why
+// the sandbox could not be built.
 const (
 	startedReport = "started"
 	execReport    = "exec: "
 )
 
-// SandboxMain must be the first call of main, and of TestMain where tests use a Sandbox. In a
-// sandbox's first process it never returns.
-func SandboxMain() {
+// Main must be the first call of main, and of TestMain where tests use a Sandbox. In a
+// sandbox's init process it never returns.
+func Main() {
 	canInit = true
 	if len(os.Args) != 2 || os.Args[1] != initArgument || os.Getpid() != 1 {
 		return
 	}
-	// Capabilities, Landlock and seccomp bind one thread, and the command inherits from that one.
+	// Capabilities, Landlock and seccomp are per thread. The command is forked from this one and
+	// inherits them.
 	runtime.LockOSThread()
-	orders, report := os.NewFile(3, "orders"), os.NewFile(4, "report")
-	command, err := startCommand(orders)
+	requests, report := os.NewFile(3, "requests"), os.NewFile(4, "report")
+	command, err := startCommand(requests)
 	if err != nil {
 		fmt.Fprint(report, err)
 		syscall.Exit(1)
@@ -38,38 +39,38 @@ func SandboxMain() {
 	fmt.Fprint(report, startedReport)
 	_ = report.Close()
 	go func() {
-		_, _ = io.Copy(io.Discard, orders)
+		_, _ = io.Copy(io.Discard, requests)
 		syscall.Exit(128 + int(unix.SIGKILL))
 	}()
 	syscall.Exit(reap(command))
 }
 
-func startCommand(orders io.Reader) (pid int, err error) {
-	var told order
-	if err := gob.NewDecoder(orders).Decode(&told); err != nil {
+func startCommand(requests io.Reader) (pid int, err error) {
+	var request initRequest
+	if err := gob.NewDecoder(requests).Decode(&request); err != nil {
 		return 0, err
 	}
-	c := told.Cell
+	sp := request.Spec
 	for _, step := range []struct {
 		name string
-		take func() error
+		run  func() error
 	}{
-		{"limits", c.setLimits},
-		{"mounts", c.buildRoot},
+		{"limits", sp.setLimits},
+		{"mounts", sp.buildRoot},
 		{"streams", reopenNullStreams},
-		{"loopback", c.raiseLoopback},
+		{"loopback", sp.raiseLoopback},
 		{"privileges", dropPrivileges},
-		{"Landlock", c.restrictPaths},
-		{"seccomp", filterSystemCalls},
+		{"Landlock", sp.applyLandlock},
+		{"seccomp", applySeccomp},
 	} {
-		if err := step.take(); err != nil {
+		if err := step.run(); err != nil {
 			return 0, fmt.Errorf("%s: %w", step.name, err)
 		}
 	}
 	// A script's `kill 0` or `kill -1` must not pass for the end of the job.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
-	pid, err = syscall.ForkExec(told.Path, told.Args, &syscall.ProcAttr{
-		Dir: told.Dir, Env: told.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
+	pid, err = syscall.ForkExec(request.Path, request.Args, &syscall.ProcAttr{
+		Dir: request.Dir, Env: request.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 	if errors.Is(err, unix.ENOENT) {
 		err = errors.New("it, or its interpreter, is missing or outside the sandbox; the operator can add its folder to [sandbox] read")
@@ -96,27 +97,27 @@ func reap(command int) int {
 	}
 }
 
-func (c *cell) setLimits() error {
-	// In namespaces of its own, a program could get out from under the mounts. Each user namespace
-	// has its own copy of this setting.
+func (sp *spec) setLimits() error {
+	// Forbid nested user namespaces, in which a program would regain capabilities. The limit is per
+	// user namespace, so the host's is unchanged. See namespaces(7).
 	if err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0); err != nil {
 		return err
 	}
 	// RLIMIT_NPROC does not bind root. Before Linux 6.14 pid_max was the whole machine's.
 	if os.Getuid() == 0 && kernelAtLeast(6, 14) {
 		const reservedPIDs = 300
-		if err := os.WriteFile("/proc/sys/kernel/pid_max", fmt.Append(nil, c.MaxProcesses+reservedPIDs), 0); err != nil {
+		if err := os.WriteFile("/proc/sys/kernel/pid_max", fmt.Append(nil, sp.MaxProcesses+reservedPIDs), 0); err != nil {
 			return err
 		}
 	}
 	var processes unix.Rlimit
 	err := unix.Getrlimit(unix.RLIMIT_NPROC, &processes)
-	most := min(processes.Cur, uint64(c.MaxProcesses))
+	most := min(processes.Cur, uint64(sp.MaxProcesses))
 	return errors.Join(err,
 		unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: most, Max: most}),
 		// A crash must not hand memory to the host's core handler.
 		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}),
-		// Whatever Paddock's own parent left open stays behind.
+		// Descriptors inherited from Paddock's own parent must not reach the command.
 		unix.CloseRange(3, ^uint(0)>>1, unix.CLOSE_RANGE_CLOEXEC))
 }
 
@@ -130,8 +131,8 @@ func kernelAtLeast(major, minor int) bool {
 	return err == nil && (have[0] > major || have[0] == major && have[1] >= minor)
 }
 
-// reopenNullStreams puts the cell's /dev/null in the place of the host's. That one was opened on a
-// writable mount, so root could change its mode through the descriptor.
+// reopenNullStreams replaces standard streams that are the host's /dev/null with the sandbox's. The
+// host's was opened on a writable mount, so root could fchmod it through the descriptor.
 func reopenNullStreams() error {
 	null, err := unix.Open("/dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -148,9 +149,10 @@ func reopenNullStreams() error {
 	return err
 }
 
-// raiseLoopback lets tests listen on localhost in a network that holds nothing else.
-func (c *cell) raiseLoopback() error {
-	if c.Network {
+// raiseLoopback brings up lo in the empty network namespace, so that tests can listen on localhost.
+// See netdevice(7).
+func (sp *spec) raiseLoopback() error {
+	if sp.Network {
 		return nil
 	}
 	handle, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
@@ -166,7 +168,8 @@ func (c *cell) raiseLoopback() error {
 	return unix.IoctlIfreq(handle, unix.SIOCSIFFLAGS, request)
 }
 
-// dropPrivileges leaves no capability, and no way to regain one by executing a program as root.
+// dropPrivileges clears the bounding and the held capabilities, and sets no_new_privs so that execve
+// cannot restore them. See capabilities(7).
 func dropPrivileges() error {
 	for capability := uintptr(0); ; capability++ {
 		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
@@ -179,6 +182,6 @@ func dropPrivileges() error {
 	return errors.Join(
 		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
-		// This process's other threads keep their capabilities, so nothing may attach to it.
+		// This process's other threads keep their capabilities, so forbid ptrace of it.
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 }

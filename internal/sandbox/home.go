@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"cmp"
@@ -12,10 +12,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"paddock/internal/proc"
 )
 
 // prepareHome makes the folder that a confined program takes for the home folder. Build caches fall
-// into it by themselves and last from run to run, apart from the person's own, which a run could
+// into it by themselves and last from run to run, apart from the user's own, which a run could
 // otherwise poison.
 func (s *Sandbox) prepareHome(root string, access Access) (string, error) {
 	if s.options.StateDir == "" {
@@ -33,7 +35,7 @@ func (s *Sandbox) prepareHome(root string, access Access) (string, error) {
 	}
 	defer home.Close()
 
-	// A step that fails leaves the run to its own devices: only an earlier run can have caused that.
+	// Errors are ignored: only an earlier run can have broken this folder, and only runs suffer from it.
 	downloads := s.options.Downloads && access.Write
 	for name, target := range sharedWithHome(s.finder) {
 		current, _ := home.Readlink(name)
@@ -49,14 +51,14 @@ func (s *Sandbox) prepareHome(root string, access Access) (string, error) {
 	}
 	settings := "GOMODCACHE=" + goModuleCache(s.finder) + "\n"
 	if downloads {
-		// The person's cache has the layout of a proxy, so nothing in it is fetched again.
+		// The user's cache has the layout of a proxy, so nothing in it is fetched again.
 		settings = "GOPROXY=file://" + goModuleCache(s.finder) + "/cache/download," + goProxy(s.finder) + "\nGOFLAGS=-modcacherw\n"
 	}
 	replace(home, goSettingsFile(), settings)
 	return filepath.EvalSymlinks(folder)
 }
 
-// replace never opens what stands at the name, which could be a pipe.
+// replace writes a file by rename. It opens the old one only if it is regular, as a FIFO would block.
 func replace(home *os.Root, name, content string) {
 	if info, err := home.Lstat(name); err == nil && info.Mode().IsRegular() && info.Size() == int64(len(content)) {
 		if current, _ := home.ReadFile(name); string(current) == content {
@@ -69,9 +71,9 @@ func replace(home *os.Root, name, content string) {
 	}
 }
 
-// sharedWithHome maps names in the sandbox's home folder to the person's toolchains and packages,
+// sharedWithHome maps names in the sandbox's home folder to the user's toolchains and packages,
 // which programs look for there.
-func sharedWithHome(finder *Finder) map[string]string {
+func sharedWithHome(finder *proc.Finder) map[string]string {
 	home := finder.Getenv("HOME")
 	cargo := cmp.Or(finder.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
 	shared := map[string]string{
@@ -101,9 +103,9 @@ func goSettingsFile() string {
 	return ".config/go/env"
 }
 
-// goSetting reads one of Go's settings from the environment or else the person's file, which is not
+// goSetting reads one of Go's settings from the environment or else the user's file, which is not
 // shared since it may hold a proxy's password.
-func goSetting(finder *Finder, name string) string {
+func goSetting(finder *proc.Finder, name string) string {
 	return cmp.Or(finder.Getenv(name), settingIn(filepath.Join(finder.Getenv("HOME"), goSettingsFile()), name))
 }
 
@@ -117,13 +119,13 @@ func settingIn(file, name string) string {
 	return ""
 }
 
-func goModuleCache(finder *Finder) string {
+func goModuleCache(finder *proc.Finder) string {
 	first, _, _ := strings.Cut(goSetting(finder, "GOPATH"), string(filepath.ListSeparator))
 	return cmp.Or(goSetting(finder, "GOMODCACHE"), filepath.Join(cmp.Or(first, filepath.Join(finder.Getenv("HOME"), "go")), "pkg", "mod"))
 }
 
-// goProxy is the person's proxy unless it holds a password, and else the toolchain's own.
-func goProxy(finder *Finder) string {
+// goProxy is the user's proxy unless it holds a password, and else the toolchain's own.
+func goProxy(finder *proc.Finder) string {
 	if proxy := goSetting(finder, "GOPROXY"); proxy != "" && !strings.Contains(proxy, "@") {
 		return proxy
 	}

@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"fmt"
@@ -30,12 +30,12 @@ const seatbeltNetwork = `(allow network-outbound (remote ip "*:*") (literal "/pr
   "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.networkd" "com.apple.ocspd"))
 `
 
-// seatbeltProfile is the cell in the language of macOS's sandbox-exec, where a later rule wins over
+// seatbeltProfile is the spec as a profile for sandbox-exec(1), where a later rule wins over
 // an earlier one. It builds on every system so that its text can be tested anywhere.
-func (c *cell) seatbeltProfile(temp string) string {
+func (sp *spec) seatbeltProfile(temp string) string {
 	var out strings.Builder
 	out.WriteString(seatbeltBase)
-	if c.Network {
+	if sp.Network {
 		out.WriteString(seatbeltNetwork)
 	}
 	rule := func(action, filter string, paths ...string) {
@@ -43,27 +43,27 @@ func (c *cell) seatbeltProfile(temp string) string {
 			fmt.Fprintf(&out, "(%s (%s %s))\n", action, filter, seatbeltString(path))
 		}
 	}
-	for _, s := range c.Shares {
+	for _, s := range sp.Mounts {
 		rule("allow file-read* file-map-executable", "subpath", s.Path)
 		if s.Writable {
 			rule("allow file-write*", "subpath", s.Path)
 			rule("deny file-write-unlink", "literal", s.Path)
-		} else if c.writable(s.Path) {
+		} else if sp.writable(s.Path) {
 			rule("deny file-write*", "subpath", s.Path)
 		}
 	}
-	for _, s := range c.Shares {
+	for _, s := range sp.Mounts {
 		if s.Writable {
-			rule("deny file-write-unlink", "literal", c.anchors(s.Path)...)
+			rule("deny file-write-unlink", "literal", sp.pinnedFolders(s.Path)...)
 		}
 	}
 	// A hard link would be a second name that no rule covers.
-	rule("deny file-write* file-link", "subpath", c.ReadOnly...)
-	// Seatbelt cannot put one file in another's place, so Git's config is closed like the rest.
-	rule("deny file-read-data file-read-xattr file-write* file-link", "subpath", slices.Concat(c.Hidden, slices.Sorted(maps.Keys(c.Substitutes)))...)
+	rule("deny file-write* file-link", "subpath", sp.ReadOnly...)
+	// Seatbelt cannot put one file in another's place, so Git's config is hidden like the rest.
+	rule("deny file-read-data file-read-xattr file-write* file-link", "subpath", slices.Concat(sp.Hidden, slices.Sorted(maps.Keys(sp.Substitutes)))...)
 	// These come last, as the home folder lies in the hidden state folder.
-	rule("allow file-read* file-read-data file-read-xattr file-map-executable file-write* file-link", "subpath", c.Home, temp)
-	rule("deny file-write-unlink", "literal", c.Home, temp)
+	rule("allow file-read* file-read-data file-read-xattr file-map-executable file-write* file-link", "subpath", sp.Home, temp)
+	rule("deny file-write-unlink", "literal", sp.Home, temp)
 	rule("allow network-bind network-inbound network-outbound", "subpath", temp)
 	out.WriteString("(allow system-socket (socket-domain AF_UNIX))\n")
 	return out.String()

@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"paddock/internal/proc"
 	"paddock/internal/workspace"
 )
 
@@ -17,15 +18,16 @@ type Reader struct {
 	Name string
 	// Read lists what it needs besides its own installation.
 	Read []string
-	// Sees lists the denied files and folders, by absolute path, that are left in its sight.
+	// Sees lists the denied files and folders, by absolute path, that it may still read.
 	Sees []string
-	// Caches names the variables that place its caches. If it sees anything denied, they do not outlast it.
+	// Caches names the variables that place its caches. If it sees anything denied, they point into
+	// its temporary folder, so that no denied content outlives it.
 	Caches []string
 }
 
 // ConfineReader returns the command as it runs in the sandbox, where Git's folders are hidden from it
 // too. It fails unless Check passes.
-func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, command Command, reader Reader) (Command, error) {
+func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, command proc.Command, reader Reader) (proc.Command, error) {
 	enclosure, err := ws.Enclose(ctx)
 	if err != nil {
 		return command, err
@@ -45,18 +47,20 @@ func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, co
 	if err != nil {
 		return command, err
 	}
-	if !command.cell.readable(command.Dir) {
+	sp := command.Sandbox.(*spec)
+	if !sp.readable(command.Dir) {
 		command.Dir = "/"
 	}
 	if len(reader.Sees) > 0 {
-		command.cell.Fleeting = reader.Caches
+		sp.TempDirVars = reader.Caches
 	}
 	return command, nil
 }
 
-// Mounts counts the mounts of a confined process on Linux, and is 0 elsewhere. It falls when a hidden
-// file is replaced, as editors do on saving: the kernel then drops the mount that hid it.
-func (p *Process) Mounts() int {
-	table, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID()) + "/mountinfo")
+// CountMounts counts the mounts of a sandboxed process on Linux, and is 0 elsewhere. The count falls
+// when a hidden file is replaced, as editors do on saving: the kernel detaches a mount whose mount
+// point is renamed over from another namespace. See mount_namespaces(7).
+func CountMounts(process *proc.Process) int {
+	table, _ := os.ReadFile("/proc/" + strconv.Itoa(process.PID()) + "/mountinfo")
 	return bytes.Count(table, []byte("\n"))
 }

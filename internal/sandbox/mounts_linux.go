@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"errors"
@@ -14,22 +14,23 @@ import (
 )
 
 const (
-	// stage is where the new root is put together. Any folder would do that is sure to exist and is
-	// not /proc, which must stay in sight until another is mounted.
-	stage = "/dev"
-	// props holds what is mounted over closed paths.
-	props       = "/run/paddock/props"
-	emptyFolder = props + "/empty"
+	// newRoot is where the new root is assembled before pivot_root(2). It can be any folder that is
+	// sure to exist except /proc: the kernel mounts a new procfs only while the old one is visible.
+	newRoot = "/dev"
+	// maskDir holds what is mounted over hidden paths.
+	maskDir     = "/run/paddock/props"
+	emptyFolder = maskDir + "/empty"
 
-	harmless = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
-	readOnly = harmless | unix.MOUNT_ATTR_RDONLY
+	noSuidNoDev = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	readOnly    = noSuidNoDev | unix.MOUNT_ATTR_RDONLY
 )
 
 // builder puts a root together. After a step has failed the rest do nothing, and err says which.
 type builder struct {
 	err error
-	// scaffolds are the file systems that hold only mount points, and end up read-only.
-	scaffolds []string
+	// skeletons are the tmpfs mounts that hold only mount points. They are made read-only at the
+	// end.
+	skeletons []string
 }
 
 func (b *builder) do(what string, step func() error) {
@@ -40,49 +41,49 @@ func (b *builder) do(what string, step func() error) {
 	}
 }
 
-// buildRoot replaces the root with one that holds only what the cell shares. What is not mounted
-// does not exist, sockets included, and what is read-only cannot have even its mode changed.
-func (c *cell) buildRoot() error {
+// buildRoot replaces the root with one that holds only the spec's mounts. Unlike Landlock, this
+// hides names and sockets, and a read-only mount refuses chmod too. See mount_namespaces(7).
+func (sp *spec) buildRoot() error {
 	var b builder
 	b.do("/", func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") })
 	devices := map[string]int{}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		devices[name] = b.clone("/dev/"+name, readOnly&^unix.MOUNT_ATTR_NODEV)
 	}
-	home := b.clone(c.Home, harmless)
-	shares := make([]int, len(c.Shares))
-	for i, s := range c.Shares {
-		shares[i] = b.clone(s.Path, map[bool]uint64{true: harmless, false: readOnly}[s.Writable])
+	home := b.clone(sp.Home, noSuidNoDev)
+	mounts := make([]int, len(sp.Mounts))
+	for i, s := range sp.Mounts {
+		mounts[i] = b.clone(s.Path, map[bool]uint64{true: noSuidNoDev, false: readOnly}[s.Writable])
 	}
 
-	b.scaffold("/")
+	b.skeleton("/")
 	b.mount("tmpfs", "/tmp", 0, "mode=1777")
-	for i, s := range c.Shares {
+	for i, s := range sp.Mounts {
 		// Otherwise a write beside a workspace under /tmp would seem to work.
 		if rest, inTemp := strings.CutPrefix(s.Path, "/tmp/"); inTemp {
 			top, _, nested := strings.Cut(rest, "/")
-			if _, err := os.Lstat(stage + "/tmp/" + top); nested && err != nil {
-				b.scaffold("/tmp/" + top)
+			if _, err := os.Lstat(newRoot + "/tmp/" + top); nested && err != nil {
+				b.skeleton("/tmp/" + top)
 			}
 		}
-		b.attach(shares[i], s.Path)
+		b.attach(mounts[i], s.Path)
 	}
 	b.mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOEXEC, "")
 	b.populateDev(devices)
-	b.scaffold("/run/paddock")
-	b.attach(home, cellHome)
+	b.skeleton("/run/paddock")
+	b.attach(home, sandboxHome)
 	b.do("pivot_root", func() error {
-		return errors.Join(unix.Chdir(stage), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
+		return errors.Join(unix.Chdir(newRoot), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
 	})
 
-	for name, target := range c.Links {
-		// A name inside a share is a link there already.
-		if !c.readable(name) && os.MkdirAll(filepath.Dir(name), 0o755) == nil {
+	for name, target := range sp.Links {
+		// A name inside a mount is already a symlink there.
+		if !sp.readable(name) && os.MkdirAll(filepath.Dir(name), 0o755) == nil {
 			_ = os.Symlink(target, name)
 		}
 	}
-	c.close(&b)
-	for _, path := range b.scaffolds {
+	sp.applyMasks(&b)
+	for _, path := range b.skeletons {
 		b.do(path, func() error {
 			return unix.MountSetattr(unix.AT_FDCWD, path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 		})
@@ -91,7 +92,7 @@ func (c *cell) buildRoot() error {
 }
 
 func (b *builder) populateDev(devices map[string]int) {
-	b.scaffold("/dev")
+	b.skeleton("/dev")
 	for name, device := range devices {
 		b.attach(device, "/dev/"+name)
 	}
@@ -100,38 +101,38 @@ func (b *builder) populateDev(devices map[string]int) {
 	for name, target := range map[string]string{
 		"ptmx": "pts/ptmx", "fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2",
 	} {
-		b.do(name, func() error { return os.Symlink(target, stage+"/dev/"+name) })
+		b.do(name, func() error { return os.Symlink(target, newRoot+"/dev/"+name) })
 	}
 }
 
-// close covers what is hidden or read-only.
-func (c *cell) close(b *builder) {
-	b.do(props, func() error { return os.MkdirAll(emptyFolder, 0o755) })
-	for i, s := range c.Shares {
+// applyMasks mounts over the hidden and the read-only paths.
+func (sp *spec) applyMasks(b *builder) {
+	b.do(maskDir, func() error { return os.MkdirAll(emptyFolder, 0o755) })
+	for i, s := range sp.Mounts {
 		if s.Writable {
-			b.anchor(s.Path, c.anchors(s.Path), props+"/anchors"+strconv.Itoa(i))
+			b.pin(s.Path, sp.pinnedFolders(s.Path), maskDir+"/anchors"+strconv.Itoa(i))
 		}
 	}
-	for _, path := range c.ReadOnly {
-		if c.writable(path) {
-			b.cover(path, path, path)
+	for _, path := range sp.ReadOnly {
+		if sp.writable(path) {
+			b.mountOver(path, path, path)
 		}
 	}
-	for i, kept := range c.Kept {
-		b.rebuild(kept, c.Substitutes, props+"/kept"+strconv.Itoa(i))
+	for i, kept := range sp.Kept {
+		b.rebuild(kept, sp.Substitutes, maskDir+"/kept"+strconv.Itoa(i))
 	}
-	// On a mount without devices the null device cannot be opened. Not being a regular file, it is
-	// also passed over by most programs that load a .env if there is one.
-	for _, path := range c.Hidden {
-		if c.readable(path) {
-			b.cover(path, "/dev/null", emptyFolder)
+	// A hidden file is masked by /dev/null on a nodev mount, so opening it fails. As it is no
+	// regular file, most programs that load a .env if there is one skip it.
+	for _, path := range sp.Hidden {
+		if sp.readable(path) {
+			b.mountOver(path, "/dev/null", emptyFolder)
 		}
 	}
-	b.cover(props, "", emptyFolder)
+	b.mountOver(maskDir, "", emptyFolder)
 }
 
-// rebuild covers a Git folder with one that holds only what is kept of it. A mount on its config
-// would not do: git replaces that file by rename, and the kernel then drops the mount.
+// rebuild mounts over a Git folder a new one that holds only the kept entries. Masking its config
+// alone is not enough: git replaces that file by rename, and the kernel then detaches the mount.
 func (b *builder) rebuild(kept gitdir.Kept, substitutes map[string]string, view string) {
 	b.do(view, func() error { return os.Mkdir(view, 0o755) })
 	for _, name := range kept.Names {
@@ -150,27 +151,28 @@ func (b *builder) rebuild(kept gitdir.Kept, substitutes map[string]string, view 
 			b.do(path, func() error { return os.WriteFile(filepath.Join(view, filepath.Base(path)), []byte(content), 0o444) })
 		}
 	}
-	b.cover(kept.Folder, "/dev/null", view)
+	b.mountOver(kept.Folder, "/dev/null", view)
 }
 
-// anchor stops folders from being renamed, which the kernel refuses for a mount point anywhere in
-// the namespace. They become mount points in a second view of top that ends up out of sight: in the
-// first, moving a file in or out of them would fail as if between disks.
-func (b *builder) anchor(top string, folders []string, view string) {
+// pin stops folders from being renamed: rename(2) gives EBUSY for a folder that is a mount point
+// anywhere in the namespace. The mounts are made in a second, hidden bind mount of top. In the first
+// they would make moving a file in or out fail with EXDEV.
+func (b *builder) pin(top string, folders []string, view string) {
 	if len(folders) == 0 {
 		return
 	}
 	b.do(view, func() error { return os.Mkdir(view, 0o755) })
-	b.cover(view, "", top)
+	b.mountOver(view, "", top)
 	for _, folder := range folders {
-		b.cover(filepath.Join(view, strings.TrimPrefix(folder, top)), "/dev/null", emptyFolder)
+		b.mountOver(filepath.Join(view, strings.TrimPrefix(folder, top)), "/dev/null", emptyFolder)
 	}
 }
 
-// cover mounts one of two sources, read-only, on a file or a folder. A link is covered itself.
-func (b *builder) cover(path, onFile, onFolder string) {
+// mountOver bind-mounts onFile or onFolder, read-only, over path. A symlink is covered, not
+// followed.
+func (b *builder) mountOver(path, onFile, onFolder string) {
 	b.do(path, func() error {
-		target, kind, err := locate(path)
+		target, kind, err := openPath(path)
 		if target < 0 {
 			return err
 		}
@@ -187,8 +189,9 @@ func (b *builder) cover(path, onFile, onFolder string) {
 	})
 }
 
-// locate opens a path without following any link. It gives -1 and no error for one that is gone.
-func locate(path string) (handle int, kind uint32, err error) {
+// openPath opens an O_PATH descriptor, following no symlink (openat2(2), RESOLVE_NO_SYMLINKS). It
+// gives -1 and no error for a path that is gone.
+func openPath(path string) (handle int, kind uint32, err error) {
 	handle, err = unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
 		return -1, 0, nil
@@ -203,9 +206,10 @@ func locate(path string) (handle int, kind uint32, err error) {
 	return handle, status.Mode & unix.S_IFMT, nil
 }
 
-// cloneTree makes a detached copy of the mounts at and below a path.
+// cloneTree makes a detached recursive bind mount of path with open_tree(2), and sets attributes on
+// all of it with mount_setattr(2).
 func cloneTree(path string, attributes uint64) (int, error) {
-	source, _, err := locate(path)
+	source, _, err := openPath(path)
 	if source < 0 {
 		return -1, errors.Join(err, unix.ENOENT)
 	}
@@ -226,10 +230,10 @@ func (b *builder) clone(path string, attributes uint64) (tree int) {
 }
 
 func (b *builder) attach(tree int, path string) {
-	b.do(path, func() error { return attach(tree, stage+path) })
+	b.do(path, func() error { return attach(tree, newRoot+path) })
 }
 
-// attach puts a cloned tree at a path, which it makes if need be.
+// attach mounts a detached tree at path with move_mount(2), creating the mount point if need be.
 func attach(tree int, path string) error {
 	defer unix.Close(tree)
 	var status unix.Stat_t
@@ -252,14 +256,14 @@ func (b *builder) mount(kind, path string, flags uintptr, options string) {
 		flags |= unix.MS_NODEV
 	}
 	b.do(path, func() error {
-		if err := os.MkdirAll(stage+path, 0o755); err != nil {
+		if err := os.MkdirAll(newRoot+path, 0o755); err != nil {
 			return err
 		}
-		return unix.Mount(kind, stage+path, kind, flags|unix.MS_NOSUID, options)
+		return unix.Mount(kind, newRoot+path, kind, flags|unix.MS_NOSUID, options)
 	})
 }
 
-func (b *builder) scaffold(path string) {
+func (b *builder) skeleton(path string) {
 	b.mount("tmpfs", path, 0, "mode=755")
-	b.scaffolds = append(b.scaffolds, path)
+	b.skeletons = append(b.skeletons, path)
 }

@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"io/fs"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"paddock/internal/policy"
+	"paddock/internal/proc"
 )
 
 // systemFolders are what any program may need to read. They leave out /home, /var, /run and /tmp,
@@ -32,8 +33,8 @@ func systemFolders(network bool) []string {
 	return folders
 }
 
-// systemSecrets lie in folders that are shared. Most are closed by their mode, but not to root.
-func systemSecrets(finder *Finder) []string {
+// systemSecrets lie in folders that are shared. Most are unreadable by their mode, but not to root.
+func systemSecrets(finder *proc.Finder) []string {
 	var secrets []string
 	for _, path := range []string{
 		"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/master.passwd", "/etc/security/opasswd", "/etc/krb5.keytab",
@@ -50,7 +51,7 @@ func systemSecrets(finder *Finder) []string {
 
 // toolchainFolders are the installations of the programs that the finder can find, and the caches
 // of packages that they have fetched.
-func toolchainFolders(finder *Finder) []string {
+func toolchainFolders(finder *proc.Finder) []string {
 	home, system := finder.Getenv("HOME"), systemFolders(false)
 	inSystem := func(path string) bool {
 		return slices.ContainsFunc(system, func(folder string) bool { return policy.Within(folder, path) })
@@ -86,7 +87,7 @@ func toolchainFolders(finder *Finder) []string {
 // installationOf gives a program's own file, with links followed, and what was installed with it.
 func installationOf(program, home string) []string {
 	resolved, err := filepath.EvalSymlinks(program)
-	if _, runs := Executable(resolved); err != nil {
+	if _, runs := proc.Executable(resolved); err != nil {
 		return nil
 	} else if above, _, found := strings.Cut(resolved, "/node_modules/"); found {
 		return []string{above + "/node_modules"}

@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"paddock/internal/fault"
+	"paddock/internal/proc"
 	"paddock/internal/text"
 )
 
@@ -47,20 +48,20 @@ func (s *Sandbox) probe() error {
 	if err != nil {
 		return err
 	}
-	c := &cell{Home: home, Hidden: []string{root + "/hidden"}, ReadOnly: []string{root + "/fixed"}, MaxProcesses: defaultMaxProcesses}
-	c.share(root, true, systemFolders(false), nil)
+	sp := &spec{Home: home, Hidden: []string{root + "/hidden"}, ReadOnly: []string{root + "/fixed"}, MaxProcesses: defaultMaxProcesses}
+	sp.setMounts(root, true, systemFolders(false), nil)
 
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
 	var output bytes.Buffer
-	_, err = s.launcher.Run(ctx, Command{Path: "/bin/sh", Args: []string{"-c", probeScript}, Dir: root, Stdout: &output, Stderr: &output, cell: c})
+	_, err = s.launcher.Run(ctx, proc.Command{Path: "/bin/sh", Args: []string{"-c", probeScript}, Dir: root, Stdout: &output, Stderr: &output, Sandbox: sp})
 	if err != nil {
 		return errors.New(strings.TrimPrefix(fault.From(err).Message, "cannot start sh: "))
 	}
-	return judgeProbe(output.String())
+	return checkProbeOutput(output.String())
 }
 
-func judgeProbe(output string) error {
+func checkProbeOutput(output string) error {
 	rest, works := strings.CutPrefix(output, "read\nwrite\n")
 	escapes, finished := strings.CutSuffix(rest, "done\n")
 	switch {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package proc
+package sandbox
 
 import (
 	"strings"
@@ -9,13 +9,13 @@ import (
 
 // Only the profile's text is tested here. On macOS the probe decides whether it confines.
 func TestSeatbeltProfile(t *testing.T) {
-	c := &cell{
-		Shares: []share{{"/usr", false}, {"/w", true}}, Home: "/state/home",
+	sp := &spec{
+		Mounts: []bindMount{{"/usr", false}, {"/w", true}}, Home: "/state/home",
 		Hidden:   []string{"/w/a/b/.env", "/state", "/w/x\"))\n(allow default) \\.pem"},
 		ReadOnly: []string{"/w/.git"}, Substitutes: map[string]string{"/w/.git/config": ""},
 	}
 	const closed = "(deny file-read-data file-read-xattr file-write* file-link (subpath "
-	rest := c.seatbeltProfile("/t")
+	rest := sp.seatbeltProfile("/t")
 	if strings.Contains(rest, " ip ") || strings.Contains(rest, "\n(allow default") {
 		t.Errorf("the profile allows too much:\n%s", rest)
 	}
@@ -32,11 +32,11 @@ func TestSeatbeltProfile(t *testing.T) {
 		var found bool
 		_, rest, found = strings.Cut(rest, rule)
 		if !found {
-			t.Fatalf("%s is missing or out of order in:\n%s", rule, c.seatbeltProfile("/t"))
+			t.Fatalf("%s is missing or out of order in:\n%s", rule, sp.seatbeltProfile("/t"))
 		}
 	}
-	c.Network = true
-	if !strings.Contains(c.seatbeltProfile("/t"), `(remote ip "*:*")`) {
+	sp.Network = true
+	if !strings.Contains(sp.seatbeltProfile("/t"), `(remote ip "*:*")`) {
 		t.Error("the network is not granted")
 	}
 }

@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"cmp"
@@ -11,20 +11,21 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
+	"paddock/internal/proc"
 	"paddock/internal/workspace"
 )
 
 // The modes of the sandbox.
 const (
-	SandboxRequired = "required"
-	SandboxOff      = "off"
+	ModeRequired = "required"
+	ModeOff      = "off"
 )
 
 // defaultMaxProcesses counts threads too, and leaves room for a build on a large machine.
 const defaultMaxProcesses = 4096
 
-// SandboxConfig is the operator's [sandbox] table.
-type SandboxConfig struct {
+// Config is the operator's [sandbox] table.
+type Config struct {
 	Mode  string   `toml:"mode"`
 	Read  []string `toml:"read"`
 	Write []string `toml:"write"`
@@ -33,30 +34,30 @@ type SandboxConfig struct {
 	MaxProcesses int      `toml:"max_processes"`
 }
 
-// SandboxOptions is what a sandbox is made from. Its paths are absolute.
-type SandboxOptions struct {
-	SandboxConfig
+// Options is what a sandbox is made from. Its paths are absolute.
+type Options struct {
+	Config
 	// StateDir holds the home folders of confined programs. The rest of it is hidden from them, as is
 	// each path in Private.
 	StateDir string
 	Private  []string
 	// Downloads means that some run is granted the network, and so needs package caches that it can
-	// add to. Otherwise the person's own are shared, read-only.
+	// add to. Otherwise the user's own are shared, read-only.
 	Downloads bool
 }
 
 // Sandbox has the kernel confine commands to a workspace. It is safe for concurrent use.
 type Sandbox struct {
-	options  SandboxOptions
-	finder   *Finder
-	launcher *Launcher
+	options  Options
+	finder   *proc.Finder
+	launcher *proc.Launcher
 
 	probed     func() error
 	toolchains func() []string
 }
 
-// NewSandbox touches nothing until it is used.
-func NewSandbox(launcher *Launcher, finder *Finder, options SandboxOptions) *Sandbox {
+// New touches nothing until it is used.
+func New(launcher *proc.Launcher, finder *proc.Finder, options Options) *Sandbox {
 	s := &Sandbox{options: options, finder: finder, launcher: launcher}
 	s.probed = sync.OnceValue(s.probe)
 	s.toolchains = sync.OnceValue(func() []string { return toolchainFolders(finder) })
@@ -64,7 +65,7 @@ func NewSandbox(launcher *Launcher, finder *Finder, options SandboxOptions) *San
 }
 
 // Off reports whether the operator has turned the sandbox off.
-func (s *Sandbox) Off() bool { return s.options.Mode == SandboxOff }
+func (s *Sandbox) Off() bool { return s.options.Mode == ModeOff }
 
 // Check returns nil if the sandbox is in force: it is on, and a program in it has failed to reach
 // a canary. The probe runs once.
@@ -99,7 +100,7 @@ type Access struct {
 
 // Confine returns the command as it runs in the sandbox, with a home and a temporary folder of its
 // own. It fails unless Check passes.
-func (s *Sandbox) Confine(command Command, enclosure *workspace.Enclosure, access Access) (Command, error) {
+func (s *Sandbox) Confine(command proc.Command, enclosure *workspace.Enclosure, access Access) (proc.Command, error) {
 	if err := s.Check(); err != nil {
 		return command, err
 	}
@@ -112,37 +113,37 @@ func (s *Sandbox) Confine(command Command, enclosure *workspace.Enclosure, acces
 		return command, fault.New(fault.Unavailable, "cannot make the sandbox's home folder: %v", err).
 			WithHint("the operator can name a writable folder with --state-dir")
 	}
-	c := &cell{
+	sp := &spec{
 		Home: home, Network: access.Network, MaxProcesses: cmp.Or(s.options.MaxProcesses, defaultMaxProcesses),
 		ReadOnly: enclosure.ReadOnly, Substitutes: enclosure.Substitutes, Kept: enclosure.Kept, Hidden: slices.Clone(enclosure.Hidden),
 	}
 	for _, private := range append([]string{s.options.StateDir}, s.options.Private...) {
 		if resolved, err := filepath.EvalSymlinks(private); err == nil && private != "" && !policy.Within(enclosure.Root, resolved) {
-			c.Hidden = append(c.Hidden, resolved)
+			sp.Hidden = append(sp.Hidden, resolved)
 		}
 	}
 	for _, secret := range systemSecrets(s.finder) {
 		if !slices.ContainsFunc(s.options.Read, func(named string) bool { return policy.Within(secret, named) }) {
-			c.Hidden = append(c.Hidden, secret)
+			sp.Hidden = append(sp.Hidden, secret)
 		}
 	}
 	// Another root may lie in a folder that is shared, as /usr/src does.
 	opened := slices.Concat([]string{enclosure.Root}, s.options.Read, s.options.Write, enclosure.Borrowed)
-	for _, other := range s.finder.roots[1:] {
+	for _, other := range s.finder.OtherRoots() {
 		if !slices.ContainsFunc(opened, func(path string) bool {
-			path, found := Installed(path)
+			path, found := proc.Installed(path)
 			return found && (policy.Within(other, path) || policy.Within(path, other))
 		}) {
-			c.Hidden = append(c.Hidden, other)
+			sp.Hidden = append(sp.Hidden, other)
 		}
 	}
 	read := slices.Concat(systemFolders(access.Network), s.toolchains(), enclosure.Borrowed, s.options.Read, access.Read)
-	c.share(enclosure.Root, access.Write, read, s.options.Write, s.finder.roots[1:]...)
-	command.cell = c
+	sp.setMounts(enclosure.Root, access.Write, read, s.options.Write, s.finder.OtherRoots()...)
+	command.Sandbox = sp
 	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
 		cache := name == "GOCACHE" || name == "GOPLSCACHE" || name == "XDG_CACHE_HOME" || name == "CARGO_HOME"
-		return name == "HOME" || name == "TMPDIR" || cache && !access.Write && !c.writable(value)
+		return name == "HOME" || name == "TMPDIR" || cache && !access.Write && !sp.writable(value)
 	})
 	return command, nil
 }
@@ -153,10 +154,10 @@ func (s *Sandbox) Installation(program string) []string {
 }
 
 // Validate says what is wrong with the table, and under which key.
-func (c SandboxConfig) Validate() (key string, err error) {
+func (c Config) Validate() (key string, err error) {
 	switch {
-	case c.Mode != "" && c.Mode != SandboxRequired && c.Mode != SandboxOff:
-		return "mode", fmt.Errorf("must be %q or %q, not %q", SandboxRequired, SandboxOff, c.Mode)
+	case c.Mode != "" && c.Mode != ModeRequired && c.Mode != ModeOff:
+		return "mode", fmt.Errorf("must be %q or %q, not %q", ModeRequired, ModeOff, c.Mode)
 	case c.MaxProcesses != 0 && (c.MaxProcesses < 32 || c.MaxProcesses > 1<<20):
 		return "max_processes", fmt.Errorf("must be from 32 to %d, not %d", 1<<20, c.MaxProcesses)
 	case slices.Contains(c.Read, ""):

@@ -1,18 +1,20 @@
 //go:build !linux && !darwin
 
-package proc
+package sandbox
 
 import (
 	"errors"
 	"os/exec"
 	"runtime"
+
+	"paddock/internal/proc"
 )
 
 const mechanism = "none"
 
-// SandboxMain has nothing to do on this system.
-func SandboxMain() {}
+// Main has nothing to do on this system.
+func Main() {}
 
 func supported() error { return errors.New("there is none for " + runtime.GOOS) }
 
-func (c *cell) start(*exec.Cmd) (ender, error) { return nil, supported() }
+func (sp *spec) Start(*exec.Cmd) (proc.Tree, error) { return nil, supported() }

@@ -1,12 +1,13 @@
 //go:build unix
 
-package proc
+package sandbox
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
 
+	"paddock/internal/proc"
 	"paddock/internal/testkit"
 )
 
@@ -27,10 +28,10 @@ func TestToolchainsAreSharedAndTheirCredentialsAreNot(t *testing.T) {
 	testkit.Symlink(t, home, ".local/bin/ruff", "../share/pipx/venvs/ruff/bin/ruff")
 	env := map[string]string{"HOME": home, "PATH": home + ":" + home + "/bin:" + home + "/other/bin:" + home + "/sdk/go1.26/bin:" + home + "/.pyenv/shims"}
 	root := testkit.TempDir(t)
-	var c cell
-	c.share(root, true, toolchainFolders(NewFinder(root, func(name string) string { return env[name] })), nil)
+	var sp spec
+	sp.setMounts(root, true, toolchainFolders(proc.NewFinder(root, func(name string) string { return env[name] })), nil)
 	for i, name := range append(shared, private...) {
-		if want := i < len(shared); c.readable(filepath.Join(home, name)) != want {
+		if want := i < len(shared); sp.readable(filepath.Join(home, name)) != want {
 			t.Errorf("%s is readable: %v", name, !want)
 		}
 	}
