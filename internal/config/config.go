@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/lsp"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/policy"
 	"paddock/internal/registry"
 	"paddock/internal/run"
@@ -36,22 +36,22 @@ const MinOutput = 1 << 10
 
 // Config is the file's content. Flags are laid over it.
 type Config struct {
-	Profile      string                      `toml:"profile"`
-	MaxOutput    int                         `toml:"max_output"`
-	Structured   bool                        `toml:"structured"`
-	AuditLog     string                      `toml:"audit_log"`
-	StateDir     string                      `toml:"state_dir"`
-	LogCommands  bool                        `toml:"log_commands"`
-	DisableTools []string                    `toml:"disable_tools"`
-	ConfirmTools []string                    `toml:"confirm_tools"`
-	Journal      Journal                     `toml:"journal"`
-	Paths        Paths                       `toml:"paths"`
-	Index        Index                       `toml:"index"`
-	LSP          map[string]lsp.ServerConfig `toml:"lsp"`
-	Sandbox      sandbox.Config              `toml:"sandbox"`
-	Scripts      map[string]run.Script       `toml:"scripts"`
-	Commands     policy.CommandConfig        `toml:"commands"`
-	Hooks        []registry.Hook             `toml:"hooks"`
+	Profile      string                    `toml:"profile"`
+	MaxOutput    int                       `toml:"max_output"`
+	Structured   bool                      `toml:"structured"`
+	AuditLog     string                    `toml:"audit_log"`
+	StateDir     string                    `toml:"state_dir"`
+	LogCommands  bool                      `toml:"log_commands"`
+	DisableTools []string                  `toml:"disable_tools"`
+	ConfirmTools []string                  `toml:"confirm_tools"`
+	Journal      Journal                   `toml:"journal"`
+	Paths        Paths                     `toml:"paths"`
+	Index        Index                     `toml:"index"`
+	LSP          map[string]servers.Config `toml:"lsp"`
+	Sandbox      sandbox.Config            `toml:"sandbox"`
+	Scripts      map[string]run.Script     `toml:"scripts"`
+	Commands     policy.CommandConfig      `toml:"commands"`
+	Hooks        []registry.Hook           `toml:"hooks"`
 }
 
 // Paths adds to the rules for sensitive files, or lifts them.

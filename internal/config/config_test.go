@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"paddock/internal/lsp"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/testkit"
 )
 
@@ -57,7 +57,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 			AuditLog: filepath.Join(dir, "logs", "audit.jsonl"), StateDir: filepath.Join(home, "state"),
 			Paths: Paths{Deny: []string{"données/**"}, Allow: []string{"testdata/**/*.pem"}},
 			Index: Index{Watch: WatchSweep, MaxMemoryMB: new(64)},
-			LSP:   map[string]lsp.ServerConfig{"go": {Command: []string{"gopls", "serve"}}},
+			LSP:   map[string]servers.Config{"go": {Command: []string{"gopls", "serve"}}},
 		}
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v\nwant %+v", name, got, err, want)
@@ -119,7 +119,7 @@ func TestManualShowsAValidFileAndEveryKey(t *testing.T) {
 	if config, _, err := load(t, example); err != nil || config.Profile != Trusted {
 		t.Errorf("the example gives %+v, %v", config, err)
 	}
-	for _, table := range []any{Config{}, Paths{}, Index{}, lsp.ServerConfig{}} {
+	for _, table := range []any{Config{}, Paths{}, Index{}, servers.Config{}} {
 		for field := range reflect.TypeOf(table).Fields() {
 			if key := field.Tag.Get("toml"); !strings.Contains(manual, "`"+key+"`") && !strings.Contains(manual, "`["+key) {
 				t.Errorf("the manual does not describe %s", key)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
@@ -22,7 +24,7 @@ type Diagnostic struct {
 
 // Diagnosis is what the servers said of some files.
 type Diagnosis struct {
-	// Checked counts the files for which a server gave its verdict.
+	// Checked counts the files that a server checked.
 	Checked     int
 	Diagnostics []Diagnostic
 	Caveats
@@ -47,8 +49,8 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 		checked := 0
 		for i, source := range sources {
 			// Only a server that lists what it read has different masks for different files.
-			if i == 0 || s.filesRead != nil {
-				if err := s.mask(ctx, source); err != nil {
+			if i == 0 || s.TSServer {
+				if err := s.guard().mask(ctx, source); err != nil {
 					return err
 				}
 			}
@@ -81,60 +83,61 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 // severities leaves out the protocol's fourth, the hint, which an editor shows only as a shade.
 var severities = []string{"error", "warning", "info"}
 
-func (s *session) convert(ctx context.Context, source *Source, diagnostics []wireDiagnostic) []Diagnostic {
+func (s *session) convert(ctx context.Context, source *Source, diagnostics []wire.Diagnostic) []Diagnostic {
 	var converted []Diagnostic
 	for _, diagnostic := range diagnostics {
-		if s.misleading != "" && strings.HasPrefix(diagnostic.Message, s.misleading) {
-			s.caveats.note("%s", s.advice)
+		if s.Misleading != "" && strings.HasPrefix(diagnostic.Message, s.Misleading) {
+			s.caveats.note("%s", s.Advice)
 		}
 		if severity := max(diagnostic.Severity, 1); severity <= len(severities) {
 			converted = append(converted, Diagnostic{
 				Place: source.place(diagnostic.Range.Start), Severity: severities[severity-1],
-				Message: s.passOn(ctx, diagnostic.Message), Code: oneLine(strings.Trim(strings.TrimPrefix(string(diagnostic.Code), "null"), `"`)),
+				Message: s.guard().sanitize(ctx, diagnostic.Message), Code: wire.OneLine(strings.Trim(strings.TrimPrefix(string(diagnostic.Code), "null"), `"`)),
 			})
 		}
 	}
 	return converted
 }
 
-func (s *session) diagnosticsOf(ctx context.Context, source *Source) ([]wireDiagnostic, error) {
-	if s.diagnose != nil {
-		return s.diagnose(ctx, s, source)
+func (s *session) diagnosticsOf(ctx context.Context, source *Source) ([]wire.Diagnostic, error) {
+	if s.TSServer {
+		return askTSServerForDiagnostics(ctx, s, source)
 	}
-	s.settle(ctx)
-	if !s.signals.holds(func() bool { return s.signals.pulls }) {
+	s.awaitReady(ctx)
+	if !s.State.Pulls() {
 		return s.awaitDiagnostics(ctx, source)
 	}
 	return s.pullDiagnostics(ctx, source)
 }
 
-func (s *session) pullDiagnostics(ctx context.Context, source *Source) ([]wireDiagnostic, error) {
-	var report struct{ Items []wireDiagnostic }
+func (s *session) pullDiagnostics(ctx context.Context, source *Source) ([]wire.Diagnostic, error) {
+	var report struct{ Items []wire.Diagnostic }
 	err := s.ask(ctx, protocol.MethodTextDocumentDiagnostic, protocol.DocumentDiagnosticParams{TextDocument: source.identifier()}, &report)
 	return report.Items, err
 }
 
-// awaitDiagnostics serves a server that only pushes. Its silence is never taken for a clean file.
-func (s *session) awaitDiagnostics(ctx context.Context, source *Source) ([]wireDiagnostic, error) {
+// awaitDiagnostics serves a server that only pushes (LSP 3.17, "PublishDiagnostics Notification").
+// Its silence is never taken for a clean file.
+func (s *session) awaitDiagnostics(ctx context.Context, source *Source) ([]wire.Diagnostic, error) {
 	if s.documents[source.uri].sent != s.epoch {
 		if err := s.resend(ctx, source); err != nil {
 			return nil, err
 		}
 	}
-	var diagnostics []wireDiagnostic
+	var diagnostics []wire.Diagnostic
 	switch {
 	case s.await(ctx, "to publish diagnostics", func() bool {
-		published := s.signals.published[source.uri]
-		diagnostics = published.diagnostics
-		return published.arrived && s.signals.ready() || s.signals.pulls
+		var final bool
+		diagnostics, final = s.State.Published(source.uri)
+		return final || s.State.Pulls()
 	}):
 		// A server may offer pulling at any time, and then push no more.
-		if s.signals.holds(func() bool { return s.signals.pulls }) {
+		if s.State.Pulls() {
 			return s.pullDiagnostics(ctx, source)
 		}
 		return diagnostics, nil
-	case !s.alive():
-		return nil, s.broken(ctx, s.rpc.Err())
+	case !s.Alive():
+		return nil, s.Failure(ctx)
 	}
-	return nil, fault.New(fault.NotReady, "%s has not yet published diagnostics for %s", s.program(), text.QuotePath(source.Path.String()))
+	return nil, fault.New(fault.NotReady, "%s has not yet published diagnostics for %s", s.Program(), text.QuotePath(source.Path.String()))
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/lsp/client"
+	"paddock/internal/lsp/servers"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -18,14 +21,17 @@ import (
 // instance is a running server and our record of what it has been told. Only the holder of its
 // slot's turn touches it.
 type instance struct {
-	*connection
-	// told is the state of the disk that the server knows of.
-	told      *workspace.Listing
+	*client.Conn
+	executable string
+	// confinement is nil outside the sandbox.
+	confinement *confinement
+	// synced is the state of the disk that the server knows of.
+	synced    *workspace.Listing
 	documents map[uri.URI]*document
 	// masked are the denied files that the server now sees as blank.
 	masked map[uri.URI]bool
-	// strangers are files whose folders the server may not have loaded.
-	strangers map[string]uri.URI
+	// unloaded are files whose folders the server may not have loaded.
+	unloaded map[string]uri.URI
 	// edited are the changed files that a server which misses edits has yet to be shown.
 	edited map[string]workspace.Path
 	// epoch grows with every change that could alter a diagnostic; clock with every use of a document.
@@ -34,11 +40,11 @@ type instance struct {
 	version  int32
 	timeouts int
 
-	// What conceal.go and mentions.go have worked out, and from which listing.
-	suspectsOf, verdictsOf, dependentsOf *workspace.Listing
+	// What guard.go and mentions.go have worked out, and from which listing.
+	candidatesOf, hiddenOf, dependentsOf *workspace.Listing
 	dependents                           []string
-	suspect                              []workspace.Entry
-	verdicts                             map[string]bool
+	candidates                           []workspace.Entry
+	hiddenFiles                          map[string]bool
 }
 
 // document is a file whose text the server takes from us instead of the disk.
@@ -49,26 +55,26 @@ type document struct {
 	sent, used int
 }
 
-func newInstance(c *connection, listing *workspace.Listing) *instance {
+func newInstance(c *client.Conn, listing *workspace.Listing) *instance {
 	return &instance{
-		connection: c, told: listing, documents: map[uri.URI]*document{}, masked: map[uri.URI]bool{},
-		strangers: map[string]uri.URI{}, edited: map[string]workspace.Path{},
+		Conn: c, synced: listing, documents: map[uri.URI]*document{}, masked: map[uri.URI]bool{},
+		unloaded: map[string]uri.URI{}, edited: map[string]workspace.Path{},
 	}
 }
 
-// open makes the server see the source's text.
-func (s *session) open(ctx context.Context, source *Source) error {
-	s.clock++
-	if known := s.documents[source.uri]; known != nil {
-		known.used = s.clock
+// open makes the server use the source's text (LSP 3.17, "Text Document Synchronization").
+func (i *instance) open(ctx context.Context, source *Source) error {
+	i.clock++
+	if known := i.documents[source.uri]; known != nil {
+		known.used = i.clock
 		if bytes.Equal(known.text, source.Text) {
 			return nil
 		}
-		s.epoch++
-		return s.resend(ctx, source)
+		i.epoch++
+		return i.resend(ctx, source)
 	}
-	s.documents[source.uri] = &document{text: source.Text, version: s.nextVersion(source.uri), sent: s.epoch, used: s.clock}
-	return s.sendOpen(ctx, source.uri, s.languageID(source.Path.String()), source.wireText())
+	i.documents[source.uri] = &document{text: source.Text, version: i.nextVersion(source.uri), sent: i.epoch, used: i.clock}
+	return i.sendOpen(ctx, source.uri, i.LanguageID(source.Path.String()), source.wireText())
 }
 
 // openAll opens those of the files that can be read, and has the server's index take them in.
@@ -82,7 +88,7 @@ func (s *session) openAll(ctx context.Context, files []workspace.Path) error {
 			sources = append(sources, source)
 		}
 	}
-	for i := 0; s.indexesOnBuild && i < len(sources) && !s.caveats.Partial; i++ {
+	for i := 0; s.IndexesOnBuild && i < len(sources) && !s.caveats.Partial; i++ {
 		if _, err := s.awaitDiagnostics(ctx, sources[i]); fault.Is(err, fault.NotReady) {
 			s.caveats.Partial = true
 		} else if err != nil {
@@ -93,58 +99,58 @@ func (s *session) openAll(ctx context.Context, files []workspace.Path) error {
 }
 
 // resend gives an open document a new version, which makes the server look at it afresh.
-func (s *session) resend(ctx context.Context, source *Source) error {
-	known := s.documents[source.uri]
+func (i *instance) resend(ctx context.Context, source *Source) error {
+	known := i.documents[source.uri]
 	// typescript-language-server miscounts such lines when it replaces a text.
-	if strings.Contains(s.lineBreaks, "\u2028") && bytes.ContainsAny(known.text, "\u2028\u2029") {
-		if err := s.close(ctx, source.uri); err != nil {
+	if strings.Contains(i.LineBreaks, "\u2028") && bytes.ContainsAny(known.text, "\u2028\u2029") {
+		if err := i.close(ctx, source.uri); err != nil {
 			return err
 		}
-		return s.open(ctx, source)
+		return i.open(ctx, source)
 	}
-	known.text, known.version, known.sent = source.Text, s.nextVersion(source.uri), s.epoch
-	return s.sendChange(ctx, source.uri, source.wireText())
+	known.text, known.version, known.sent = source.Text, i.nextVersion(source.uri), i.epoch
+	return i.sendChange(ctx, source.uri, source.wireText())
 }
 
 // nextVersion also starts listening for that version's diagnostics.
-func (s *session) nextVersion(file uri.URI) int32 {
-	s.version++
-	s.signals.update(func() { s.signals.published[file] = &publication{version: s.version} })
-	return s.version
+func (i *instance) nextVersion(file uri.URI) int32 {
+	i.version++
+	i.State.ExpectDiagnostics(file, i.version)
+	return i.version
 }
 
-func (s *session) sendOpen(ctx context.Context, file uri.URI, languageID, content string) error {
-	return s.notify(ctx, protocol.MethodTextDocumentDidOpen, protocol.DidOpenTextDocumentParams{
-		TextDocument: protocol.TextDocumentItem{URI: file, LanguageID: protocol.LanguageKind(languageID), Version: s.version, Text: content},
+func (i *instance) sendOpen(ctx context.Context, file uri.URI, languageID, content string) error {
+	return i.Notify(ctx, protocol.MethodTextDocumentDidOpen, protocol.DidOpenTextDocumentParams{
+		TextDocument: protocol.TextDocumentItem{URI: file, LanguageID: protocol.LanguageKind(languageID), Version: i.version, Text: content},
 	})
 }
 
-func (s *session) sendChange(ctx context.Context, file uri.URI, content string) error {
-	return s.notify(ctx, protocol.MethodTextDocumentDidChange, Options{
-		"textDocument": Options{"uri": file, "version": s.version}, "contentChanges": []Options{{"text": content}},
+func (i *instance) sendChange(ctx context.Context, file uri.URI, content string) error {
+	return i.Notify(ctx, protocol.MethodTextDocumentDidChange, servers.Options{
+		"textDocument": servers.Options{"uri": file, "version": i.version}, "contentChanges": []servers.Options{{"text": content}},
 		// Without these, clangd publishes nothing for text that it has seen. Other servers ignore them.
 		"wantDiagnostics": true, "forceRebuild": true,
 	})
 }
 
-func (s *session) close(ctx context.Context, file uri.URI) error {
-	delete(s.documents, file)
-	delete(s.masked, file)
-	s.signals.update(func() { delete(s.signals.published, file) })
-	return s.notify(ctx, protocol.MethodTextDocumentDidClose, protocol.DidCloseTextDocumentParams{
+func (i *instance) close(ctx context.Context, file uri.URI) error {
+	delete(i.documents, file)
+	delete(i.masked, file)
+	i.State.ForgetDiagnostics(file)
+	return i.Notify(ctx, protocol.MethodTextDocumentDidClose, protocol.DidCloseTextDocumentParams{
 		TextDocument: protocol.TextDocumentIdentifier{URI: file},
 	})
 }
 
 // closeSpareDocuments closes those unused for longest, as servers keep much memory for each.
-func (s *session) closeSpareDocuments(ctx context.Context) {
-	keep := 32 + s.opensMentions
-	if len(s.documents) <= keep {
+func (i *instance) closeSpareDocuments(ctx context.Context) {
+	keep := 32 + i.OpensMentions
+	if len(i.documents) <= keep {
 		return
 	}
-	files := slices.SortedFunc(maps.Keys(s.documents), func(a, b uri.URI) int { return cmp.Compare(s.documents[a].used, s.documents[b].used) })
+	files := slices.SortedFunc(maps.Keys(i.documents), func(a, b uri.URI) int { return cmp.Compare(i.documents[a].used, i.documents[b].used) })
 	for _, file := range files[:len(files)-keep] {
-		if s.close(ctx, file) != nil {
+		if i.close(ctx, file) != nil {
 			return
 		}
 	}

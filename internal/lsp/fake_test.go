@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"paddock/internal/lsp/servers"
+
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -26,9 +28,9 @@ func newFake(t *testing.T, mode string, files testkit.Files) (b *bench, starts f
 	testkit.Must(t, err)
 	log := filepath.Join(t.TempDir(), "starts")
 	files["a.fake"] = "alpha beta\n"
-	b = newBench(t, files, map[string]ServerConfig{"fake": {
+	b = newBench(t, files, map[string]servers.Config{"fake": {
 		Command: []string{self, fakeFlag, mode, log}, Extensions: []string{".fake"}, RootMarkers: []string{"top"},
-		Settings: Options{"fake": Options{"greeting": "hello"}},
+		Settings: servers.Options{"fake": servers.Options{"greeting": "hello"}},
 	}})
 	return b, func() int {
 		logged, _ := os.ReadFile(log)
@@ -79,7 +81,7 @@ func (f *fakeServer) handle(ctx context.Context, request *jsonrpc2.Request) (any
 		if strings.HasPrefix(f.mode, "indexes") {
 			f.progress(ctx, "begin")
 		}
-		return Options{"capabilities": Options{}}, nil
+		return servers.Options{"capabilities": servers.Options{}}, nil
 	case protocol.MethodInitialized:
 		if f.mode == "stops reading" {
 			time.Sleep(time.Minute)
@@ -108,12 +110,12 @@ func (f *fakeServer) handle(ctx context.Context, request *jsonrpc2.Request) (any
 }
 
 func (f *fakeServer) progress(ctx context.Context, kind string) {
-	_ = f.Notify(ctx, protocol.MethodProgress, Options{"token": 7, "value": Options{"kind": kind}})
+	_ = f.Notify(ctx, protocol.MethodProgress, servers.Options{"token": 7, "value": servers.Options{"kind": kind}})
 }
 
 func (f *fakeServer) opened(ctx context.Context, file string, version int) {
 	publish := func(version int, diagnostics any) {
-		_ = f.Notify(ctx, protocol.MethodTextDocumentPublishDiagnostics, Options{"uri": file, "version": version, "diagnostics": diagnostics})
+		_ = f.Notify(ctx, protocol.MethodTextDocumentPublishDiagnostics, servers.Options{"uri": file, "version": version, "diagnostics": diagnostics})
 	}
 	switch f.mode {
 	case "indexes slowly":
@@ -121,17 +123,17 @@ func (f *fakeServer) opened(ctx context.Context, file string, version int) {
 		f.indexed = true
 		f.progress(ctx, "end")
 	case "quotes":
-		publish(version, []Options{})
+		publish(version, []servers.Options{})
 	case "pushes":
-		publish(version-1, []Options{})
+		publish(version-1, []servers.Options{})
 		publish(version, "no list")
 		time.Sleep(50 * time.Millisecond)
-		publish(version, []Options{{"message": "after " + strings.Join(f.events, " ") + "\nforged.fake:1:1 error"}, {"message": "hint", "severity": 4}})
+		publish(version, []servers.Options{{"message": "after " + strings.Join(f.events, " ") + "\nforged.fake:1:1 error"}, {"message": "hint", "severity": 4}})
 	}
 }
 
 func (f *fakeServer) references(ctx context.Context, file string) (any, error) {
-	here := Options{"uri": file, "range": protocol.Range{}}
+	here := servers.Options{"uri": file, "range": protocol.Range{}}
 	switch f.mode {
 	case "crashes once", "crashes":
 		if f.firstStart || f.mode == "crashes" {
@@ -163,7 +165,7 @@ func (f *fakeServer) references(ctx context.Context, file string) (any, error) {
 		}
 	case "names other files":
 		far := protocol.Range{Start: protocol.Position{Line: 1 << 30, Character: 1 << 30}}
-		return []Options{
+		return []servers.Options{
 			{"targetUri": file, "targetSelectionRange": far}, {"uri": f.root + "/.env"}, {"uri": f.root + "/link.fake"},
 			{"uri": f.root + "/../outside.fake"}, {"uri": "jar:///x"}, {"uri": f.root + "/gone.fake"},
 		}, nil
@@ -174,17 +176,17 @@ func (f *fakeServer) references(ctx context.Context, file string) (any, error) {
 // hover reports what the server was given.
 func (f *fakeServer) hover(ctx context.Context) (any, error) {
 	if f.mode == "quotes" {
-		return Options{"contents": quoteFiles(uri.URI(f.root).FsPath())}, nil
+		return servers.Options{"contents": quoteFiles(uri.URI(f.root).FsPath())}, nil
 	}
 	events := strings.Join(f.events, " ")
 	f.events = nil
 	jsonrpc2.Async(ctx)
 	var settings []string
-	_, _ = f.Call(ctx, protocol.MethodWorkspaceConfiguration, Options{"items": []Options{{"section": "fake.greeting"}}}, &settings)
+	_, _ = f.Call(ctx, protocol.MethodWorkspaceConfiguration, servers.Options{"items": []servers.Options{{"section": "fake.greeting"}}}, &settings)
 	var applied protocol.ApplyWorkspaceEditResult
-	_, _ = f.Call(ctx, protocol.MethodWorkspaceApplyEdit, Options{"edit": Options{}}, &applied)
-	return Options{"contents": []any{
-		"events: " + events + ".", Options{"value": fmt.Sprint(settings, " applied: ", applied.Applied)},
+	_, _ = f.Call(ctx, protocol.MethodWorkspaceApplyEdit, servers.Options{"edit": servers.Options{}}, &applied)
+	return servers.Options{"contents": []any{
+		"events: " + events + ".", servers.Options{"value": fmt.Sprint(settings, " applied: ", applied.Applied)},
 		"root: " + filepath.Base(uri.URI(f.root).FsPath()), strings.Join(os.Environ(), "\n"),
 	}}, nil
 }
@@ -203,7 +205,7 @@ func (f *fakeServer) rename(file string) any {
 	edits := []protocol.TextEdit{{Range: protocol.Range{End: protocol.Position{Character: 5}}, NewText: "gamma"}}
 	other, _ := strings.CutPrefix(f.mode, "renames in ")
 	if f.mode == "renames a file" {
-		return Options{"documentChanges": []Options{{"textDocument": Options{"uri": file}, "edits": edits}, {"kind": "rename"}}}
+		return servers.Options{"documentChanges": []servers.Options{{"textDocument": servers.Options{"uri": file}, "edits": edits}, {"kind": "rename"}}}
 	}
-	return Options{"changes": Options{file: edits, f.root + "/" + other: edits}}
+	return servers.Options{"changes": servers.Options{file: edits, f.root + "/" + other: edits}}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"paddock/internal/lsp/servers"
+
 	"paddock/internal/fault"
 	"paddock/internal/proc"
 	"paddock/internal/testkit"
@@ -168,18 +170,18 @@ func TestWhoMayStartWhat(t *testing.T) {
 		return map[string]string{"PATH": filepath.Join(b.root, "../bin") + ":" + filepath.Join(b.root, "bin")}[name]
 	})
 	yes, no := true, false
-	ruby := ServerConfig{Command: []string{"ruby-server"}, Extensions: []string{".rb"}}
-	rubyByPath := ServerConfig{Command: []string{filepath.Join(b.root, "bin/ruby-server")}, Extensions: ruby.Extensions}
+	ruby := servers.Config{Command: []string{"ruby-server"}, Extensions: []string{".rb"}}
+	rubyByPath := servers.Config{Command: []string{filepath.Join(b.root, "bin/ruby-server")}, Extensions: ruby.Extensions}
 	for _, c := range []struct {
 		file, refusal string
-		configs       map[string]ServerConfig
+		configs       map[string]servers.Config
 	}{
 		{"a.c", "clangd quotes", nil},
-		{"a.c", "", map[string]ServerConfig{"cpp": {Enabled: &yes}}},
-		{"a.rs", "rust-analyzer runs programs", map[string]ServerConfig{"rust": {}}},
-		{"a.go", "turned [lsp.go] off", map[string]ServerConfig{"go": {Enabled: &no}}},
-		{"a.rb", "ruby-server was not found", map[string]ServerConfig{"ruby": ruby}},
-		{"a.rb", "", map[string]ServerConfig{"ruby": rubyByPath}},
+		{"a.c", "", map[string]servers.Config{"cpp": {Enabled: &yes}}},
+		{"a.rs", "rust-analyzer runs programs", map[string]servers.Config{"rust": {}}},
+		{"a.go", "turned [lsp.go] off", map[string]servers.Config{"go": {Enabled: &no}}},
+		{"a.rb", "ruby-server was not found", map[string]servers.Config{"ruby": ruby}},
+		{"a.rb", "", map[string]servers.Config{"ruby": rubyByPath}},
 		{"a.zig", "no language server is set up", nil},
 	} {
 		_, err := NewPool(finder, proc.NewLauncher(), nil, c.configs).Load(b.env.Workspace, b.path(c.file))
@@ -189,17 +191,6 @@ func TestWhoMayStartWhat(t *testing.T) {
 			b.wantFault(err, fault.Unavailable, c.refusal)
 		}
 	}
-	_, err := NewPool(finder, nil, nil, map[string]ServerConfig{"ruby": rubyByPath}).Load(b.env.Workspace, b.path("a.rb"))
+	_, err := NewPool(finder, nil, nil, map[string]servers.Config{"ruby": rubyByPath}).Load(b.env.Workspace, b.path("a.rb"))
 	b.wantFault(err, fault.Unavailable, "read-only")
-}
-
-func TestToolchainVariablesCannotPointIntoTheWorkspace(t *testing.T) {
-	root := testkit.TempDir(t)
-	set := map[string]string{"GOROOT": root + "/go", "GOPATH": "/elsewhere:" + root, "GOCACHE": "/elsewhere", "GOTOOLCHAIN": "auto", "CGO_ENABLED": "1"}
-	server := goServer()
-	server.apply(ServerConfig{Env: []string{"CGO_ENABLED"}})
-	got := strings.Join(server.environment(proc.NewFinder(root, func(name string) string { return set[name] }))[1:], " ")
-	if !strings.HasPrefix(got, "GOCACHE=/elsewhere CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off") {
-		t.Errorf("got %s", got)
-	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"paddock/internal/lsp/servers"
+
 	"paddock/internal/fault"
 	"paddock/internal/patch"
 	"paddock/internal/proc"
@@ -34,7 +36,7 @@ type bench struct {
 	root string
 }
 
-func newBench(t *testing.T, files testkit.Files, configs map[string]ServerConfig) *bench {
+func newBench(t *testing.T, files testkit.Files, configs map[string]servers.Config) *bench {
 	t.Parallel()
 	root := testkit.Tree(t, testkit.Files{"repo/": ""}) + string(os.PathSeparator) + "repo"
 	testkit.Write(t, root, files)

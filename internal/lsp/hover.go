@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
@@ -27,7 +29,7 @@ var hoverClutter = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (s *session) hover(ctx context.Context, target Target) (string, error) {
-	if err := s.mask(ctx, target.Source); err != nil {
+	if err := s.guard().mask(ctx, target.Source); err != nil {
 		return "", err
 	}
 	// The server refuses this for a keyword or a literal, which have no definition to judge.
@@ -38,7 +40,7 @@ func (s *session) hover(ctx context.Context, target Target) (string, error) {
 	values := declaredValue()
 	for _, definition := range definitions {
 		_, err := s.source(definition.URI)
-		if file := canonical(definition.URI); file != "" && s.isHidden(file.FsPath()) {
+		if file := wire.Canonical(definition.URI); file != "" && s.guard().isHidden(file.FsPath()) {
 			s.caveats.count(err)
 			return "", nil
 		}
@@ -46,7 +48,7 @@ func (s *session) hover(ctx context.Context, target Target) (string, error) {
 			values = flowedValue() // a library's own declarations are public
 		}
 	}
-	var reply struct{ Contents oneOrMany[wireMarkup] }
+	var reply struct{ Contents wire.OneOrMany[wire.Markup] }
 	if err := s.ask(ctx, protocol.MethodTextDocumentHover, target.params(), &reply); err != nil {
 		return "", err
 	}
@@ -59,5 +61,5 @@ func (s *session) hover(ctx context.Context, target Target) (string, error) {
 	if len(parts) == 0 && s.caveats.Partial {
 		return "", s.notReady()
 	}
-	return s.redact(ctx, strings.Join(parts, "\n"), values), nil
+	return s.guard().redact(ctx, strings.Join(parts, "\n"), values), nil
 }

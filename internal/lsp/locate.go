@@ -3,23 +3,12 @@ package lsp
 import (
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+
+	"paddock/internal/lsp/servers"
 
 	"paddock/internal/fault"
 	"paddock/internal/proc"
-	"paddock/internal/workspace"
 )
-
-// launch is what a server's set-up may depend on.
-type launch struct {
-	finder  *proc.Finder
-	program string
-	// The rest is unset when only availability is asked about.
-	ws      *workspace.Workspace
-	root    string
-	entries []workspace.Entry
-}
 
 // Availability says whether a language's server could run, without starting it.
 type Availability struct {
@@ -41,14 +30,14 @@ type Availability struct {
 func (p *Pool) Availability() []Availability {
 	var all []Availability
 	for _, server := range p.servers() {
-		one := Availability{Language: server.name, Server: server.program(), Available: true}
+		one := Availability{Language: server.Name, Server: server.Program(), Available: true}
 		var err error
 		one.Program, err = p.locate(server)
 		if err != nil {
 			refusal := fault.From(err)
 			one.Available, one.Reason, one.Remedy = false, refusal.Message, refusal.Hint
 			_, found := p.find(server)
-			one.Missing = !found && !server.off
+			one.Missing = !found && !server.Off
 		}
 		one.Sandboxed = one.Available && p.sandboxed()
 		all = append(all, one)
@@ -69,67 +58,40 @@ func (p *Pool) Granted() error {
 
 // find looks for the server's program. An absolute path is the operator's own word, and so may lie
 // in the workspace.
-func (p *Pool) find(server *definition) (program string, found bool) {
-	if filepath.IsAbs(server.command[0]) {
-		return proc.Executable(server.command[0])
+func (p *Pool) find(server *servers.Definition) (program string, found bool) {
+	if filepath.IsAbs(server.Command[0]) {
+		return proc.Executable(server.Command[0])
 	}
-	return p.finder.Find(server.command[0])
+	return p.finder.Find(server.Command[0])
 }
 
 // locate finds the server's program, or says why it may not run.
-func (p *Pool) locate(server *definition) (string, error) {
+func (p *Pool) locate(server *servers.Definition) (string, error) {
 	refuse := func(reason, remedy string) (string, error) {
 		return "", fault.New(fault.Unavailable, "%s", reason).WithHint("%s", remedy)
 	}
-	table := "[lsp." + server.name + "]"
+	table := "[lsp." + server.Name + "]"
 	if err := p.Granted(); err != nil {
 		return "", err
 	}
-	if server.off {
+	if server.Off {
 		return refuse("the operator has turned "+table+" off", "the operator can remove enabled = false")
 	}
 	program, found := p.find(server)
 	if !found {
-		return refuse(server.program()+" was not found", server.install)
+		return refuse(server.Program()+" was not found", server.Install)
 	}
-	if !server.optedIn {
-		risk := server.risk
+	if !server.OptedIn {
+		risk := server.Risk
 		if home, err := os.UserHomeDir(); err == nil && p.finder.InWorkspace(home) {
-			risk = "the workspace holds the home folder, whose settings can make " + server.program() + " run any program"
+			risk = "the workspace holds the home folder, whose settings can make " + server.Program() + " run any program"
 		}
 		if risk != "" && !p.sandboxed() {
 			return refuse(risk+", and no sandbox is in force", "the operator can accept that with enabled = true under "+table)
 		}
 	}
-	if _, _, err := server.setUp(launch{finder: p.finder, program: program}); err != nil {
+	if _, _, err := server.SetUp(servers.Launch{Finder: p.finder, Program: program}); err != nil {
 		return "", err
 	}
 	return program, nil
-}
-
-func (d *definition) setUp(l launch) (options, settings Options, err error) {
-	if d.configure != nil {
-		options, settings, err = d.configure(l)
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	return overlay(options, d.operatorOptions), overlay(settings, d.operatorSettings), nil
-}
-
-// environment leaves out a toolchain variable that points into the workspace, as a GOROOT there
-// would run the client's files.
-func (d *definition) environment(finder *proc.Finder) []string {
-	pass := slices.DeleteFunc(slices.Clone(d.pass), func(name string) bool {
-		return slices.ContainsFunc(filepath.SplitList(finder.Getenv(name)), func(folder string) bool {
-			return filepath.IsAbs(folder) && finder.InWorkspace(folder)
-		})
-	})
-	environment := finder.Environment(append(pass, d.operatorEnv...)...)
-	for _, variable := range d.fixed {
-		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(d.operatorEnv, name) {
-			environment = append(environment, variable)
-		}
-	}
-	return environment
 }

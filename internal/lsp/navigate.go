@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
@@ -39,7 +42,7 @@ type Places struct {
 // callees the definitions of what is called.
 func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Target) (answer Places, err error) {
 	answer.Caveats, err = p.about(ctx, env, target.Source, func(s *session) error {
-		if err := s.showEverything(ctx); err != nil {
+		if err := s.prepareProjectQuery(ctx); err != nil {
 			return err
 		}
 		locations, err := s.follow(ctx, action, target)
@@ -49,7 +52,7 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Targ
 		answer.Places = s.places(locations)
 		if action == References && len(locations) == 1 && len(answer.Places) == 1 && !s.caveats.Partial {
 			declared, _ := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.params())
-			answer.OnlyDeclared = len(declared) == 1 && declared[0].Range.Start == locations[0].Range.Start && canonical(declared[0].URI) == canonical(locations[0].URI)
+			answer.OnlyDeclared = len(declared) == 1 && declared[0].Range.Start == locations[0].Range.Start && wire.Canonical(declared[0].URI) == wire.Canonical(locations[0].URI)
 		}
 		if len(locations) > 0 {
 			return nil
@@ -66,7 +69,7 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Targ
 	return answer, err
 }
 
-func (s *session) follow(ctx context.Context, action Action, target Target) ([]wireLocation, error) {
+func (s *session) follow(ctx context.Context, action Action, target Target) ([]wire.Location, error) {
 	if action == References || action == Implementation || action == Callers {
 		if err := s.considerMentions(ctx, target.Name()); err != nil {
 			return nil, err
@@ -87,19 +90,21 @@ func (s *session) follow(ctx context.Context, action Action, target Target) ([]w
 	return nil, fault.New(fault.InvalidArgument, "unknown action %q", action)
 }
 
-func (s *session) locations(ctx context.Context, method string, params any) ([]wireLocation, error) {
-	var locations oneOrMany[wireLocation]
+func (s *session) locations(ctx context.Context, method string, params any) ([]wire.Location, error) {
+	var locations wire.OneOrMany[wire.Location]
 	err := s.ask(ctx, method, params, &locations)
 	return locations, err
 }
 
-func (s *session) references(ctx context.Context, target Target) ([]wireLocation, error) {
+func (s *session) references(ctx context.Context, target Target) ([]wire.Location, error) {
 	return s.locations(ctx, protocol.MethodTextDocumentReferences, protocol.ReferenceParams{
 		TextDocumentPositionParams: target.params(), Context: protocol.ReferenceContext{IncludeDeclaration: true},
 	})
 }
 
-func (s *session) calls(ctx context.Context, action Action, target Target) ([]wireLocation, error) {
+// calls takes the two steps of LSP 3.17, "Prepare Call Hierarchy Request": the items at the target,
+// then each item's calls.
+func (s *session) calls(ctx context.Context, action Action, target Target) ([]wire.Location, error) {
 	var items []json.RawMessage
 	if err := s.ask(ctx, protocol.MethodTextDocumentPrepareCallHierarchy, target.params(), &items); err != nil {
 		return nil, err
@@ -108,31 +113,31 @@ func (s *session) calls(ctx context.Context, action Action, target Target) ([]wi
 	if action == Callees {
 		method = protocol.MethodCallHierarchyOutgoingCalls
 	}
-	var locations []wireLocation
+	var locations []wire.Location
 	for _, item := range items {
 		var calls []struct {
-			From, To   wireSymbol
+			From, To   wire.Symbol
 			FromRanges []protocol.Range
 		}
-		if err := s.ask(ctx, method, Options{"item": item}, &calls); err != nil {
+		if err := s.ask(ctx, method, servers.Options{"item": item}, &calls); err != nil {
 			return nil, err
 		}
 		for _, call := range calls {
 			if action == Callees {
-				locations = append(locations, wireLocation{call.To.URI, call.To.SelectionRange})
+				locations = append(locations, wire.Location{URI: call.To.URI, Range: call.To.SelectionRange})
 				continue
 			}
 			for _, site := range call.FromRanges {
-				locations = append(locations, wireLocation{call.From.URI, site})
+				locations = append(locations, wire.Location{URI: call.From.URI, Range: site})
 			}
 		}
 	}
 	return locations, nil
 }
 
-func (s *session) places(locations []wireLocation) []Place {
+func (s *session) places(locations []wire.Location) []Place {
 	var places []Place
-	seen := map[wireLocation]bool{}
+	seen := map[wire.Location]bool{}
 	for _, location := range locations {
 		if seen[location] {
 			continue

@@ -5,9 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
+
+	"paddock/internal/lsp/client"
+	"paddock/internal/lsp/servers"
 
 	"go.lsp.dev/uri"
 
@@ -22,8 +26,8 @@ import (
 type limits struct {
 	servers int
 	idle    time.Duration
-	// patience is the longest wait for a server's signal.
-	patience time.Duration
+	// maxWait is the longest wait for a server's signal.
+	maxWait time.Duration
 	// A server that has failed this often within failureMemory stays down. Before that, the first
 	// restart is at once and later ones wait for backOff, doubled each time.
 	failures               int
@@ -35,7 +39,7 @@ type Pool struct {
 	finder   *proc.Finder
 	launcher *proc.Launcher
 	sandbox  *sandbox.Sandbox
-	servers  func() []*definition
+	servers  func() []*servers.Definition
 	limits   limits
 
 	mu    sync.Mutex
@@ -57,12 +61,12 @@ type slot struct {
 
 // NewPool starts nothing and touches no disk. With a nil launcher every server is unavailable.
 // Servers run in the sandbox wherever that is in force; it may be nil.
-func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, configs map[string]ServerConfig) *Pool {
+func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, configs map[string]servers.Config) *Pool {
 	return &Pool{
 		finder: finder.WithoutShims(), launcher: launcher, sandbox: box, slots: map[project]*slot{},
-		servers: sync.OnceValue(func() []*definition { return definitions(configs) }),
+		servers: sync.OnceValue(func() []*servers.Definition { return servers.All(configs) }),
 		limits: limits{
-			servers: 6, idle: 10 * time.Minute, patience: 20 * time.Second,
+			servers: 6, idle: 10 * time.Minute, maxWait: 20 * time.Second,
 			failures: 5, failureMemory: 5 * time.Minute, backOff: time.Second,
 		},
 	}
@@ -73,8 +77,8 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	var stopping sync.WaitGroup
 	for _, s := range p.slots {
-		if running := s.vacate(); running != nil {
-			stopping.Go(running.shutDown)
+		if running := s.release(); running != nil {
+			stopping.Go(running.ShutDown)
 		}
 	}
 	p.mu.Unlock()
@@ -95,7 +99,7 @@ func (p *Pool) with(ctx context.Context, env Env, listing *workspace.Listing, at
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
-		return Caveats{}, fault.New(fault.NotReady, "%s is busy with another call", at.server.program())
+		return Caveats{}, fault.New(fault.NotReady, "%s is busy with another call", at.server.Program())
 	}
 	for retried := false; ; retried = true {
 		current := &session{env: env, pool: p, root: at.root, listing: listing, loaded: map[uri.URI]loadResult{}}
@@ -111,14 +115,14 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 	if err != nil {
 		return false, err
 	}
-	err = current.catchUp(ctx)
+	err = current.syncChanges(ctx)
 	if err == nil {
-		err = current.checkManifests()
+		err = current.guard().checkManifests()
 		if err != nil {
 			p.stop(s)
 			return false, err
 		}
-		err = current.showEdits(ctx)
+		err = current.openEdited(ctx)
 		if err == nil {
 			err = work(current)
 		}
@@ -127,8 +131,8 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 		err = current.timedOut()
 	}
 	current.closeSpareDocuments(ctx)
-	if !current.alive() {
-		p.bury(ctx, s, current.instance)
+	if !current.Alive() {
+		p.recordCrash(ctx, s, current.instance)
 		return err != nil, err
 	}
 	p.mu.Lock()
@@ -155,9 +159,9 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	p.mu.Unlock()
 	switch {
 	case running == nil:
-	case !running.alive():
-		p.bury(ctx, s, running)
-	case running.outgrown(current.listing):
+	case !running.Alive():
+		p.recordCrash(ctx, s, running)
+	case running.sandboxIsStale(current.listing):
 		p.stop(s)
 	default:
 		return running, nil
@@ -172,8 +176,8 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	if err != nil {
 		return nil, err
 	}
-	current.env.Progress("starting " + s.server.program())
-	started, err := p.connect(ctx, s.server, launch{p.finder, program, current.env.Workspace, s.root, current.listing.Entries})
+	current.env.Progress("starting " + s.server.Program())
+	started, err := p.start(ctx, s.server, current.launch(program), current.listing)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.starting = false
@@ -183,17 +187,51 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 		}
 		return nil, err
 	}
-	s.running = newInstance(started, current.listing)
+	s.running = started
 	s.idle = time.AfterFunc(p.limits.idle, func() { p.stopIfFree(s) })
 	return s.running, nil
 }
 
-// bury records a server's death.
-func (p *Pool) bury(ctx context.Context, s *slot, dead *instance) {
-	cause := fault.From(dead.broken(context.WithoutCancel(ctx), dead.rpc.Err())).Message
+// start runs and initializes a server for the project in l, in the sandbox if that is in force.
+func (p *Pool) start(ctx context.Context, server *servers.Definition, l servers.Launch, listing *workspace.Listing) (*instance, error) {
+	options, settings, err := server.SetUp(l)
+	if err != nil {
+		return nil, err
+	}
+	// The server starts outside the workspace, since launchers such as rustup and Volta choose what to
+	// run from files in the working folder. One that the operator chose may expect to start inside.
+	top := filepath.Join(l.Workspace.Root(), filepath.FromSlash(l.Root))
+	command := proc.Command{Path: l.Program, Args: server.Command[1:], Dir: filepath.Dir(l.Program), Env: server.Environment(p.finder)}
+	if !server.Configured() && server.OptedIn {
+		command.Dir = top
+	}
+	if p.sandboxed() {
+		command, err = p.confine(ctx, server, l, command)
+		if err != nil {
+			return nil, err
+		}
+	}
+	conn, err := client.Start(p.launcher, command, server, top)
+	if err != nil {
+		return nil, err
+	}
+	started := newInstance(conn, listing)
+	started.executable = l.Program
+	if p.sandboxed() {
+		started.confinement = &confinement{denied: deniedNames(l.Entries), mounts: sandbox.CountMounts(conn.Process)}
+	}
+	if err := conn.Initialize(ctx, options, settings); err != nil {
+		return nil, err
+	}
+	return started, nil
+}
+
+// recordCrash frees the slot, and counts toward back-off crash of its server.
+func (p *Pool) recordCrash(ctx context.Context, s *slot, dead *instance) {
+	cause := fault.From(dead.Failure(context.WithoutCancel(ctx))).Message
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s.vacate()
+	s.release()
 	s.failures, s.cause = append(s.failures, time.Now()), cause
 }
 
@@ -247,14 +285,14 @@ func (p *Pool) stopIfFree(s *slot) bool {
 
 func (p *Pool) stop(s *slot) {
 	p.mu.Lock()
-	running := s.vacate()
+	running := s.release()
 	p.mu.Unlock()
 	if running != nil {
-		running.shutDown()
+		running.ShutDown()
 	}
 }
 
-func (s *slot) vacate() (running *instance) {
+func (s *slot) release() (running *instance) {
 	running, s.running = s.running, nil
 	if running != nil {
 		s.idle.Stop()
@@ -277,7 +315,7 @@ func (p *Pool) Projects() []ProjectState {
 	defer p.mu.Unlock()
 	var states []ProjectState
 	for _, s := range p.slots {
-		state := ProjectState{Language: s.server.name, Root: s.root}
+		state := ProjectState{Language: s.server.Name, Root: s.root}
 		switch running := s.running; {
 		case s.starting:
 			state.State = "starting"
@@ -285,9 +323,9 @@ func (p *Pool) Projects() []ProjectState {
 			continue
 		case running == nil:
 			state.State, state.Cause = "failed", s.cause
-		case !running.alive():
-			state.State, state.Cause = "failed", s.server.program()+" has exited"
-		case running.signals.holds(running.signals.ready):
+		case !running.Alive():
+			state.State, state.Cause = "failed", s.server.Program()+" has exited"
+		case running.State.Ready():
 			state.State = "ready"
 		default:
 			state.State = "indexing"

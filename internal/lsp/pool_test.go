@@ -44,7 +44,7 @@ func TestOneLazyServerForEachProject(t *testing.T) {
 	answer := b.wantPlaces(References, "a.fake", "alpha", "a.fake:1")
 	b.wantHas(strings.Join(answer.Notes, ""), "other projects that mention alpha: one")
 	b.wantHas(b.hover("two/d.fake", "x"), "root: two")
-	<-oldest.process.Done()
+	<-oldest.Process.Done()
 	if starts() != 3 || len(b.pool.Projects()) != 2 {
 		t.Errorf("%d starts, and %v", starts(), b.pool.Projects())
 	}
@@ -56,7 +56,7 @@ func TestIdleServerStopsAndComesBack(t *testing.T) {
 	first := b.running(".")
 	b.pool.limits.idle = time.Millisecond
 	b.hover("a.fake", "alpha")
-	<-first.process.Done()
+	<-first.Process.Done()
 	b.hover("a.fake", "alpha")
 	if starts() != 2 {
 		t.Errorf("%d starts", starts())
@@ -169,7 +169,7 @@ func TestIndexingIsWaitedFor(t *testing.T) {
 
 func TestEndlessIndexingIsDeclared(t *testing.T) {
 	b, _ := newFake(t, "indexes for ever", testkit.Files{})
-	b.pool.limits.patience = 20 * time.Millisecond
+	b.pool.limits.maxWait = 20 * time.Millisecond
 	if got, answer := b.navigate(References, "a.fake", "alpha"); got != "a.fake:1" || !answer.Partial {
 		t.Errorf("got %q, %+v", got, answer.Caveats)
 	}
@@ -181,7 +181,7 @@ func TestEndlessIndexingIsDeclared(t *testing.T) {
 
 func TestSilenceIsNotCleanliness(t *testing.T) {
 	b, _ := newFake(t, "", testkit.Files{})
-	b.pool.limits.patience = 20 * time.Millisecond
+	b.pool.limits.maxWait = 20 * time.Millisecond
 	_, err := b.pool.Diagnose(t.Context(), b.env, []workspace.Path{b.path("a.fake")})
 	b.wantFault(err, fault.NotReady, "has not yet published diagnostics for a.fake")
 }

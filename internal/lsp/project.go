@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"paddock/internal/lsp/servers"
+
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/text"
@@ -13,7 +15,7 @@ import (
 
 // project is what one server looks after. root is relative to the workspace.
 type project struct {
-	server *definition
+	server *servers.Definition
 	root   string
 }
 
@@ -29,21 +31,21 @@ func (p *Pool) Load(ws *workspace.Workspace, file workspace.Path) (*Source, erro
 // Language names the server, installed or not, that reads files with this name. It is empty for none.
 func (p *Pool) Language(name string) string {
 	if server := p.definitionFor(name); server != nil {
-		return server.name
+		return server.Name
 	}
 	return ""
 }
 
-func (p *Pool) definitionFor(name string) *definition {
+func (p *Pool) definitionFor(name string) *servers.Definition {
 	for _, server := range p.servers() {
-		if server.serves(name) {
+		if server.Serves(name) {
 			return server
 		}
 	}
 	return nil
 }
 
-func (p *Pool) serverFor(name string) (*definition, error) {
+func (p *Pool) serverFor(name string) (*servers.Definition, error) {
 	if err := p.Granted(); err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func noServerFor(name string) error {
 		WithHint("the operator can add one as [lsp.NAME] in the config")
 }
 
-func (p *Pool) isRunning(server *definition) bool {
+func (p *Pool) isRunning(server *servers.Definition) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.slots {
@@ -82,7 +84,7 @@ func CheckoutOf(name string) string {
 }
 
 // projectOf finds the project that holds a file. With no marker above it, that is the whole checkout.
-func projectOf(listing *workspace.Listing, server *definition, file string) project {
+func projectOf(listing *workspace.Listing, server *servers.Definition, file string) project {
 	holds := func(folder string, markers []string) bool {
 		return slices.ContainsFunc(markers, func(marker string) bool {
 			_, found := listing.Find(path.Join(folder, marker))
@@ -92,10 +94,10 @@ func projectOf(listing *workspace.Listing, server *definition, file string) proj
 	nearest, outermost, top := "", "", CheckoutOf(path.Dir(file))
 	for folder := file; folder != top; {
 		folder = path.Dir(folder)
-		if nearest == "" && holds(folder, server.rootMarkers) {
+		if nearest == "" && holds(folder, server.RootMarkers) {
 			nearest = folder
 		}
-		if holds(folder, server.workspaceMarkers) {
+		if holds(folder, server.WorkspaceMarkers) {
 			outermost = folder
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -37,7 +39,7 @@ func (p *Pool) Rename(ctx context.Context, env Env, target Target, newName strin
 	}
 	caveats, err = p.about(ctx, env, target.Source, func(s *session) error {
 		r := &renaming{target: target, oldName: target.Name(), newName: newName}
-		if err := s.showEverything(ctx); err != nil {
+		if err := s.prepareProjectQuery(ctx); err != nil {
 			return err
 		}
 		if err := s.considerMentions(ctx, r.oldName); err != nil {
@@ -46,15 +48,15 @@ func (p *Pool) Rename(ctx context.Context, env Env, target Target, newName strin
 		// The server's edits count only for files whose text it got from us: the disk may differ from
 		// what it read there.
 		for pinned := false; !pinned; {
-			if err := s.workOut(ctx, r); err != nil {
+			if err := r.compute(ctx, s); err != nil {
 				return err
 			}
-			pinned, err = s.pin(ctx, r)
+			pinned, err = r.pin(ctx, s)
 			if err != nil {
 				return err
 			}
 		}
-		files = s.byteEdits(r)
+		files = r.byteEdits(s)
 		return nil
 	})
 	return files, caveats, err
@@ -65,12 +67,12 @@ func checkNewName(target Target, name string) error {
 	first, _ := utf8.DecodeRuneInString(name)
 	allowed := func(r rune) bool {
 		// Other languages have names such as empty? and kebab-case.
-		return IsNameCharacter(r) || target.Source.server.configure == nil && unicode.IsGraphic(r) && !unicode.IsSpace(r)
+		return IsNameCharacter(r) || !target.Source.server.Configured() && unicode.IsGraphic(r) && !unicode.IsSpace(r)
 	}
 	switch {
 	case name == "" || name == "#" || len(name) > 256 || unicode.IsDigit(first) || strings.TrimFunc(strings.TrimPrefix(name, "#"), allowed) != "":
 		return fault.New(fault.InvalidArgument, "new_name %q is not an identifier", text.Clip(name, 60)).WithHint("give the bare new name, without its type or package")
-	case slices.Contains(strings.Fields(target.Source.server.reserved), name):
+	case slices.Contains(strings.Fields(target.Source.server.Reserved), name):
 		return fault.New(fault.InvalidArgument, "new_name %s is a keyword", name)
 	case name == target.Name():
 		return fault.New(fault.InvalidArgument, "the symbol is already called %s", name)
@@ -78,11 +80,14 @@ func checkNewName(target Target, name string) error {
 	return nil
 }
 
-func (s *session) workOut(ctx context.Context, r *renaming) (err error) {
+func (r *renaming) compute(ctx context.Context, s *session) (err error) {
 	r.edits = map[uri.URI][]protocol.TextEdit{}
-	if s.rename != nil {
-		err = s.rename(ctx, s, r)
-	} else {
+	switch {
+	case s.TSServer:
+		err = renameThroughModules(ctx, s, r)
+	case s.RenameSkipsFiles:
+		err = renameAllUses(ctx, s, r)
+	default:
 		err = askForRename(ctx, s, r)
 	}
 	switch {
@@ -91,21 +96,21 @@ func (s *session) workOut(ctx context.Context, r *renaming) (err error) {
 	case s.caveats.Partial:
 		return s.notReady()
 	case len(r.edits) == 0:
-		return fault.New(fault.InvalidArgument, "%s finds nothing that it can rename there", s.program()).
+		return fault.New(fault.InvalidArgument, "%s finds nothing that it can rename there", s.Program()).
 			WithHint("a keyword, an undefined name and a library's symbol cannot be renamed")
 	}
 	return nil
 }
 
 func askForRename(ctx context.Context, s *session, r *renaming) error {
-	var reply wireWorkspaceEdit
+	var reply wire.WorkspaceEdit
 	params := protocol.RenameParams{TextDocumentPositionParams: r.target.params(), NewName: r.newName}
 	if err := s.ask(ctx, protocol.MethodTextDocumentRename, params, &reply); err != nil {
 		return err
 	}
 	for _, change := range reply.DocumentChanges {
 		if change.Kind != "" {
-			return fault.New(fault.Unsupported, "this rename would also %s a file or folder", oneLine(change.Kind)).
+			return fault.New(fault.Unsupported, "this rename would also %s a file or folder", wire.OneLine(change.Kind)).
 				WithHint("use fs_move, then mend the imports")
 		}
 		r.add(change.TextDocument.URI, change.Edits...)
@@ -120,12 +125,12 @@ func askForRename(ctx context.Context, s *session, r *renaming) error {
 
 func (r *renaming) add(file string, edits ...protocol.TextEdit) {
 	if len(edits) > 0 {
-		r.edits[canonical(file)] = append(r.edits[canonical(file)], edits...)
+		r.edits[wire.Canonical(file)] = append(r.edits[wire.Canonical(file)], edits...)
 	}
 }
 
 // pin opens every file that the rename touches, and reports whether all were open already.
-func (s *session) pin(ctx context.Context, r *renaming) (pinned bool, err error) {
+func (r *renaming) pin(ctx context.Context, s *session) (pinned bool, err error) {
 	const hint = "nothing was changed; keep the old name, or ask the user to make this rename"
 	var withheld Caveats
 	pinned = true
@@ -142,7 +147,7 @@ func (s *session) pin(ctx context.Context, r *renaming) (pinned bool, err error)
 		case !s.inCheckout(source.Path.String()):
 			return false, fault.New(fault.Conflict, "the rename would change %s, which is in another checkout", text.QuotePath(source.Path.String())).
 				WithHint("nothing was changed; an import leads there, as when a worktree has no packages installed of its own")
-		case !s.serves(source.Path.String()):
+		case !s.Serves(source.Path.String()):
 			continue
 		}
 		before := s.version
@@ -163,7 +168,7 @@ func (s *session) pin(ctx context.Context, r *renaming) (pinned bool, err error)
 func holdsPackages(folder string) bool { return folder == "node_modules" || folder == "site-packages" }
 
 // byteEdits gathers the edits by real file, since a server may know one under several linked names.
-func (s *session) byteEdits(r *renaming) []FileEdits {
+func (r *renaming) byteEdits(s *session) []FileEdits {
 	byPath := map[string]FileEdits{}
 	for file, changes := range r.edits {
 		source, _ := s.source(string(file))
@@ -179,4 +184,27 @@ func (s *session) byteEdits(r *renaming) []FileEdits {
 	return slices.SortedFunc(maps.Values(byPath), func(a, b FileEdits) int {
 		return strings.Compare(a.Source.Path.String(), b.Source.Path.String())
 	})
+}
+
+// renameAllUses completes a rename from the references. pyright renames only in the files that its
+// config includes, which often leaves out the tests.
+func renameAllUses(ctx context.Context, s *session, r *renaming) error {
+	if err := askForRename(ctx, s, r); err != nil {
+		return err
+	}
+	uses, err := s.references(ctx, r.target)
+	if err != nil {
+		return err
+	}
+	for _, use := range uses {
+		// A use through an alias has another name, and keeps it.
+		if source, _ := s.source(use.URI); source != nil && source.textOf(use.Range) != r.oldName {
+			continue
+		}
+		file := wire.Canonical(use.URI)
+		if !slices.ContainsFunc(r.edits[file], func(edit protocol.TextEdit) bool { return edit.Range.Start == use.Range.Start }) {
+			r.edits[file] = append(r.edits[file], protocol.TextEdit{Range: use.Range, NewText: r.newName})
+		}
+	}
+	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"paddock/internal/lsp/servers"
+
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
 	"paddock/internal/workspace"
@@ -11,40 +13,40 @@ import (
 
 // confinement is what the sandbox hid from a server when that started.
 type confinement struct {
-	closed []string
+	denied []string
 	mounts int
-	// checked is the last listing that closed was true of.
+	// checked is the last listing that gave the same denied names.
 	checked *workspace.Listing
 }
 
 func (p *Pool) sandboxed() bool { return p.sandbox != nil && p.sandbox.Check() == nil }
 
 // confine puts a server's command into the sandbox.
-func (p *Pool) confine(ctx context.Context, server *definition, l launch, command proc.Command) (proc.Command, error) {
-	reader := sandbox.Reader{Name: server.name, Read: slices.Clone(server.libraries), Caches: server.caches}
-	if server.needs != nil {
-		reader.Read = append(reader.Read, p.sandbox.Installation(server.needs(l))...)
+func (p *Pool) confine(ctx context.Context, server *servers.Definition, l servers.Launch, command proc.Command) (proc.Command, error) {
+	reader := sandbox.Reader{Name: server.Name, Read: slices.Clone(server.Libraries), Caches: server.Caches}
+	if server.Needs != nil {
+		reader.Read = append(reader.Read, p.sandbox.Installation(server.Needs(l))...)
 	}
-	// A server that masks can hold keeps the denied files of its own language in sight. Only so can
+	// A maskable server may still read the denied files of its own language. Only then can
 	// uses there be counted, and a rename that would break them be refused.
-	if server.maskable {
-		for _, entry := range l.entries {
+	if server.Maskable {
+		for _, entry := range l.Entries {
 			if !entry.Denied {
 				continue
 			}
-			sources, err := server.sourcesIn(ctx, l.ws, entry)
+			sources, err := sourcesIn(ctx, server, l.Workspace, entry)
 			if err != nil {
 				return command, err
 			}
 			if len(sources) > 0 {
-				reader.Sees = append(reader.Sees, l.ws.Abs(entry.Path))
+				reader.Sees = append(reader.Sees, l.Workspace.Abs(entry.Path))
 			}
 		}
 	}
-	return p.sandbox.ConfineReader(ctx, l.ws, command, reader)
+	return p.sandbox.ConfineReader(ctx, l.Workspace, command, reader)
 }
 
-func closedNames(entries []workspace.Entry) (names []string) {
+func deniedNames(entries []workspace.Entry) (names []string) {
 	for _, entry := range entries {
 		if entry.Denied || entry.Kind == workspace.Special {
 			names = append(names, entry.Path.String())
@@ -55,30 +57,30 @@ func closedNames(entries []workspace.Entry) (names []string) {
 	return names
 }
 
-// outgrown reports whether the server's sandbox no longer hides exactly what is denied. It cannot be
+// sandboxIsStale reports whether the server's sandbox no longer hides exactly what is denied. It cannot be
 // mended while the server runs.
-func (i *instance) outgrown(listing *workspace.Listing) bool {
+func (i *instance) sandboxIsStale(listing *workspace.Listing) bool {
 	c := i.confinement
 	if c == nil {
 		return false
 	}
-	if listing.Version >= i.told.Version && listing != c.checked {
-		if !slices.Equal(c.closed, closedNames(listing.Entries)) {
+	if listing.Version >= i.synced.Version && listing != c.checked {
+		if !slices.Equal(c.denied, deniedNames(listing.Entries)) {
 			return true
 		}
 		c.checked = listing
 	}
-	return sandbox.CountMounts(i.process) != c.mounts
+	return sandbox.CountMounts(i.Process) != c.mounts
 }
 
-// declareUnseen says so if the sandbox keeps source files from the server, which then misses what they use.
-func (s *session) declareUnseen(ctx context.Context) error {
-	if s.confinement == nil || s.maskable {
+// noteHiddenSources says so if the sandbox keeps source files from the server, which then misses what they use.
+func (s *session) noteHiddenSources(ctx context.Context) error {
+	if s.confinement == nil || s.Maskable {
 		return nil
 	}
-	hidden, err := s.hiddenSources(ctx)
+	hidden, err := s.guard().hiddenSources(ctx)
 	if len(hidden) > 0 {
-		s.caveats.note("%s cannot see the denied source files, so uses there are neither counted nor renamed", s.program())
+		s.caveats.note("%s cannot see the denied source files, so uses there are neither counted nor renamed", s.Program())
 	}
 	return err
 }

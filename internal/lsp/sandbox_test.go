@@ -9,11 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"paddock/internal/lsp/servers"
+
 	"paddock/internal/testkit"
 )
 
 // newQuoter has the fake server, as clangd, quote every file that it can read.
-func newQuoter(t *testing.T, configs map[string]ServerConfig) (b *bench, bin string) {
+func newQuoter(t *testing.T, configs map[string]servers.Config) (b *bench, bin string) {
 	self, err := os.Executable()
 	testkit.Must(t, err)
 	b = newBench(t, testkit.Files{
@@ -28,7 +30,7 @@ func newQuoter(t *testing.T, configs map[string]ServerConfig) (b *bench, bin str
 }
 
 func TestUnconfinedAQuoterShowsSecrets(t *testing.T) {
-	b, bin := newQuoter(t, map[string]ServerConfig{"cpp": {Enabled: new(true)}})
+	b, bin := newQuoter(t, map[string]servers.Config{"cpp": {Enabled: new(true)}})
 	b.lookIn(bin)
 	if said := b.hover("a.c", "alpha"); strings.Count(said, marker) != 4 {
 		t.Errorf("the fake server proves nothing: %s", said)

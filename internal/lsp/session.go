@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/uri"
 
@@ -107,6 +110,10 @@ func (p *Pool) about(ctx context.Context, env Env, source *Source, work func(*se
 	})
 }
 
+func (s *session) launch(program string) servers.Launch {
+	return servers.Launch{Finder: s.pool.finder, Program: program, Workspace: s.env.Workspace, Root: s.root, Entries: s.listing.Entries}
+}
+
 // containing is Env.Containing for the project's checkout.
 func (s *session) containing(ctx context.Context, text string, word bool, keep func(string) bool) ([]workspace.Path, error) {
 	return s.env.Containing(ctx, CheckoutOf(s.root), text, word, keep)
@@ -116,7 +123,7 @@ func (s *session) inCheckout(name string) bool { return CheckoutOf(name) == Chec
 
 // source reads the file that a server named, through the workspace's policy.
 func (s *session) source(rawURI string) (*Source, error) {
-	file := canonical(rawURI)
+	file := wire.Canonical(rawURI)
 	result, known := s.loaded[file]
 	if !known {
 		result.err = fault.New(fault.OutsideWorkspace, "not a file")
@@ -124,7 +131,7 @@ func (s *session) source(rawURI string) (*Source, error) {
 			var path workspace.Path
 			path, result.err = s.resolve(file.FsPath())
 			if result.err == nil {
-				result.source, result.err = load(s.env.Workspace, path, s.definition)
+				result.source, result.err = load(s.env.Workspace, path, s.Definition)
 			}
 		}
 		s.loaded[file] = result
@@ -132,10 +139,10 @@ func (s *session) source(rawURI string) (*Source, error) {
 	return result.source, result.err
 }
 
-// resolve judges a path, from the listing where it can, as a reply may name hundreds.
+// resolve checks a path against policy, from the listing where it can, as a reply may name hundreds.
 func (s *session) resolve(absolute string) (workspace.Path, error) {
 	if name, err := s.env.Workspace.Clean(absolute); err == nil {
-		if entry, listed := s.told.Find(name); listed && entry.Kind == workspace.Regular && !entry.Denied {
+		if entry, listed := s.synced.Find(name); listed && entry.Kind == workspace.Regular && !entry.Denied {
 			return entry.Path, nil
 		}
 	}
@@ -155,42 +162,41 @@ func (s *session) shown(rawURI string) *Source {
 	return source
 }
 
-// await waits for one of the server's signals, leaving the call time to go on without it.
+// await waits for a change in the server's state, leaving the call time to go on without it.
 func (s *session) await(ctx context.Context, what string, condition func() bool) bool {
-	if s.signals.holds(condition) {
+	if condition() {
 		return true
 	}
-	s.env.Progress("waiting for " + s.program() + " " + what)
-	patience := s.pool.limits.patience
+	s.env.Progress("waiting for " + s.Program() + " " + what)
+	maxWait := s.pool.limits.maxWait
 	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline)*2/3)
+		maxWait = min(maxWait, time.Until(deadline)*2/3)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	return s.signals.await(ctx, s.rpc.Done(), condition)
+	return s.Await(ctx, condition)
 }
 
-func (s *session) settle(ctx context.Context) {
-	if !s.caveats.Partial && !s.await(ctx, "to index the project", s.signals.ready) {
+func (s *session) awaitReady(ctx context.Context) {
+	if !s.caveats.Partial && !s.await(ctx, "to index the project", s.State.Ready) {
 		s.caveats.Partial = true
 	}
 }
 
 // ask sends a request once the server is ready, and again if it began indexing meanwhile.
 func (s *session) ask(ctx context.Context, method string, params, result any) error {
-	const contentModified, serverCancelled = -32801, -32802
+	const contentModified, serverCancelled = -32801, -32802 // LSP 3.17, "Response Message"
 	for attempt := 1; ; attempt++ {
-		s.settle(ctx)
-		var begun int
-		s.signals.holds(func() bool { begun = s.signals.begun; return true })
-		err := s.call(ctx, method, params, result)
+		s.awaitReady(ctx)
+		begun := s.State.Begun()
+		err := s.Call(ctx, method, params, result)
 		refusal, refused := errors.AsType[*jsonrpc2.Error](err)
 		if err != nil && !refused {
 			return err
 		}
 		s.timeouts = 0
 		withdrawn := refused && (refusal.Code == contentModified || refusal.Code == serverCancelled)
-		disturbed := !s.blocksUntilLoaded && s.signals.holds(func() bool { return s.signals.begun != begun })
+		disturbed := !s.BlocksUntilLoaded && s.State.Begun() != begun
 		switch {
 		case withdrawn && attempt < 4, disturbed && attempt == 1 && !s.caveats.Partial:
 			continue
@@ -199,13 +205,13 @@ func (s *session) ask(ctx context.Context, method string, params, result any) er
 		case refused:
 			return s.refusal(ctx, method, refusal)
 		}
-		s.caveats.Partial = s.caveats.Partial || !s.signals.holds(s.signals.ready)
+		s.caveats.Partial = s.caveats.Partial || !s.State.Ready()
 		return nil
 	}
 }
 
 func (s *session) notReady() error {
-	return fault.New(fault.NotReady, "%s is still indexing the project", s.program())
+	return fault.New(fault.NotReady, "%s is still indexing the project", s.Program())
 }
 
 func (s *session) refusal(ctx context.Context, method string, refusal *jsonrpc2.Error) error {
@@ -213,27 +219,27 @@ func (s *session) refusal(ctx context.Context, method string, refusal *jsonrpc2.
 		return s.unsupported(method)
 	}
 	message, _, _ := strings.Cut(refusal.Message, "\n    at ") // node's stack trace
-	if hidden, err := s.hiddenSources(ctx); err != nil || len(hidden) > 0 && len(s.masked) == 0 {
+	if hidden, err := s.guard().hiddenSources(ctx); err != nil || len(hidden) > 0 && len(s.masked) == 0 {
 		message = "the reason is withheld, as it could quote a denied file"
 	}
-	return fault.New(fault.InvalidArgument, "%s refused: %s", s.program(), s.passOn(ctx, message)).
+	return fault.New(fault.InvalidArgument, "%s refused: %s", s.Program(), s.guard().sanitize(ctx, message)).
 		WithHint("check that the name is what you mean; lsp_diagnostics shows whether the code loads")
 }
 
 func (s *session) unsupported(method string) error {
-	return fault.New(fault.Unsupported, "%s does not answer %s", s.program(), method).WithHint("ast_symbols and search need no server")
+	return fault.New(fault.Unsupported, "%s does not answer %s", s.Program(), method).WithHint("ast_symbols and search need no server")
 }
 
 // timedOut tells a slow server from a hung one, which it ends.
 func (s *session) timedOut() error {
-	if s.signals.holds(s.signals.busy) {
+	if s.State.Busy() {
 		return s.notReady()
 	}
 	const mostTimeouts = 3 // a first type check of a large project reports no progress
 	s.timeouts++
-	if s.timeouts >= mostTimeouts || !s.alive() {
-		return s.abandon("stopped answering")
+	if s.timeouts >= mostTimeouts || !s.Alive() {
+		return s.Abandon("stopped answering")
 	}
-	return fault.New(fault.Timeout, "%s did not answer in time", s.program()).
+	return fault.New(fault.Timeout, "%s did not answer in time", s.Program()).
 		WithHint("call again: a large project takes time to check, and a server that stays silent is restarted")
 }

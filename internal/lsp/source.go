@@ -8,6 +8,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"paddock/internal/lsp/servers"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -24,7 +26,7 @@ type Source struct {
 
 	raw    []byte
 	uri    uri.URI
-	server *definition
+	server *servers.Definition
 	// starts are the offsets of the lines as the server counts them, found when first needed.
 	starts []int
 }
@@ -47,7 +49,7 @@ type Place struct {
 	Offset int
 }
 
-func load(ws *workspace.Workspace, path workspace.Path, server *definition) (*Source, error) {
+func load(ws *workspace.Workspace, path workspace.Path, server *servers.Definition) (*Source, error) {
 	raw, err := ws.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -67,7 +69,7 @@ func (s *Source) lineStarts() []int {
 		return s.starts
 	}
 	breaks := "\n"
-	for _, other := range s.server.lineBreaks {
+	for _, other := range s.server.LineBreaks {
 		if bytes.ContainsRune(s.Text, other) {
 			breaks += string(other)
 		}
@@ -87,7 +89,8 @@ func (s *Source) lineStarts() []int {
 	}
 }
 
-// offset converts a server's position. One past the end of its line or file means that end.
+// offset converts a server's position, which counts UTF-16 code units (LSP 3.17, "Position"). One
+// past the end of its line or file means that end.
 func (s *Source) offset(position protocol.Position) int {
 	starts := s.lineStarts()
 	if int(position.Line) >= len(starts) {
@@ -95,7 +98,7 @@ func (s *Source) offset(position protocol.Position) int {
 	}
 	at, end := starts[position.Line], len(s.Text)
 	if int(position.Line)+1 < len(starts) {
-		end = at + len(bytes.TrimRight(s.Text[at:starts[position.Line+1]], "\r\n"+s.server.lineBreaks))
+		end = at + len(bytes.TrimRight(s.Text[at:starts[position.Line+1]], "\r\n"+s.server.LineBreaks))
 	}
 	for units := 0; at < end && units < int(position.Character); {
 		r, size := utf8.DecodeRune(s.Text[at:])

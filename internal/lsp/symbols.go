@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
@@ -30,11 +33,11 @@ type Symbol struct {
 func (p *Pool) Outline(ctx context.Context, env Env, source *Source) (symbols []Symbol, caveats Caveats, err error) {
 	caveats, err = p.about(ctx, env, source, func(s *session) error {
 		// Some servers put inferred types in a symbol's detail.
-		if err := s.mask(ctx, source); err != nil {
+		if err := s.guard().mask(ctx, source); err != nil {
 			return err
 		}
 		s.caveats.Notes = nil // masks take nothing from an outline
-		var tree []wireSymbol
+		var tree []wire.Symbol
 		err := s.ask(ctx, protocol.MethodTextDocumentDocumentSymbol, protocol.DocumentSymbolParams{TextDocument: source.identifier()}, &tree)
 		symbols = s.flatten(ctx, nil, source, tree, "", 0)
 		return err
@@ -42,8 +45,8 @@ func (p *Pool) Outline(ctx context.Context, env Env, source *Source) (symbols []
 	return symbols, caveats, err
 }
 
-func (s *session) flatten(ctx context.Context, symbols []Symbol, source *Source, tree []wireSymbol, container string, depth int) []Symbol {
-	slices.SortStableFunc(tree, func(a, b wireSymbol) int { return cmp.Compare(a.span().Start.Line, b.span().Start.Line) })
+func (s *session) flatten(ctx context.Context, symbols []Symbol, source *Source, tree []wire.Symbol, container string, depth int) []Symbol {
+	slices.SortStableFunc(tree, func(a, b wire.Symbol) int { return cmp.Compare(a.Span().Start.Line, b.Span().Start.Line) })
 	for _, node := range tree {
 		symbol := s.symbol(ctx, source, node)
 		symbol.Container, symbol.Depth = cmp.Or(symbol.Container, container), depth
@@ -56,12 +59,10 @@ func (s *session) flatten(ctx context.Context, symbols []Symbol, source *Source,
 	return symbols
 }
 
-func (node wireSymbol) span() protocol.Range { return cmp.Or(node.Range, node.Location.Range) }
-
-func (s *session) symbol(ctx context.Context, source *Source, node wireSymbol) Symbol {
-	offset := source.offset(cmp.Or(node.SelectionRange, node.span()).Start)
+func (s *session) symbol(ctx context.Context, source *Source, node wire.Symbol) Symbol {
+	offset := source.offset(cmp.Or(node.SelectionRange, node.Span()).Start)
 	if node.SelectionRange == (protocol.Range{}) {
-		offset += max(strings.Index(source.textOf(node.span()), node.Name), 0)
+		offset += max(strings.Index(source.textOf(node.Span()), node.Name), 0)
 	}
 	// gopls gives an import path for a container, and for a type's detail only its kind again.
 	if strings.Contains(node.ContainerName, "/") {
@@ -71,8 +72,8 @@ func (s *session) symbol(ctx context.Context, source *Source, node wireSymbol) S
 		node.Detail = ""
 	}
 	return Symbol{
-		Name: oneLine(node.Name), Kind: cmp.Or(node.KindName, symbolKind(node.Kind)), Container: oneLine(node.ContainerName), Detail: s.passOn(ctx, node.Detail),
-		Place: source.PlaceOf(offset), EndLine: source.place(node.span().End).Line,
+		Name: wire.OneLine(node.Name), Kind: cmp.Or(node.KindName, wire.SymbolKind(node.Kind)), Container: wire.OneLine(node.ContainerName), Detail: s.guard().sanitize(ctx, node.Detail),
+		Place: source.PlaceOf(offset), EndLine: source.place(node.Span().End).Line,
 	}
 }
 
@@ -125,21 +126,21 @@ func distance(name, query string) int {
 }
 
 func (s *session) search(ctx context.Context, files []workspace.Path, query string) ([]Symbol, error) {
-	if err := s.showEverything(ctx); err != nil {
+	if err := s.prepareProjectQuery(ctx); err != nil {
 		return nil, err
 	}
 	// Some servers load a project only once a file of it is open.
 	enough := 1
-	if s.findSymbols != nil {
-		enough = maxMentions
+	if s.TSServer {
+		enough = servers.MaxMentions
 	}
 	if err := s.openAll(ctx, files[:min(len(files), enough)]); err != nil {
 		return nil, err
 	}
-	var found []wireSymbol
+	var found []wire.Symbol
 	var err error
-	if s.findSymbols != nil {
-		found, err = s.findSymbols(ctx, s, query)
+	if s.TSServer {
+		found, err = searchAllProjects(ctx, s, query)
 	} else {
 		err = s.ask(ctx, protocol.MethodWorkspaceSymbol, protocol.WorkspaceSymbolParams{Query: query}, &found)
 	}
@@ -196,7 +197,7 @@ func (p *Pool) eachProject(ctx context.Context, env Env, files []workspace.Path,
 	var firstRefusal error
 	served := 0
 	for _, at := range order {
-		passedOver := text.Count(len(members[at]), at.server.name+" file")
+		passedOver := text.Count(len(members[at]), at.server.Name+" file")
 		if served == p.limits.servers {
 			caveats.note("passed over %s in %s: too many projects for one call; narrow path", passedOver, text.QuotePath(at.root))
 			continue

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"paddock/internal/lsp"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/registry"
@@ -42,7 +43,7 @@ type Options struct {
 	Trusted   bool
 	// IndexBytes caps the memory of the search index. Nil leaves it to the index.
 	IndexBytes *int
-	LSP        map[string]lsp.ServerConfig
+	LSP        map[string]servers.Config
 	Running    runtools.Config
 	Sandbox    sandbox.Options
 	// Served are all the roots of a server that has several.

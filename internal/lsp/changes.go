@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/lsp/servers"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -52,17 +54,18 @@ func changesBetween(before, after []workspace.Entry, wanted func(workspace.Entry
 	return changes
 }
 
-// catchUp tells the server of everything that has changed on disk since it was last told.
-func (s *session) catchUp(ctx context.Context) error {
+// syncChanges tells the server what has changed on disk since the last call (LSP 3.17,
+// "DidChangeWatchedFiles Notification").
+func (s *session) syncChanges(ctx context.Context) error {
 	// Calls take their listings before their turns, so this one may be older than the last.
-	if s.listing.Version <= s.told.Version {
+	if s.listing.Version <= s.synced.Version {
 		return nil
 	}
-	changes := changesBetween(s.told.Entries, s.listing.Entries, func(entry workspace.Entry) bool {
+	changes := changesBetween(s.synced.Entries, s.listing.Entries, func(entry workspace.Entry) bool {
 		// tsserver finds a new package only through the creation of its folder.
-		return entry.Kind == workspace.Folder && s.scanned == nil || s.watches(entry.Path.String())
+		return entry.Kind == workspace.Folder && s.Scanned == nil || s.Watches(entry.Path.String())
 	})
-	s.told = s.listing
+	s.synced = s.listing
 	if len(changes) == 0 {
 		return nil
 	}
@@ -74,11 +77,11 @@ func (s *session) catchUp(ctx context.Context) error {
 	events := make([]protocol.FileEvent, len(changes))
 	for i, changed := range changes {
 		events[i] = protocol.FileEvent{URI: uri.File(s.env.Workspace.Abs(changed.entry.Path)), Type: changed.kind}
-		if name := changed.entry.Path.String(); s.serves(name) && policy.Within(s.root, name) && s.inCheckout(name) {
+		if name := changed.entry.Path.String(); s.Serves(name) && policy.Within(s.root, name) && s.inCheckout(name) {
 			if changed.kind == protocol.FileChangeTypeCreated {
-				s.noteStranger(events[i].URI)
+				s.noteUnloaded(events[i].URI)
 			}
-			if s.missesEdits {
+			if s.MissesEdits {
 				s.edited[name] = changed.entry.Path
 			}
 		}
@@ -88,14 +91,14 @@ func (s *session) catchUp(ctx context.Context) error {
 			}
 		}
 	}
-	if s.scanned != nil {
-		return s.catchUpByScanning(ctx, changes, events)
+	if s.Scanned != nil {
+		return s.syncChangesByScanning(ctx, changes, events)
 	}
-	return s.notify(ctx, protocol.MethodWorkspaceDidChangeWatchedFiles, protocol.DidChangeWatchedFilesParams{Changes: events})
+	return s.Notify(ctx, protocol.MethodWorkspaceDidChangeWatchedFiles, protocol.DidChangeWatchedFilesParams{Changes: events})
 }
 
-// showEdits opens the files that have changed. After a great many, it takes several calls.
-func (s *session) showEdits(ctx context.Context) error {
+// openEdited opens the files that have changed. After a great many, it takes several calls.
+func (s *session) openEdited(ctx context.Context) error {
 	const mostAtOnce = 64
 	names := slices.Sorted(maps.Keys(s.edited))
 	names = names[:min(len(names), mostAtOnce)]
@@ -113,24 +116,24 @@ func (s *session) showEdits(ctx context.Context) error {
 	return nil
 }
 
-func (s *session) noteStranger(file uri.URI) {
-	if s.loadsOnRequest {
-		s.strangers[path.Dir(string(file))] = file
+func (i *instance) noteUnloaded(file uri.URI) {
+	if i.LoadsOnRequest {
+		i.unloaded[path.Dir(string(file))] = file
 	}
 }
 
-// showEverything readies the server for a question about the whole project.
-func (s *session) showEverything(ctx context.Context) error {
+// prepareProjectQuery readies the server for a question about the whole project.
+func (s *session) prepareProjectQuery(ctx context.Context) error {
 	if err := s.unmask(ctx); err != nil {
 		return err
 	}
-	for folder, file := range s.strangers {
+	for folder, file := range s.unloaded {
 		// The answer is beside the point, and a refusal as good as any.
 		params := protocol.TextDocumentPositionParams{TextDocument: protocol.TextDocumentIdentifier{URI: file}}
 		if _, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, params); err != nil && !fault.Is(err, fault.InvalidArgument) {
 			return err
 		}
-		delete(s.strangers, folder)
+		delete(s.unloaded, folder)
 	}
 	return nil
 }
@@ -143,14 +146,14 @@ func (s *session) refresh(ctx context.Context, file uri.URI) error {
 	return s.close(ctx, file)
 }
 
-// catchUpByScanning serves pyright, which heeds file events only under the folders that its config
+// syncChangesByScanning serves pyright, which heeds file events only under the folders that its config
 // includes, and does not say when it has acted on them. A few edits are shown to it as open
 // documents. For anything more it reloads its settings, which starts a scan whose end it logs.
-func (s *session) catchUpByScanning(ctx context.Context, changes []change, events []protocol.FileEvent) error {
+func (s *session) syncChangesByScanning(ctx context.Context, changes []change, events []protocol.FileEvent) error {
 	const fewEdits = 32
 	onlyEdits := len(changes) <= fewEdits && !slices.ContainsFunc(changes, func(changed change) bool {
 		source, _ := s.sourceAt(changed.entry.Path)
-		return changed.kind != protocol.FileChangeTypeChanged || source == nil || !s.serves(source.Path.String())
+		return changed.kind != protocol.FileChangeTypeChanged || source == nil || !s.Serves(source.Path.String())
 	})
 	if onlyEdits {
 		for _, event := range events {
@@ -168,11 +171,11 @@ func (s *session) catchUpByScanning(ctx context.Context, changes []change, event
 		}
 		return nil
 	}
-	_, settings, err := s.setUp(launch{s.pool.finder, s.executable, s.env.Workspace, s.root, s.listing.Entries})
+	_, settings, err := s.SetUp(s.launch(s.executable))
 	if err != nil {
 		return err
 	}
-	s.settle(ctx)
-	s.signals.update(func() { s.signals.settings, s.signals.loading = settings, true })
-	return s.notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, Options{"settings": nil})
+	s.awaitReady(ctx)
+	s.State.Reload(settings)
+	return s.Notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, servers.Options{"settings": nil})
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 )
@@ -19,10 +22,10 @@ type tsRenamed struct {
 // { old } into { new }, which changes its key. So it is left on, and each alias is crossed by a
 // further rename from its other side.
 func renameThroughModules(ctx context.Context, s *session, r *renaming) error {
-	texts := map[wireLocation]string{}
-	tried := map[wireLocation]bool{}
+	texts := map[wire.Location]string{}
+	tried := map[wire.Location]bool{}
 	at := r.target.params()
-	for pending := []wireLocation{{string(at.TextDocument.URI), protocol.Range{Start: at.Position}}}; len(pending) > 0; pending = pending[1:] {
+	for pending := []wire.Location{{URI: string(at.TextDocument.URI), Range: protocol.Range{Start: at.Position}}}; len(pending) > 0; pending = pending[1:] {
 		start := pending[0]
 		if tried[start] {
 			continue
@@ -43,7 +46,7 @@ func renameThroughModules(ctx context.Context, s *session, r *renaming) error {
 			case strings.HasPrefix(renamed.SuffixText, " as "): // an export, whose importers come next
 				text, pending = r.newName, append(pending, place)
 			case strings.HasSuffix(renamed.PrefixText, " as "): // an import, whose origin comes next
-				origins, err := sameNamedOrigins(ctx, s, place, r.oldName)
+				origins, err := originsNamed(ctx, s, place, r.oldName)
 				if err != nil {
 					return err
 				}
@@ -61,7 +64,7 @@ func renameThroughModules(ctx context.Context, s *session, r *renaming) error {
 	return nil
 }
 
-func renameFrom(ctx context.Context, s *session, source *Source, at protocol.Position) (map[wireLocation]tsRenamed, error) {
+func renameFrom(ctx context.Context, s *session, source *Source, at protocol.Position) (map[wire.Location]tsRenamed, error) {
 	if err := s.open(ctx, source); err != nil {
 		return nil, err
 	}
@@ -69,18 +72,18 @@ func renameFrom(ctx context.Context, s *session, source *Source, at protocol.Pos
 		File string
 		Locs []tsRenamed
 	}
-	reply, err := askTSServer[struct{ Locs []file }](ctx, s, "rename", Options{"file": source.uri, "line": at.Line + 1, "offset": at.Character + 1})
-	places := map[wireLocation]tsRenamed{}
+	reply, err := askTSServer[struct{ Locs []file }](ctx, s, "rename", servers.Options{"file": source.uri, "line": at.Line + 1, "offset": at.Character + 1})
+	places := map[wire.Location]tsRenamed{}
 	for _, group := range reply.Locs {
 		for _, renamed := range group.Locs {
-			places[wireLocation{string(uri.File(group.File)), protocol.Range{Start: renamed.Start.position(), End: renamed.End.position()}}] = renamed
+			places[wire.Location{URI: string(uri.File(group.File)), Range: protocol.Range{Start: renamed.Start.position(), End: renamed.End.position()}}] = renamed
 		}
 	}
 	return places, err
 }
 
-// sameNamedOrigins leaves out a definition that is exported under another name than its own.
-func sameNamedOrigins(ctx context.Context, s *session, place wireLocation, name string) (origins []wireLocation, err error) {
+// originsNamed leaves out a definition that is exported under another name than its own.
+func originsNamed(ctx context.Context, s *session, place wire.Location, name string) (origins []wire.Location, err error) {
 	source, _ := s.source(place.URI)
 	if source == nil {
 		return nil, nil

@@ -1,7 +1,9 @@
-// Package lsp owns language servers: which one serves a file, starting and stopping them, keeping
-// them in step with the disk, and withholding what they say about files that the client may not
-// read. It writes no file and knows nothing of MCP, syntax trees or Git.
-package lsp
+// Package servers describes each language's server: its command, the files that it reads, the
+// settings that keep it from running the workspace's code, and where it departs from the protocol.
+//
+// A built-in server is one function that returns a Definition, listed in builtIns. All lays the
+// operator's [lsp.NAME] tables over those. Nothing here starts a server or talks to one.
+package servers
 
 import (
 	"encoding/json"
@@ -12,9 +14,9 @@ import (
 	"strings"
 )
 
-// ServerConfig is one [lsp.NAME] table. For a built-in NAME each key that is set replaces the
+// Config is one [lsp.NAME] table. For a built-in NAME each key that is set replaces the
 // built-in value; any other NAME adds a server.
-type ServerConfig struct {
+type Config struct {
 	// Enabled false turns a server off. True accepts the risk of a built-in one that needs opting in to.
 	Enabled *bool `toml:"enabled"`
 	// Command is a bare program name or an absolute path, then its arguments.
@@ -38,17 +40,17 @@ type ServerConfig struct {
 type Options = map[string]any
 
 // Validate checks the table called name. The error starts with the key at fault.
-func (c ServerConfig) Validate(name string) error {
+func (c Config) Validate(name string) error {
 	if err := c.problem(name); err != nil {
 		return fmt.Errorf("lsp.%s.%w", name, err)
 	}
 	return nil
 }
 
-func (c ServerConfig) problem(name string) error {
+func (c Config) problem(name string) error {
 	var builtIn []string
 	for _, server := range builtIns() {
-		builtIn = append(builtIn, server.name)
+		builtIn = append(builtIn, server.Name)
 	}
 	if !slices.Contains(builtIn, name) && (len(c.Command) == 0 || len(c.Extensions) == 0) {
 		return fmt.Errorf("command and extensions are both needed, as the built-in servers are only %s", strings.Join(builtIn, ", "))

@@ -1,17 +1,17 @@
-package lsp
+package servers
 
 import "paddock/internal/fault"
 
-func goServer() *definition {
-	return &definition{
-		name:             "go",
-		command:          []string{"gopls"},
-		install:          "install it with: go install golang.org/x/tools/gopls@latest",
+func goServer() *Definition {
+	return &Definition{
+		Name:             "go",
+		Command:          []string{"gopls"},
+		Install:          "install it with: go install golang.org/x/tools/gopls@latest",
 		languageIDs:      map[string]string{".go": "go"},
-		workspaceMarkers: []string{"go.work"},
-		rootMarkers:      []string{"go.mod"},
+		WorkspaceMarkers: []string{"go.work"},
+		RootMarkers:      []string{"go.mod"},
 		manifests:        []string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"},
-		localDependency:  "=>",
+		LocalDependency:  "=>",
 		pass:             []string{"GOROOT", "GOPATH", "GOMODCACHE", "GOCACHE", "GOPLSCACHE", "GOFLAGS", "GOOS", "GOARCH", "GOEXPERIMENT"},
 		fixed: []string{
 			// go.mod can name a toolchain to fetch and run.
@@ -24,16 +24,16 @@ func goServer() *definition {
 			// Tells gopls that it needs no telemetry process, which would leave the process tree.
 			"GO_TELEMETRY_CHILD=2",
 		},
-		dialect: dialect{
-			configure: configureGopls, maskable: true, caches: []string{"GOPLSCACHE", "GOCACHE"},
-			blocksUntilLoaded: true, loadsOnRequest: true, blank: "//go:build ignore\n\npackage hidden\n",
-			misleading: "could not import", advice: "gopls downloads nothing here; a module that go.mod requires needs `go mod download` first",
+		Dialect: Dialect{
+			configure: configureGopls, Maskable: true, Caches: []string{"GOPLSCACHE", "GOCACHE"},
+			BlocksUntilLoaded: true, LoadsOnRequest: true, Blank: "//go:build ignore\n\npackage hidden\n",
+			Misleading: "could not import", Advice: "gopls downloads nothing here; a module that go.mod requires needs `go mod download` first",
 		},
 	}
 }
 
-func configureGopls(l launch) (options, settings Options, err error) {
-	if _, found := l.finder.Find("go"); !found {
+func configureGopls(l Launch) (options, settings Options, err error) {
+	if _, found := l.Finder.Find("go"); !found {
 		return nil, nil, fault.New(fault.Unavailable, "gopls needs the go command, which was not found").
 			WithHint("install Go, or put its bin folder on PATH")
 	}

@@ -1,10 +1,13 @@
-package lsp
+package client
 
 import (
 	"context"
 	"encoding/json"
 	"strings"
 	"sync"
+
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -13,19 +16,19 @@ import (
 	"paddock/internal/fault"
 )
 
-// signals is what a server has said unasked. Its log and its messages to the user are never kept:
+// State is what a server has said unasked. Its log and its messages to the user are never kept:
 // they may quote any file.
-type signals struct {
-	dialect dialect
+type State struct {
+	dialect servers.Dialect
 	folders []protocol.WorkspaceFolder
 
 	mu sync.Mutex
-	// changed is closed and replaced at each signal.
+	// changed is closed and replaced at each change.
 	changed  chan struct{}
-	settings Options
-	// working holds the progress reports that have begun and not ended; begun counts all of them.
-	working map[string]bool
-	begun   int
+	settings servers.Options
+	// inProgress holds the progress reports that have begun and not ended; begun counts all of them.
+	inProgress map[string]bool
+	begun      int
 	// loading is set until the server has said, in its own dialect, that it has read the project.
 	loading bool
 	// pulls is set once the server answers textDocument/diagnostic.
@@ -37,11 +40,11 @@ type signals struct {
 type publication struct {
 	version     int32
 	arrived     bool
-	diagnostics []wireDiagnostic
+	diagnostics []wire.Diagnostic
 }
 
 // update changes the state and wakes whoever waits on it.
-func (s *signals) update(change func()) {
+func (s *State) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
@@ -49,41 +52,68 @@ func (s *signals) update(change func()) {
 	s.changed = make(chan struct{})
 }
 
-// holds evaluates a condition on the state.
-func (s *signals) holds(condition func() bool) bool {
+func (s *State) nextChange() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return condition()
+	return s.changed
 }
 
-// await reports whether the condition came to hold before ctx ended or gone was closed.
-func (s *signals) await(ctx context.Context, gone <-chan struct{}, condition func() bool) bool {
-	for {
-		s.mu.Lock()
-		met, changed := condition(), s.changed
-		s.mu.Unlock()
-		if met {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-gone:
-			return false
-		case <-ctx.Done():
-			return false
-		}
-	}
+// Busy reports whether the server says that it is working on anything.
+func (s *State) Busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loading || len(s.inProgress) > 0
 }
 
-func (s *signals) busy() bool { return s.loading || len(s.working) > 0 }
+// Ready reports whether an answer given now would be complete.
+func (s *State) Ready() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ready()
+}
 
-// ready is whether an answer given now would be whole.
-func (s *signals) ready() bool {
-	return !s.loading && (s.dialect.blocksUntilLoaded || len(s.working) == 0)
+func (s *State) ready() bool {
+	return !s.loading && (s.dialect.BlocksUntilLoaded || len(s.inProgress) == 0)
+}
+
+// Begun counts the progress reports that have ever begun (LSP 3.17, "Work Done Progress").
+func (s *State) Begun() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.begun
+}
+
+// Pulls reports whether the server answers textDocument/diagnostic (LSP 3.17, "Pull Diagnostics").
+func (s *State) Pulls() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pulls
+}
+
+// ExpectDiagnostics starts keeping what the server publishes for this version of a document.
+func (s *State) ExpectDiagnostics(file uri.URI, version int32) {
+	s.update(func() { s.published[file] = &publication{version: version} })
+}
+
+// ForgetDiagnostics stops keeping what the server publishes for a document.
+func (s *State) ForgetDiagnostics(file uri.URI) { s.update(func() { delete(s.published, file) }) }
+
+// Published gives the expected diagnostics of a document. They are final once they have arrived and
+// the server is ready.
+func (s *State) Published(file uri.URI) (diagnostics []wire.Diagnostic, final bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	published := s.published[file]
+	return published.diagnostics, published.arrived && s.ready()
+}
+
+// Reload replaces the answer to workspace/configuration. The server counts as loading until its next scan ends.
+func (s *State) Reload(settings servers.Options) {
+	s.update(func() { s.settings, s.loading = settings, true })
 }
 
 // handle runs on the connection's reading goroutine, so it sees messages in order and must not block.
-func (s *signals) handle(_ context.Context, request *jsonrpc2.Request) (result any, err error) {
+func (s *State) handle(_ context.Context, request *jsonrpc2.Request) (result any, err error) {
 	defer fault.Recover(&err)
 	if !request.IsCall() {
 		s.notice(request.Method(), request.Params())
@@ -120,25 +150,25 @@ func (s *signals) handle(_ context.Context, request *jsonrpc2.Request) (result a
 	return nil, nil
 }
 
-func (s *signals) section(name string) any {
+func (s *State) section(name string) any {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var value any = s.settings
 	for key := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' }) {
-		table, _ := value.(Options)
+		table, _ := value.(servers.Options)
 		value = table[key]
 	}
 	return value
 }
 
 // notice passes over a notification that it cannot read, as an error would end the connection.
-func (s *signals) notice(method string, raw []byte) {
+func (s *State) notice(method string, raw []byte) {
 	var params struct {
 		Token        json.RawMessage
 		Value        struct{ Kind string }
 		URI, Message string
 		Version      *int32
-		Diagnostics  []wireDiagnostic
+		Diagnostics  []wire.Diagnostic
 		Quiescent    bool
 	}
 	if json.Unmarshal(raw, &params) != nil {
@@ -149,18 +179,18 @@ func (s *signals) notice(method string, raw []byte) {
 		case protocol.MethodProgress:
 			switch params.Value.Kind {
 			case "begin":
-				s.working[string(params.Token)] = true
+				s.inProgress[string(params.Token)] = true
 				s.begun++
 			case "end":
-				delete(s.working, string(params.Token))
+				delete(s.inProgress, string(params.Token))
 			}
 		case protocol.MethodTextDocumentPublishDiagnostics:
-			wanted := s.published[canonical(params.URI)]
+			wanted := s.published[wire.Canonical(params.URI)]
 			if wanted != nil && (params.Version == nil || *params.Version == wanted.version) {
 				wanted.arrived, wanted.diagnostics = true, params.Diagnostics
 			}
 		case protocol.MethodWindowLogMessage:
-			if s.dialect.scanned != nil && s.dialect.scanned(params.Message) {
+			if s.dialect.Scanned != nil && s.dialect.Scanned(params.Message) {
 				s.loading = false
 			}
 		case "experimental/serverStatus":

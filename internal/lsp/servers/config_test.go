@@ -1,0 +1,39 @@
+package servers
+
+import (
+	"strings"
+	"testing"
+
+	"paddock/internal/proc"
+	"paddock/internal/testkit"
+)
+
+func TestConfigErrorsNameTheKey(t *testing.T) {
+	for want, config := range map[string]Config{
+		"lsp.go.command is empty": {Command: []string{}},
+		"lsp.go.command:":         {Command: []string{"bin/gopls"}},
+		"lsp.go.extensions:":      {Extensions: []string{"go"}},
+		"lsp.go.root_markers:":    {RootMarkers: []string{"a/b"}},
+		"lsp.go.env":              {Env: []string{"A=b"}},
+		"lsp.go.libraries:":       {Libraries: []string{"../shared"}},
+	} {
+		if err := config.Validate("go"); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	ruby := Config{Command: []string{"ruby-lsp"}}
+	if ruby.Validate("go") != nil || ruby.Validate("ruby") == nil {
+		t.Error("only an added server needs extensions")
+	}
+}
+
+func TestToolchainVariablesCannotPointIntoTheWorkspace(t *testing.T) {
+	root := testkit.TempDir(t)
+	set := map[string]string{"GOROOT": root + "/go", "GOPATH": "/elsewhere:" + root, "GOCACHE": "/elsewhere", "GOTOOLCHAIN": "auto", "CGO_ENABLED": "1"}
+	server := goServer()
+	server.apply(Config{Env: []string{"CGO_ENABLED"}})
+	got := strings.Join(server.Environment(proc.NewFinder(root, func(name string) string { return set[name] }))[1:], " ")
+	if !strings.HasPrefix(got, "GOCACHE=/elsewhere CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off") {
+		t.Errorf("got %s", got)
+	}
+}
