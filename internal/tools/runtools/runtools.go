@@ -55,7 +55,7 @@ func Probe(runner *run.Runner, box *sandbox.Sandbox, config Config, trusted bool
 		case granted == nil:
 			granted = []capability.Report{{Name: "running", Detail: "the config has no [scripts] or [commands]"}}
 		case runner.Check() != nil:
-			granted = []capability.Report{{Name: "running", Detail: `it needs the box, or [sandbox] mode = "off"`}}
+			granted = []capability.Report{{Name: "running", Detail: `it needs the sandbox, or [sandbox] mode = "off"`}}
 		}
 		return append(granted, confinement)
 	}
