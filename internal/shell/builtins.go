@@ -23,29 +23,29 @@ func builtins() []*command.Command {
 		builtin(":", "", succeed),
 		builtin("true", "", succeed),
 		builtin("false", "", func(_ *shell, c *command.Call) error { c.Status = 1; return nil }),
-		builtin("cd", "L P", (*shell).cd),
+		builtin("cd", "L P", cdBuiltin),
 		builtin("pwd", "L P", func(sh *shell, c *command.Call) error { c.Out.Line(sh.pwd()); return nil }),
-		builtin("export", "", (*shell).exportWords),
-		builtin("unset", "+ v", (*shell).unset),
-		builtin("set", "", (*shell).setBuiltin),
-		builtin("shopt", "s u", (*shell).shopt),
-		builtin("shift", "", (*shell).shift),
-		builtin("break", "", (*shell).jump),
-		builtin("continue", "", (*shell).jump),
-		builtin("exit", "", (*shell).exit),
-		builtin("read", "+ r a= d=", (*shell).read),
-		builtin("mapfile", "+ t d=", (*shell).mapfile),
-		builtin("readarray", "+ t d=", (*shell).mapfile),
-		builtin("printf", "+ v=", (*shell).printf),
-		builtin("env", "+", (*shell).env),
-		builtin("help", "", (*shell).help),
-		builtin("which", "+ a", (*shell).which),
-		builtin("type", "+ a", (*shell).which),
-		builtin("command", "+ v", (*shell).which),
+		builtin("export", "", exportBuiltin),
+		builtin("unset", "+ v", unsetBuiltin),
+		builtin("set", "", setBuiltin),
+		builtin("shopt", "s u", shoptBuiltin),
+		builtin("shift", "", shiftBuiltin),
+		builtin("break", "", jumpBuiltin),
+		builtin("continue", "", jumpBuiltin),
+		builtin("exit", "", exitBuiltin),
+		builtin("read", "+ r a= d=", readBuiltin),
+		builtin("mapfile", "+ t d=", mapfileBuiltin),
+		builtin("readarray", "+ t d=", mapfileBuiltin),
+		builtin("printf", "+ v=", printfBuiltin),
+		builtin("env", "+", envBuiltin),
+		builtin("help", "", helpBuiltin),
+		builtin("which", "+ a", whichBuiltin),
+		builtin("type", "+ a", whichBuiltin),
+		builtin("command", "+ v", whichBuiltin),
 	}
 }
 
-func (sh *shell) cd(c *command.Call) error {
+func cdBuiltin(sh *shell, c *command.Call) error {
 	name := sh.View.Root()
 	switch {
 	case len(c.Args) > 1:
@@ -78,8 +78,8 @@ func (sh *shell) cd(c *command.Call) error {
 	return nil
 }
 
-// exportWords is export where the parser has not seen it as such, as in `command export a=b`.
-func (sh *shell) exportWords(c *command.Call) error {
+// exportBuiltin is export where the parser has not seen it as such, as in `command export a=b`.
+func exportBuiltin(sh *shell, c *command.Call) error {
 	clause := &syntax.DeclClause{Variant: &syntax.Lit{Value: c.Name}}
 	for _, word := range c.Args {
 		clause.Args = append(clause.Args, &syntax.Assign{Value: &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: word}}}})
@@ -89,7 +89,7 @@ func (sh *shell) exportWords(c *command.Call) error {
 	return err
 }
 
-func (sh *shell) unset(c *command.Call) error {
+func unsetBuiltin(sh *shell, c *command.Call) error {
 	for _, name := range c.Args {
 		if strings.Contains(name, "[") {
 			return errSparse
@@ -99,7 +99,7 @@ func (sh *shell) unset(c *command.Call) error {
 	return nil
 }
 
-func (sh *shell) setBuiltin(c *command.Call) error {
+func setBuiltin(sh *shell, c *command.Call) error {
 	const instead = "set takes -e -u -f -x, -o pipefail, and -- WORD…"
 	options := map[string]*bool{
 		"e": &sh.errexit, "errexit": &sh.errexit, "u": &sh.nounset, "nounset": &sh.nounset, "f": &sh.noglob,
@@ -135,7 +135,7 @@ func (sh *shell) setBuiltin(c *command.Call) error {
 	return nil
 }
 
-func (sh *shell) shopt(c *command.Call) error {
+func shoptBuiltin(sh *shell, c *command.Call) error {
 	options := map[string]*bool{"globstar": &sh.globstar, "nullglob": &sh.nullglob, "dotglob": &sh.dotglob}
 	for _, name := range c.Args {
 		if options[name] == nil || !c.Has("s", "u") {
@@ -158,7 +158,7 @@ func numberOperand(c *command.Call, fallback int) (int, error) {
 	return n, nil
 }
 
-func (sh *shell) shift(c *command.Call) error {
+func shiftBuiltin(sh *shell, c *command.Call) error {
 	n, err := numberOperand(c, 1)
 	if n < 0 || n > len(sh.params) {
 		c.Status = 1
@@ -168,7 +168,7 @@ func (sh *shell) shift(c *command.Call) error {
 	return err
 }
 
-func (sh *shell) jump(c *command.Call) error {
+func jumpBuiltin(sh *shell, c *command.Call) error {
 	n, err := numberOperand(c, 1)
 	switch {
 	case err != nil:
@@ -182,7 +182,7 @@ func (sh *shell) jump(c *command.Call) error {
 	return &loopJump{loops: min(n, sh.loops), resumes: c.Name == "continue"}
 }
 
-func (sh *shell) exit(c *command.Call) error {
+func exitBuiltin(sh *shell, c *command.Call) error {
 	status, err := numberOperand(c, sh.status)
 	if err != nil {
 		c.Say("%v", err)
@@ -192,7 +192,7 @@ func (sh *shell) exit(c *command.Call) error {
 	return errExit
 }
 
-func (sh *shell) printf(c *command.Call) (err error) {
+func printfBuiltin(sh *shell, c *command.Call) (err error) {
 	if !c.Has("v") {
 		return filters.Printf(c)
 	}
@@ -201,7 +201,7 @@ func (sh *shell) printf(c *command.Call) (err error) {
 	return err
 }
 
-func (sh *shell) env(c *command.Call) error {
+func envBuiltin(sh *shell, c *command.Call) error {
 	child, args := sh.subshell(), c.Args
 	defer func() { sh.Release(child.held) }()
 	for ; len(args) > 0 && strings.Contains(args[0], "="); args = args[1:] {

@@ -76,7 +76,7 @@ func (sh *shell) available(name string) bool {
 	return err == nil && (found.Needs == "" || sh.Host.Grants(found.Needs))
 }
 
-func (sh *shell) which(c *command.Call) error {
+func whichBuiltin(sh *shell, c *command.Call) error {
 	if c.Name == "command" && !c.Has("v") && len(c.Args) > 0 {
 		status, err := sh.run(c.Args, c.Streams)
 		c.Status = status
@@ -93,7 +93,7 @@ func (sh *shell) which(c *command.Call) error {
 	return nil
 }
 
-func (sh *shell) help(c *command.Call) error {
+func helpBuiltin(sh *shell, c *command.Call) error {
 	for _, name := range c.Args {
 		found, err := sh.find(name)
 		switch tool := sh.Host.Known(name); {

@@ -14,7 +14,7 @@ import (
 
 // testClause is [[ ]].
 func (sh *shell) testClause(expr syntax.TestExpr) error {
-	truth, err := sh.holds(expr)
+	truth, err := conditional{sh}.holds(expr)
 	sh.setTruth(truth)
 	if errors.Is(err, errBadRegex) {
 		sh.status, err = 2, nil
@@ -47,14 +47,17 @@ func termsOf(first term, into []term) []term {
 	return append(into, first)
 }
 
-func (sh *shell) holds(expr syntax.TestExpr) (bool, error) {
+// conditional evaluates the expression of [[ ]] (bash manual, "Conditional Constructs").
+type conditional struct{ *shell }
+
+func (c conditional) holds(expr syntax.TestExpr) (bool, error) {
 	truth := true
 	for _, each := range termsOf(term{expr: expr}, nil) {
 		if each.afterOr && truth {
 			break
 		}
 		if each.afterOr || truth {
-			held, err := sh.termHolds(each.expr)
+			held, err := c.termHolds(each.expr)
 			if err != nil {
 				return false, err
 			}
@@ -64,81 +67,81 @@ func (sh *shell) holds(expr syntax.TestExpr) (bool, error) {
 	return truth, nil
 }
 
-func (sh *shell) termHolds(expr syntax.TestExpr) (bool, error) {
+func (c conditional) termHolds(expr syntax.TestExpr) (bool, error) {
 	switch expr := expr.(type) {
 	case *syntax.ParenTest:
-		return sh.holds(expr.X)
+		return c.holds(expr.X)
 	case *syntax.UnaryTest:
-		operand, err := sh.testOperand(expr.X)
+		operand, err := c.testOperand(expr.X)
 		switch {
 		case err != nil:
 			return false, err
 		case expr.Op == syntax.TsVarSet:
-			return operand != "" && len(sh.lookup(operand).values) > 0, nil
+			return operand != "" && len(c.lookup(operand).values) > 0, nil
 		}
-		return sh.test(expr.Op.String(), operand)
+		return c.test(expr.Op.String(), operand)
 	case *syntax.BinaryTest:
-		return sh.compares(expr)
+		return c.compares(expr)
 	}
-	operand, err := sh.testOperand(expr)
+	operand, err := c.testOperand(expr)
 	return operand != "", err
 }
 
-func (sh *shell) testOperand(expr syntax.TestExpr) (string, error) {
+func (c conditional) testOperand(expr syntax.TestExpr) (string, error) {
 	word, ok := expr.(*syntax.Word)
 	if !ok {
 		return "", command.Failf("syntax error in conditional expression")
 	}
-	return sh.text(word)
+	return c.text(word)
 }
 
-func (sh *shell) compares(expr *syntax.BinaryTest) (bool, error) {
-	left, err := sh.testOperand(expr.X)
+func (c conditional) compares(expr *syntax.BinaryTest) (bool, error) {
+	left, err := c.testOperand(expr.X)
 	word, ok := expr.Y.(*syntax.Word)
 	if err != nil || !ok {
 		return false, err
 	}
 	switch expr.Op {
 	case syntax.TsMatch, syntax.TsMatchShort, syntax.TsNoMatch:
-		matched, err := sh.matches(left, word)
+		matched, err := c.matches(left, word)
 		return matched != (expr.Op == syntax.TsNoMatch), err
 	case syntax.TsReMatch:
-		return sh.matchesRegex(left, word)
+		return c.matchesRegex(left, word)
 	case syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr:
-		a, err := sh.arithmetic(&syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: left}}})
+		a, err := c.arithmetic(&syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: left}}})
 		if err != nil {
 			return false, err
 		}
-		b, err := sh.arithmetic(word)
+		b, err := c.arithmetic(word)
 		if err != nil {
 			return false, err
 		}
-		return sh.test(strconv.Itoa(a), expr.Op.String(), strconv.Itoa(b))
+		return c.test(strconv.Itoa(a), expr.Op.String(), strconv.Itoa(b))
 	default:
-		right, err := sh.text(word)
+		right, err := c.text(word)
 		if err != nil {
 			return false, err
 		}
-		return sh.test(left, expr.Op.String(), right)
+		return c.test(left, expr.Op.String(), right)
 	}
 }
 
 // test asks the command of that name, which knows files and numbers.
-func (sh *shell) test(args ...string) (bool, error) {
-	call := sh.newCall(args, sh.streams)
+func (c conditional) test(args ...string) (bool, error) {
+	call := c.newCall(args, c.streams)
 	err := call.Run(files.Test)
 	return call.Status == 0, err
 }
 
-func (sh *shell) matchesRegex(subject string, word *syntax.Word) (bool, error) {
-	expr, err := sh.escaped(word, regexp.QuoteMeta)
+func (c conditional) matchesRegex(subject string, word *syntax.Word) (bool, error) {
+	expr, err := c.escaped(word, regexp.QuoteMeta)
 	if err != nil {
 		return false, err
 	}
 	var compiled *regex.Regexp
 	expr, err = regex.Translate(expr, regex.Dialect{Extended: true})
 	if err == nil {
-		compiled, err = sh.compile("(?s)"+expr, true)
+		compiled, err = c.patterns.compile(c.Script, "(?s)"+expr, true)
 	}
 	if _, malformed := errors.AsType[*command.Failure](err); malformed {
 		return false, errBadRegex
@@ -152,8 +155,8 @@ func (sh *shell) matchesRegex(subject string, word *syntax.Word) (bool, error) {
 			groups[i] = subject[found[2*i]:found[2*i+1]]
 		}
 	}
-	if sh.Fits("BASH_REMATCH", sizeOf(groups)) {
-		sh.setArray("BASH_REMATCH", groups)
+	if c.Fits("BASH_REMATCH", sizeOf(groups)) {
+		c.setArray("BASH_REMATCH", groups)
 	}
 	return found != nil, nil
 }

@@ -67,12 +67,12 @@ func (e *expansion) values(values []string, spread string, where quoting) {
 }
 
 // parameterValues gives no value for what is unset. spread is "@" or "*" if a whole array is meant.
-func (sh *shell) parameterValues(p *syntax.ParamExp) (values []string, spread string, err error) {
+func (e *expansion) parameterValues(p *syntax.ParamExp) (values []string, spread string, err error) {
 	if p.Param == nil || p.Names != 0 {
 		return nil, "", command.Unsupported("the expansion at "+p.Pos().String(), "name the variable")
 	}
 	name := p.Param.Value
-	values = sh.lookup(name).values
+	values = e.lookup(name).values
 	if word, ok := p.Index.(*syntax.Word); ok {
 		name = word.Lit()
 	}
@@ -85,7 +85,7 @@ func (sh *shell) parameterValues(p *syntax.ParamExp) (values []string, spread st
 		}
 		return values, name, nil
 	}
-	index, err := sh.arithmetic(p.Index)
+	index, err := e.arithmetic(p.Index)
 	if index < 0 {
 		index += len(values)
 	}
@@ -94,7 +94,7 @@ func (sh *shell) parameterValues(p *syntax.ParamExp) (values []string, spread st
 	}
 	values = values[index : index+1]
 	if p.Excl && values[0] != "" {
-		values = sh.lookup(values[0]).values
+		values = e.lookup(values[0]).values
 	}
 	return values[:min(len(values), 1)], "", nil
 }
@@ -125,7 +125,7 @@ func (e *expansion) fallback(p *syntax.ParamExp, values []string, where quoting)
 	return false, nil
 }
 
-func (sh *shell) slice(p *syntax.ParamExp, values []string, wholeArray bool) ([]string, error) {
+func (e *expansion) slice(p *syntax.ParamExp, values []string, wholeArray bool) ([]string, error) {
 	if p.Index == nil && wholeArray {
 		values = append([]string{"sh"}, values...) // $@ counts from $0
 	}
@@ -133,7 +133,7 @@ func (sh *shell) slice(p *syntax.ParamExp, values []string, wholeArray bool) ([]
 	if !wholeArray {
 		size = len(values[0])
 	}
-	start, err := sh.arithmetic(p.Slice.Offset)
+	start, err := e.arithmetic(p.Slice.Offset)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (sh *shell) slice(p *syntax.ParamExp, values []string, wholeArray bool) ([]
 	}
 	end := size
 	if p.Slice.Length != nil {
-		length, err := sh.arithmetic(p.Slice.Length)
+		length, err := e.arithmetic(p.Slice.Length)
 		end = start + min(length, size-start)
 		if length < 0 {
 			end = size + length
@@ -161,30 +161,30 @@ func (sh *shell) slice(p *syntax.ParamExp, values []string, wholeArray bool) ([]
 }
 
 // each maps values, within the size of one expansion.
-func (sh *shell) each(values []string, change func(string) string) ([]string, error) {
+func (e *expansion) each(values []string, change func(string) string) ([]string, error) {
 	changed, size := make([]string, len(values)), 0
 	for i, value := range values {
 		changed[i] = change(value)
 		size += len(changed[i])
-		if !sh.Fits("an expansion", size) {
+		if !e.Fits("an expansion", size) {
 			break
 		}
 	}
-	return changed, sh.Err()
+	return changed, e.Err()
 }
 
-func (sh *shell) transform(exp *syntax.Expansion, values []string) ([]string, error) {
+func (e *expansion) transform(exp *syntax.Expansion, values []string) ([]string, error) {
 	operator := exp.Op.String()
 	switch operator {
 	case "#", "##", "%", "%%":
-		return sh.trim(exp.Word, values, operator[0] == '%', len(operator) == 2)
+		return e.trim(exp.Word, values, operator[0] == '%', len(operator) == 2)
 	case "^", "^^", ",", ",,":
 		if exp.Word == nil || len(exp.Word.Parts) == 0 {
-			return sh.each(values, func(value string) string { return changeCase(value, operator[0] == '^', len(operator) == 2) })
+			return e.each(values, func(value string) string { return changeCase(value, operator[0] == '^', len(operator) == 2) })
 		}
 	case "@":
 		if exp.Word.Lit() == "Q" {
-			return sh.each(values, singleQuoted)
+			return e.each(values, singleQuoted)
 		}
 	default:
 		return values, nil

@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
 
+	"paddock/internal/shell/command"
 	"paddock/internal/shell/regex"
 )
 
@@ -19,18 +20,18 @@ type patternKey struct {
 	longest bool
 }
 
-func (sh *shell) compile(expr string, longest bool) (*regex.Regexp, error) {
+func (cache patternCache) compile(script *command.Script, expr string, longest bool) (*regex.Regexp, error) {
 	const mostKept, longestKept = 64, 256
 	key := patternKey{expr, longest}
-	if compiled := sh.patterns[key]; compiled != nil {
+	if compiled := cache[key]; compiled != nil {
 		return compiled, nil
 	}
-	compiled, err := regex.Compile(sh.Script, expr, longest)
-	if len(sh.patterns) == mostKept || sh.patterns == nil {
-		sh.patterns = patternCache{}
+	compiled, err := regex.Compile(script, expr, longest)
+	if len(cache) == mostKept {
+		clear(cache)
 	}
 	if len(expr) <= longestKept {
-		sh.patterns[key] = compiled
+		cache[key] = compiled
 	}
 	return compiled, err
 }
@@ -44,17 +45,17 @@ func (sh *shell) matches(subject string, word *syntax.Word) (bool, error) {
 	if !pattern.HasMeta(wildcard, 0) { // so that texts of any length can be compared
 		return subject == unquoteWildcard(wildcard), nil
 	}
-	compiled, err := sh.compile("^"+regex.FromWildcard(sh.Script, wildcard, false)+"$", false)
+	compiled, err := sh.patterns.compile(sh.Script, "^"+regex.FromWildcard(sh.Script, wildcard, false)+"$", false)
 	return err == nil && compiled.MatchString(subject), err
 }
 
 // trim is ${name#word} and its like.
-func (sh *shell) trim(word *syntax.Word, values []string, suffix, longest bool) ([]string, error) {
-	wildcard, err := sh.escaped(word, quoteWildcard)
+func (e *expansion) trim(word *syntax.Word, values []string, suffix, longest bool) ([]string, error) {
+	wildcard, err := e.escaped(word, quoteWildcard)
 	if err != nil {
 		return nil, err
 	}
-	expr := "(" + regex.FromWildcard(sh.Script, wildcard, !longest) + ")"
+	expr := "(" + regex.FromWildcard(e.Script, wildcard, !longest) + ")"
 	switch {
 	case !suffix:
 		expr = "^" + expr
@@ -63,11 +64,11 @@ func (sh *shell) trim(word *syntax.Word, values []string, suffix, longest bool) 
 	default:
 		expr = "^(?s:.*)" + expr + "$"
 	}
-	compiled, err := sh.compile(expr, longest)
+	compiled, err := e.patterns.compile(e.Script, expr, longest)
 	if err != nil {
 		return nil, err
 	}
-	return sh.each(values, func(value string) string {
+	return e.each(values, func(value string) string {
 		if found := compiled.Find([]byte(value)); found != nil {
 			return value[:found[2]] + value[found[3]:]
 		}
@@ -76,24 +77,24 @@ func (sh *shell) trim(word *syntax.Word, values []string, suffix, longest bool) 
 }
 
 // replace is ${name/word/word}. As in bash 5.2, a bare & in the second word is what was matched.
-func (sh *shell) replace(replace *syntax.Replace, values []string) ([]string, error) {
-	wildcard, err := sh.escaped(replace.Orig, func(text string) string {
+func (e *expansion) replace(replace *syntax.Replace, values []string) ([]string, error) {
+	wildcard, err := e.escaped(replace.Orig, func(text string) string {
 		return strings.NewReplacer("#", `\#`, "%", `\%`).Replace(quoteWildcard(text))
 	})
 	if err != nil || wildcard == "" {
 		return values, err
 	}
-	with, err := sh.escaped(replace.With, func(text string) string { return strings.ReplaceAll(text, "&", "\x00") })
+	with, err := e.escaped(replace.With, func(text string) string { return strings.ReplaceAll(text, "&", "\x00") })
 	if err != nil {
 		return nil, err
 	}
-	expr := regex.FromWildcard(sh.Script, wildcard, false)
+	expr := regex.FromWildcard(e.Script, wildcard, false)
 	if wildcard[0] == '#' && !replace.All {
-		expr = "^" + regex.FromWildcard(sh.Script, wildcard[1:], false)
+		expr = "^" + regex.FromWildcard(e.Script, wildcard[1:], false)
 	} else if wildcard[0] == '%' && !replace.All {
-		expr = regex.FromWildcard(sh.Script, wildcard[1:], false) + "$"
+		expr = regex.FromWildcard(e.Script, wildcard[1:], false) + "$"
 	}
-	compiled, err := sh.compile(expr, true)
+	compiled, err := e.patterns.compile(e.Script, expr, true)
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +102,12 @@ func (sh *shell) replace(replace *syntax.Replace, values []string) ([]string, er
 	for i := range between {
 		between[i] = strings.ReplaceAll(between[i], "\x00", "&")
 	}
-	return sh.each(values, func(value string) string {
+	return e.each(values, func(value string) string {
 		var out strings.Builder
 		done := 0
 		for found := range compiled.All([]byte(value)) {
 			matched := value[found[0]:found[1]]
-			if !sh.Fits("an expansion", out.Len()+len(with)+len(between)*len(matched)) {
+			if !e.Fits("an expansion", out.Len()+len(with)+len(between)*len(matched)) {
 				break
 			}
 			out.WriteString(value[done:found[0]] + strings.Join(between, matched))

@@ -16,7 +16,7 @@ func delimiterOf(c *command.Call) byte {
 	return (c.Value("d") + "\x00")[0]
 }
 
-func (sh *shell) read(c *command.Call) error {
+func readBuiltin(sh *shell, c *command.Call) error {
 	for _, name := range slices.Concat(c.Args, c.Values("a")) {
 		if !syntax.ValidName(name) {
 			return command.Failf("`%s': not a valid identifier", name)
@@ -116,7 +116,7 @@ func (l *inputLine) rest() string {
 	return string(l.text[start:end])
 }
 
-func (sh *shell) mapfile(c *command.Call) error {
+func mapfileBuiltin(sh *shell, c *command.Call) error {
 	var lines []string
 	delimiter, in := delimiterOf(c), c.Input()
 	for size := 0; in.More() && sh.Fits("an array", size); size += sizeOf(lines[len(lines)-1:]) {

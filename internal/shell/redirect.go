@@ -26,7 +26,7 @@ func (sh *shell) redirected(redirects []*syntax.Redirect, work func() error) (er
 		}
 	}()
 	for _, redirect := range redirects {
-		closer, err := sh.redirect(redirect)
+		closer, err := redirector{sh}.apply(redirect)
 		if closer != nil {
 			closers = append(closers, closer)
 		}
@@ -43,7 +43,10 @@ func (sh *shell) redirected(redirects []*syntax.Redirect, work func() error) (er
 // errNotOpened is a redirection that failed, and has said why.
 var errNotOpened = errors.New("the redirection failed")
 
-func (sh *shell) redirect(redirect *syntax.Redirect) (closer func() error, err error) {
+// redirector points a shell's streams elsewhere. Each redirection gives a closer to call afterwards.
+type redirector struct{ *shell }
+
+func (r redirector) apply(redirect *syntax.Redirect) (closer func() error, err error) {
 	descriptor := ""
 	if redirect.N != nil {
 		descriptor = redirect.N.Value
@@ -51,62 +54,62 @@ func (sh *shell) redirect(redirect *syntax.Redirect) (closer func() error, err e
 	switch redirect.Op {
 	case syntax.RdrIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		if descriptor == "" || descriptor == "0" {
-			return sh.redirectInput(redirect)
+			return r.input(redirect)
 		}
 	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll, syntax.DplOut:
 		if descriptor == "" || descriptor == "1" || descriptor == "2" {
-			return sh.redirectOutput(redirect, descriptor)
+			return r.output(redirect, descriptor)
 		}
 	default:
 	}
 	return nil, command.Unsupported("the redirection "+descriptor+redirect.Op.String(), "use <, <<, <<<, >, >>, 2>, 2>&1, >&2 or &>")
 }
 
-func (sh *shell) redirectTarget(word *syntax.Word) (string, error) {
-	names, err := sh.fields([]*syntax.Word{word})
+func (r redirector) target(word *syntax.Word) (string, error) {
+	names, err := r.fields([]*syntax.Word{word})
 	if err != nil {
 		return "", err
 	}
 	if len(names) != 1 {
-		sh.complain("ambiguous redirect")
+		r.complain("ambiguous redirect")
 		return "", errNotOpened
 	}
 	return names[0], nil
 }
 
-func (sh *shell) redirectInput(redirect *syntax.Redirect) (closer func() error, err error) {
+func (r redirector) input(redirect *syntax.Redirect) (closer func() error, err error) {
 	var content string
 	switch redirect.Op {
 	case syntax.RdrIn:
-		return sh.openInput(redirect.Word)
+		return r.openInput(redirect.Word)
 	case syntax.WordHdoc:
-		content, err = sh.text(redirect.Word)
+		content, err = r.text(redirect.Word)
 		content += "\n"
 	default:
-		content, err = sh.hereDocument(redirect)
+		content, err = r.hereDocument(redirect)
 	}
 	reader := command.TextReader(content)
-	sh.streams.Stdin = reader
-	sh.Hold(len(content))
+	r.streams.Stdin = reader
+	r.Hold(len(content))
 	return func() error {
 		reader.Close()
-		sh.Release(len(content))
+		r.Release(len(content))
 		return nil
-	}, cmp.Or(err, sh.Err())
+	}, cmp.Or(err, r.Err())
 }
 
-func (sh *shell) openInput(word *syntax.Word) (closer func() error, err error) {
-	name, err := sh.redirectTarget(word)
+func (r redirector) openInput(word *syntax.Word) (closer func() error, err error) {
+	name, err := r.target(word)
 	if err != nil {
 		return nil, err
 	}
-	err = sh.onFile("<", name, func(c *command.Call) error {
+	err = r.onFile("<", name, func(c *command.Call) error {
 		reader, err := c.Open(name)
 		if err != nil {
 			return &command.Failure{Message: c.Reason(err)}
 		}
-		if reader != sh.streams.Stdin {
-			sh.streams.Stdin, closer = reader, func() error { reader.Close(); return nil }
+		if reader != r.streams.Stdin {
+			r.streams.Stdin, closer = reader, func() error { reader.Close(); return nil }
 		}
 		return nil
 	})
@@ -114,12 +117,12 @@ func (sh *shell) openInput(word *syntax.Word) (closer func() error, err error) {
 }
 
 // onFile does a redirection's work as a command, which gives it a command's grant check and audit.
-func (sh *shell) onFile(operator, name string, work func(*command.Call) error) error {
+func (r redirector) onFile(operator, name string, work func(*command.Call) error) error {
 	failed := false
-	err := sh.newCall([]string{name}, sh.streams).Run(&command.Command{Name: operator, Shows: true, Run: func(c *command.Call) error {
+	err := r.newCall([]string{name}, r.streams).Run(&command.Command{Name: operator, Shows: true, Run: func(c *command.Call) error {
 		err := work(c)
 		if failure, ok := errors.AsType[*command.Failure](err); ok {
-			sh.complain(text.QuotePath(name) + ": " + failure.Message)
+			r.complain(text.QuotePath(name) + ": " + failure.Message)
 			failed, err = true, nil
 		}
 		return err
@@ -130,8 +133,8 @@ func (sh *shell) onFile(operator, name string, work func(*command.Call) error) e
 	return err
 }
 
-func (sh *shell) redirectOutput(redirect *syntax.Redirect, descriptor string) (closer func() error, err error) {
-	name, err := sh.redirectTarget(redirect.Word)
+func (r redirector) output(redirect *syntax.Redirect, descriptor string) (closer func() error, err error) {
+	name, err := r.target(redirect.Word)
 	if err != nil {
 		return nil, err
 	}
@@ -140,60 +143,60 @@ func (sh *shell) redirectOutput(redirect *syntax.Redirect, descriptor string) (c
 	var sink command.Sink
 	switch {
 	case name == "/dev/stdout" || duplicates && name == "1":
-		sink = sh.streams.Stdout
+		sink = r.streams.Stdout
 	case name == "/dev/stderr" || duplicates && name == "2":
-		sink = sh.streams.Stderr
+		sink = r.streams.Stderr
 	case duplicates && name != "-" && (descriptor != "" || strings.Trim(name, "0123456789") == ""):
 		return nil, command.Unsupported("a descriptor other than 1 and 2", "use 2>&1 or >&2")
 	case name == "/dev/null" || duplicates && name == "-":
-		sink, both = &command.Null{Script: sh.Script}, both || duplicates && name != "-"
+		sink, both = &command.Null{Script: r.Script}, both || duplicates && name != "-"
 	default:
 		both = both || duplicates
-		sink, closer, err = sh.openOutput(name, redirect.Op)
+		sink, closer, err = r.openOutput(name, redirect.Op)
 		if err != nil {
 			return nil, err
 		}
 	}
 	if descriptor == "2" || both {
-		sh.streams.Stderr = sink
+		r.streams.Stderr = sink
 	}
 	if descriptor != "2" {
-		sh.streams.Stdout = sink
+		r.streams.Stdout = sink
 	}
 	return closer, nil
 }
 
 // openOutput makes or empties the file at once, as bash does, and stages its content at the close.
-func (sh *shell) openOutput(name string, operator syntax.RedirOperator) (_ command.Sink, closer func() error, _ error) {
+func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ command.Sink, closer func() error, _ error) {
 	mode := command.Replace
 	if operator == syntax.AppOut || operator == syntax.AppAll {
 		mode = command.Append
 	}
-	wrote, dir := sh.Wrote, sh.dir
-	err := sh.onFile(operator.String(), name, func(c *command.Call) error { return c.WriteFile(name, nil, mode) })
+	wrote, dir := r.Wrote, r.dir
+	err := r.onFile(operator.String(), name, func(c *command.Call) error { return c.WriteFile(name, nil, mode) })
 	if err != nil {
 		return nil, nil, err
 	}
-	sh.Wrote = wrote // so that `git diff > file` may still ask git
-	buffer := &command.Buffer{Script: sh.Script, What: "what is written to " + text.QuotePath(name)}
+	r.Wrote = wrote // so that `git diff > file` may still ask git
+	buffer := &command.Buffer{Script: r.Script, What: "what is written to " + text.QuotePath(name)}
 	return buffer, func() error {
-		sh.Wrote = true
+		r.Wrote = true
 		content := buffer.Take()
 		if len(content) == 0 {
 			return nil
 		}
-		err := sh.onFile(operator.String(), name, func(c *command.Call) error {
+		err := r.onFile(operator.String(), name, func(c *command.Call) error {
 			c.Dir = dir
 			return c.WriteFile(name, content, command.Append)
 		})
 		if errors.Is(err, errNotOpened) {
-			sh.status, err = 1, nil
+			r.status, err = 1, nil
 		}
 		return err
 	}, nil
 }
 
-func (sh *shell) hereDocument(redirect *syntax.Redirect) (string, error) {
+func (r redirector) hereDocument(redirect *syntax.Redirect) (string, error) {
 	if redirect.Hdoc == nil {
 		return "", nil
 	}
@@ -204,7 +207,7 @@ func (sh *shell) hereDocument(redirect *syntax.Redirect) (string, error) {
 	if delimiter := redirect.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
 		return (&syntax.Word{Parts: parts}).Lit(), nil
 	}
-	e := expansion{shell: sh}
+	e := expansion{shell: r.shell}
 	defer e.release()
 	err := e.parts(parts, inDocument)
 	return e.joined(nil), err

@@ -43,7 +43,8 @@ func Run(ctx context.Context, call *registry.Call, options Options, source strin
 	outcome := &Outcome{Stdout: &Output{limit: call.Budget}, Stderr: &Output{limit: call.Budget}}
 	script := command.NewScript(ctx, call, options.Engines)
 	sh := &shell{
-		session: &session{Script: script, options: options, commands: commands},
+		session: &session{Script: script, commands: commands, patterns: patternCache{}},
+		scope:   scope{script: script},
 		streams: command.Streams{Stdout: outcome.Stdout, Stderr: outcome.Stderr},
 		dir:     ".",
 	}
@@ -64,7 +65,6 @@ func Run(ctx context.Context, call *registry.Call, options Options, source strin
 // session is what a script's shell and all its subshells share.
 type session struct {
 	*command.Script
-	options  Options
 	commands map[string]*command.Command
 	patterns patternCache
 }
@@ -72,11 +72,7 @@ type session struct {
 // shell is the state that a subshell takes a copy of.
 type shell struct {
 	*session
-	// parent holds the variables that this subshell has not changed. It does not run meanwhile.
-	parent    *shell
-	variables map[string]variable
-	// held is the memory counted for variables and params.
-	held int
+	scope
 	// passing is the memory counted until the statement that took it ends.
 	passing int
 	params  []string
@@ -105,7 +101,7 @@ type settings struct {
 
 func (sh *shell) subshell() *shell {
 	child := *sh
-	child.parent, child.variables, child.held, child.loops = sh, nil, 0, 0
+	child.scope, child.loops = scope{script: sh.Script, parent: &sh.scope}, 0
 	return &child
 }
 

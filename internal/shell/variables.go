@@ -38,56 +38,66 @@ func sizeOf(words []string) int {
 	return size
 }
 
-func (sh *shell) get(name string) variable {
-	for ; sh != nil; sh = sh.parent {
-		if v, ok := sh.variables[name]; ok {
+// scope holds the variables of one shell or subshell. A subshell stores only what it changes and
+// looks the rest up in its parent, which is suspended meanwhile, so starting one copies nothing.
+type scope struct {
+	script    *command.Script
+	parent    *scope
+	variables map[string]variable
+	// held is the memory that the variables count against the script's limit.
+	held int
+}
+
+func (s *scope) get(name string) variable {
+	for ; s != nil; s = s.parent {
+		if v, ok := s.variables[name]; ok {
 			return v
 		}
 	}
 	return variable{}
 }
 
-func (sh *shell) set(name string, v variable) {
+func (s *scope) set(name string, v variable) {
 	const entryBytes, longestIFS = 96, 256
 	if name == "IFS" && len(v.first()) > longestIFS { // each byte of a text that is split is sought in it
-		sh.Abort(fault.New(fault.TooLarge, "IFS is at most %d bytes", longestIFS).WithHint("name each separator once"))
+		s.script.Abort(fault.New(fault.TooLarge, "IFS is at most %d bytes", longestIFS).WithHint("name each separator once"))
 		return
 	}
-	old, had := sh.variables[name]
+	old, had := s.variables[name]
 	size := sizeOf(v.values)
-	if !sh.Fits("the variable "+name, size) {
+	if !s.script.Fits("the variable "+name, size) {
 		return
 	}
 	size -= sizeOf(old.values)
 	if !had {
 		size += entryBytes + len(name)
 	}
-	sh.held += size
-	if sh.variables == nil {
-		sh.variables = map[string]variable{}
+	s.held += size
+	if s.variables == nil {
+		s.variables = map[string]variable{}
 	}
-	sh.Hold(size)
-	sh.variables[name] = v
+	s.script.Hold(size)
+	s.variables[name] = v
 }
 
 // setString assigns to a string, or to the first element of an array.
-func (sh *shell) setString(name, value string) { sh.setElement(name, 0, value) }
+func (s *scope) setString(name, value string) { s.setElement(name, 0, value) }
 
-func (sh *shell) setElement(name string, index int, value string) {
-	v := sh.get(name)
+func (s *scope) setElement(name string, index int, value string) {
+	v := s.get(name)
 	v.values = append(make([]string, 0, len(v.values)+1), v.values...)
 	if index == len(v.values) {
 		v.values = append(v.values, "")
 	}
 	v.values[index] = strings.Clone(value) // a slice of a long text would keep all of it
-	sh.set(name, v)
+	s.set(name, v)
 }
 
-func (sh *shell) setArray(name string, values []string) {
+func (s *scope) setArray(name string, values []string) {
 	for i := range values {
 		values[i] = strings.Clone(values[i])
 	}
-	sh.set(name, variable{values: values, array: true})
+	s.set(name, variable{values: values, array: true})
 }
 
 // lookup is get with the special parameters. $@ and $* are arrays.
@@ -117,8 +127,8 @@ func (sh *shell) lookup(name string) variable {
 	return variable{}
 }
 
-func (sh *shell) ifs() string {
-	if v := sh.get("IFS"); len(v.values) > 0 {
+func (s *scope) ifs() string {
+	if v := s.get("IFS"); len(v.values) > 0 {
 		return v.values[0]
 	}
 	return " \t\n"
@@ -127,28 +137,28 @@ func (sh *shell) ifs() string {
 func (sh *shell) pwd() string { return path.Join(filepath.ToSlash(sh.View.Root()), sh.dir) }
 
 // names gives the variables that are set, sorted.
-func (sh *shell) names() (names []string) {
-	for scope := sh; scope != nil; scope = scope.parent {
-		names = slices.AppendSeq(names, maps.Keys(scope.variables))
+func (s *scope) names() (names []string) {
+	for level := s; level != nil; level = level.parent {
+		names = slices.AppendSeq(names, maps.Keys(level.variables))
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "@" || len(sh.get(name).values) == 0 })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "@" || len(s.get(name).values) == 0 })
 }
 
 // Environ implements command.Shell.
-func (sh *shell) Environ() (pairs []string) {
-	for _, name := range sh.names() {
-		if v := sh.get(name); v.exported && !v.array {
+func (s *scope) Environ() (pairs []string) {
+	for _, name := range s.names() {
+		if v := s.get(name); v.exported && !v.array {
 			pairs = append(pairs, name+"="+v.first())
 		}
 	}
 	return pairs
 }
 
-func (sh *shell) export(name string) {
-	v := sh.get(name)
+func (s *scope) export(name string) {
+	v := s.get(name)
 	v.exported = true
-	sh.set(name, v)
+	s.set(name, v)
 }
 
 var errSparse = command.Unsupported("an array with gaps or with names for keys", "append with name+=(value), or keep lines in a variable")

@@ -250,15 +250,15 @@ func (e *expansion) endField() {
 }
 
 // substitute runs the commands of $(…) and gives their output.
-func (sh *shell) substitute(stmts []*syntax.Stmt) (string, error) {
+func (e *expansion) substitute(stmts []*syntax.Stmt) (string, error) {
 	if len(stmts) == 1 && stmts[0].Cmd == nil && len(stmts[0].Redirs) == 1 && stmts[0].Redirs[0].Op == syntax.RdrIn {
 		cat := &syntax.CallExpr{Args: []*syntax.Word{{Parts: []syntax.WordPart{&syntax.Lit{Value: "cat"}}}}}
 		stmts = []*syntax.Stmt{{Cmd: cat, Redirs: stmts[0].Redirs}} // $(<file)
 	}
-	output := &command.Buffer{Script: sh.Script, What: "the output of $(…)"}
-	child := sh.subshell()
+	output := &command.Buffer{Script: e.Script, What: "the output of $(…)"}
+	child := e.subshell()
 	child.streams.Stdout, child.errexit, child.feeds = output, false, nil
 	err := child.finish(child.list(stmts))
-	sh.status, sh.substituted = child.status, true
+	e.status, e.substituted = child.status, true
 	return strings.TrimRight(strings.ReplaceAll(string(output.Take()), "\x00", ""), "\n"), err
 }

@@ -53,8 +53,8 @@ type Call struct {
 	Shell Shell
 	Name  string
 	// Args are the operands, once the flags are parsed.
-	Args  []string
-	Flags []Flag
+	Args []string
+	Flags
 	// Dir is the current folder, from the root.
 	Dir string
 	// Out buffers Stdout.

@@ -12,6 +12,9 @@ import (
 // Flag is one flag as it was given, under the first of its names.
 type Flag struct{ Name, Value string }
 
+// Flags are the flags of one command line, in the order given.
+type Flags []Flag
+
 // flagBytes is what a Flag costs, with room for the growth of their list. One word can hold millions.
 const flagBytes = 128
 
@@ -27,7 +30,7 @@ var errHelped = errors.New("help was asked for")
 //	+            flags end at the first operand
 //	--           "--" stays among the operands
 func (c *Call) Parse(spec string) error {
-	args := c.Args
+	args, parser := c.Args, flagParser{c, spec}
 	c.Args, c.flagWords = make([]string, 0, len(args)), nil
 	for len(args) > 0 {
 		arg, from := args[0], args
@@ -49,9 +52,9 @@ func (c *Call) Parse(spec string) error {
 			c.Out.Line(c.Name + " takes " + DescribeFlags(spec))
 			return errHelped
 		case arg[1] == '-':
-			args, err = c.longFlag(spec, arg[2:], args)
+			args, err = parser.longFlag(arg[2:], args)
 		default:
-			args, err = c.shortFlags(spec, arg[1:], args)
+			args, err = parser.shortFlags(arg[1:], args)
 		}
 		if err != nil {
 			return err
@@ -80,33 +83,39 @@ func findFlag(spec, name string) (first, value string, ok bool) {
 	return "", "", false
 }
 
-func (c *Call) longFlag(spec, arg string, rest []string) ([]string, error) {
+// flagParser reads the flag words of one call against a spec.
+type flagParser struct {
+	*Call
+	spec string
+}
+
+func (p flagParser) longFlag(arg string, rest []string) ([]string, error) {
 	name, value, attached := strings.Cut(arg, "=")
-	first, takes, ok := findFlag(spec, name)
+	first, takes, ok := findFlag(p.spec, name)
 	switch {
 	case !ok || len(name) < 2 || name == "--" || attached && takes == "":
-		return nil, c.unknownFlag(spec, "--"+arg)
+		return nil, p.unknownFlag("--" + arg)
 	case takes == "=" && !attached && len(rest) == 0:
 		return nil, Failf("option '--%s' requires an argument", name)
 	case takes == "=" && !attached:
 		value, rest = rest[0], rest[1:]
 	}
-	c.Flags = append(c.Flags, Flag{first, value})
+	p.Flags = append(p.Flags, Flag{first, value})
 	return rest, nil
 }
 
-func (c *Call) shortFlags(spec, letters string, rest []string) ([]string, error) {
-	for letters != "" && c.Hold(flagBytes) {
-		if after := strings.TrimLeft(letters, "0123456789"); after != letters && strings.Contains(spec, "#") {
-			c.Flags, letters = append(c.Flags, Flag{"#", letters[:len(letters)-len(after)]}), after
+func (p flagParser) shortFlags(letters string, rest []string) ([]string, error) {
+	for letters != "" && p.Hold(flagBytes) {
+		if after := strings.TrimLeft(letters, "0123456789"); after != letters && strings.Contains(p.spec, "#") {
+			p.Flags, letters = append(p.Flags, Flag{"#", letters[:len(letters)-len(after)]}), after
 			continue
 		}
 		letter, value := letters[:1], ""
-		first, takes, ok := findFlag(spec, letter)
+		first, takes, ok := findFlag(p.spec, letter)
 		letters = letters[1:]
 		switch {
 		case !ok || letter == "#" || letter == "+":
-			return nil, c.unknownFlag(spec, "-"+letter)
+			return nil, p.unknownFlag("-" + letter)
 		case takes == "=" && letters == "" && len(rest) == 0:
 			return nil, Failf("option requires an argument -- '%s'", letter)
 		case takes == "=" && letters == "":
@@ -114,13 +123,13 @@ func (c *Call) shortFlags(spec, letters string, rest []string) ([]string, error)
 		case takes != "":
 			value, letters = letters, ""
 		}
-		c.Flags = append(c.Flags, Flag{first, value})
+		p.Flags = append(p.Flags, Flag{first, value})
 	}
-	return rest, c.Err()
+	return rest, p.Err()
 }
 
-func (c *Call) unknownFlag(spec, flag string) error {
-	return Unsupported(c.Name+" "+text.QuotePath(text.Clip(flag, 60)), c.Name+" takes "+DescribeFlags(spec))
+func (p flagParser) unknownFlag(flag string) error {
+	return Unsupported(p.Name+" "+text.QuotePath(text.Clip(flag, 60)), p.Name+" takes "+DescribeFlags(p.spec))
 }
 
 // DescribeFlags lists the flags of a spec, each by its first name, with = after those that take a value.
@@ -150,8 +159,8 @@ func DescribeFlags(spec string) string {
 }
 
 // Last gives the last flag that has one of the names, or the zero Flag.
-func (c *Call) Last(names ...string) Flag {
-	for _, flag := range slices.Backward(c.Flags) {
+func (f Flags) Last(names ...string) Flag {
+	for _, flag := range slices.Backward(f) {
 		if slices.Contains(names, flag.Name) {
 			return flag
 		}
@@ -160,14 +169,14 @@ func (c *Call) Last(names ...string) Flag {
 }
 
 // Has reports whether any of the flags was given.
-func (c *Call) Has(names ...string) bool { return c.Last(names...).Name != "" }
+func (f Flags) Has(names ...string) bool { return f.Last(names...).Name != "" }
 
 // Value is the last value of any of the flags, or "".
-func (c *Call) Value(names ...string) string { return c.Last(names...).Value }
+func (f Flags) Value(names ...string) string { return f.Last(names...).Value }
 
 // Values gives every value of a flag, in order.
-func (c *Call) Values(name string) (values []string) {
-	for _, flag := range c.Flags {
+func (f Flags) Values(name string) (values []string) {
+	for _, flag := range f {
 		if flag.Name == name {
 			values = append(values, flag.Value)
 		}
@@ -176,8 +185,8 @@ func (c *Call) Values(name string) (values []string) {
 }
 
 // Count is the last value of any of the flags as a number from 0 up, or else fallback.
-func (c *Call) Count(fallback int, names ...string) (int, error) {
-	flag := c.Last(names...)
+func (f Flags) Count(fallback int, names ...string) (int, error) {
+	flag := f.Last(names...)
 	if flag.Name == "" {
 		return fallback, nil
 	}
@@ -189,8 +198,8 @@ func (c *Call) Count(fallback int, names ...string) (int, error) {
 }
 
 // Separator is the byte that ends a record: NUL if any of the flags was given, else a newline.
-func (c *Call) Separator(nulFlags ...string) byte {
-	if c.Has(nulFlags...) {
+func (f Flags) Separator(nulFlags ...string) byte {
+	if f.Has(nulFlags...) {
 		return 0
 	}
 	return '\n'
