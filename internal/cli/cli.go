@@ -1,5 +1,9 @@
 // Package cli owns the command line: flags, sub-commands, signals and exit statuses. It builds
 // everything below it from what the operator granted, and holds no tool's logic.
+//
+// Main parses the flags and picks a sub-command. settings lays the flags over the config file, and open
+// builds the workspace, the catalogue and the registry from them. The sub-command then hands the
+// registry to a front, or calls it directly.
 package cli
 
 import (

@@ -14,18 +14,18 @@ import (
 	"paddock/internal/text"
 )
 
-// checkup is doctor's report, and the worst status in it.
-type checkup struct {
+// doctorReport is doctor's report, and the worst status in it.
+type doctorReport struct {
 	rows   []string
 	status int
 }
 
-func (c *checkup) note(mark, subject, detail string) {
+func (c *doctorReport) note(mark, subject, detail string) {
 	c.rows = append(c.rows, mark+"\t"+subject+"\t"+detail)
 }
 
 // check notes a subject and reports whether it is in order. An error raises the exit status.
-func (c *checkup) check(subject, detail string, err error, status int) bool {
+func (c *doctorReport) check(subject, detail string, err error, status int) bool {
 	if err != nil {
 		c.note("FAIL", subject, describe(err))
 		c.status = max(c.status, status)
@@ -35,10 +35,10 @@ func (c *checkup) check(subject, detail string, err error, status int) bool {
 	return true
 }
 
-// doctor checks what the operator sets up, then lets the tools speak for themselves. A missing
+// doctor checks what the operator sets up, then prints the replies of the SelfCheck tools. A missing
 // language server is advice, not a failure.
 func doctor(ctx context.Context, line *commandLine) error {
-	var c checkup
+	var c doctorReport
 	settings, err := line.settings()
 	ready := c.check("config", cmp.Or(line.configFile, "none; --config names one"), err, statusUsage)
 	if ready {
@@ -59,7 +59,7 @@ func doctor(ctx context.Context, line *commandLine) error {
 	return exit(c.status)
 }
 
-func (c *checkup) checkSettings(s settings) {
+func (c *doctorReport) checkSettings(s settings) {
 	if !s.trusted() {
 		c.note("ok", "profile", "read-only; --security-profile trusted adds writes and language servers")
 	} else {
@@ -103,7 +103,7 @@ func probeFolder(dir string) error {
 	}
 }
 
-func (c *checkup) askTools(ctx context.Context, s settings, root string, reports *strings.Builder) {
+func (c *doctorReport) askTools(ctx context.Context, s settings, root string, reports *strings.Builder) {
 	s.AuditLog = "" // these calls are the operator's, not a client's
 	app, err := open(s, root)
 	if err != nil {

@@ -17,14 +17,14 @@ func journalOptions(s settings) *journal.Options {
 	return options
 }
 
-// openToServe is open, and settles a change that an earlier process left half made. Trouble with the
-// journal stops writes, which say why, and not the start: reading still works.
+// openToServe is open, and rolls back any change that a crashed process left half made. A journal
+// error does not fail the start: reading still works, and each write reports it.
 func openToServe(s settings, root string) (*app, error) {
 	a, err := open(s, root)
 	if err != nil || !s.trusted() {
 		return a, err
 	}
-	// If the lock is not free by then, a living process has it, and the change is that one's.
+	// If the lock is not free by then, a running process holds it, and its change is still in progress.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	if _, err := a.workspace.Journal(ctx); err != nil && !fault.Is(err, fault.Timeout) {

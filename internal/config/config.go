@@ -1,5 +1,8 @@
 // Package config owns the operator's settings and the TOML file that holds them. It reads only the
 // file that it is given, and never looks for one: a repository must not be able to grant anything.
+//
+// Load decodes the file over Default, refuses unknown keys, validates the values and makes paths
+// absolute. An error names the key and its line.
 package config
 
 import (

@@ -87,7 +87,8 @@ func (s *Session) Seen(path string) (version text.Hash, ok bool) {
 
 const heartbeat = 2 * time.Second
 
-// progress keeps a host from giving up on a call that is still at work.
+// progress sends a heartbeat, since a host may reset its time-out on each progress notification (MCP
+// specification, "Lifecycle", Timeouts).
 type progress struct {
 	mu     sync.Mutex
 	report func(message string) // nil once stopped

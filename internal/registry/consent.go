@@ -12,7 +12,8 @@ import (
 	"paddock/internal/workspace"
 )
 
-// Ask puts a question to the person behind a client, and waits for their yes or no.
+// Ask puts a question to the person behind a client, and waits for their yes or no. Over MCP that is
+// an elicitation (MCP specification, "Elicitation").
 type Ask func(ctx context.Context, question string) (bool, error)
 
 const (
@@ -31,8 +32,8 @@ type consent struct {
 	arguments any
 
 	mu sync.Mutex // held while the person is asked, so that questions come one at a time
-	// owed are the tools of confirm_tools whose work a script has staged. One question covers them all.
-	owed    []string
+	// pending are the tools of confirm_tools whose work a script has staged. One question covers them all.
+	pending []string
 	allowed []string
 	refusal error
 }
@@ -44,7 +45,7 @@ func (r *Registry) Confirms() bool { return len(r.options.Confirm) > 0 }
 
 func (r *Registry) confirms(tool string) bool { return slices.Contains(r.options.Confirm, tool) }
 
-// bound gives a request its deadline, which stands still while a person is asked.
+// bound gives a request its deadline, which is paused while a person is asked.
 func (r *Registry) bound(ctx context.Context, request Request) (context.Context, context.CancelFunc) {
 	limit := r.options.Deadline
 	if tool := r.find(request.Tool); tool != nil && tool.Runs && request.Session == nil {
@@ -77,13 +78,13 @@ func (c *Call) admit(ctx context.Context, tool *Tool, arguments any) (context.Co
 	if c.registry.confirms(tool.Name) || tool.Writes && c.registry.confirms(request.tool) {
 		c.unconfirmed = tool.Name
 	}
-	author.Staged = func() { request.owe(c.unconfirmed) }
+	author.Staged = func() { request.addPending(c.unconfirmed) }
 	author.Approve = func(change *workspace.Receipt) error {
-		request.owe(c.unconfirmed)
-		if len(request.owing()) == 0 {
+		request.addPending(c.unconfirmed)
+		if len(request.pendingTools()) == 0 {
 			return nil
 		}
-		return request.seek(ctx, strings.Join(request.owing(), ", "), describeChange(change))
+		return request.obtain(ctx, strings.Join(request.pendingTools(), ", "), describeChange(change))
 	}
 	var err error
 	if c.unconfirmed != "" && !tool.Previews {
@@ -101,22 +102,22 @@ func (c *Call) Confirm(ctx context.Context, summary string) error {
 	if c.unconfirmed == "" {
 		return nil
 	}
-	err := consentOf(ctx).seek(ctx, c.unconfirmed, summary)
+	err := consentOf(ctx).obtain(ctx, c.unconfirmed, summary)
 	if err == nil {
 		c.unconfirmed = ""
 	}
 	return err
 }
 
-// consentToWorkOf holds a script's own command to what confirm_tools says of the tool whose work it
-// does. A write is asked about with the script's whole change, and anything else once, now.
+// consentToWorkOf applies confirm_tools to a shell command that does a tool's work, as rm does fs_delete's.
+// Consent to a write is deferred to the script's commit. Anything else is asked at once, once per tool.
 func (c *Call) consentToWorkOf(ctx context.Context, tool *Tool) error {
 	request := consentOf(ctx)
 	if request == nil || !c.registry.confirms(tool.Name) {
 		return nil
 	}
 	if tool.Writes {
-		request.owe(tool.Name)
+		request.addPending(tool.Name)
 		return nil
 	}
 	request.mu.Lock()
@@ -124,35 +125,35 @@ func (c *Call) consentToWorkOf(ctx context.Context, tool *Tool) error {
 	if slices.Contains(request.allowed, tool.Name) {
 		return nil
 	}
-	err := request.seekLocked(ctx, tool.Name, describeArguments(request.arguments))
+	err := request.obtainLocked(ctx, tool.Name, describeArguments(request.arguments))
 	if err == nil {
 		request.allowed = append(request.allowed, tool.Name)
 	}
 	return err
 }
 
-func (c *consent) owe(tool string) {
+func (c *consent) addPending(tool string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if tool != "" && !slices.Contains(c.owed, tool) {
-		c.owed = append(c.owed, tool)
+	if tool != "" && !slices.Contains(c.pending, tool) {
+		c.pending = append(c.pending, tool)
 	}
 }
 
-func (c *consent) owing() []string {
+func (c *consent) pendingTools() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Sorted(slices.Values(c.owed))
+	return slices.Sorted(slices.Values(c.pending))
 }
 
-func (c *consent) seek(ctx context.Context, tools, summary string) error {
+func (c *consent) obtain(ctx context.Context, tools, summary string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.seekLocked(ctx, tools, summary)
+	return c.obtainLocked(ctx, tools, summary)
 }
 
-// seekLocked asks no more after a refusal, so that a loop cannot wear the person down.
-func (c *consent) seekLocked(ctx context.Context, tools, summary string) error {
+// obtainLocked asks no more after a refusal, so that a loop cannot wear the person down.
+func (c *consent) obtainLocked(ctx context.Context, tools, summary string) error {
 	if c.refusal != nil {
 		return c.refusal
 	}

@@ -33,7 +33,7 @@ const (
 type Hook struct {
 	On   string   `toml:"on"`
 	Argv []string `toml:"argv"`
-	// Tools, if set, are the only tools that the hook hears of.
+	// Tools, if set, are the only tools for which the hook runs.
 	Tools   []string `toml:"tools"`
 	Timeout string   `toml:"timeout"`
 }
@@ -107,14 +107,14 @@ func (h Hooks) locate(hook Hook) (string, error) {
 	return "", fault.New(fault.Unavailable, "the %s hook %s is missing or not executable", hook.On, program).WithHint("the operator must mend [[hooks]] in the config")
 }
 
-func (h Hooks) hearing(on, tool string) []Hook {
+func (h Hooks) matching(on, tool string) []Hook {
 	return slices.DeleteFunc(slices.Clone(h.List), func(hook Hook) bool {
 		return hook.On != on || len(hook.Tools) > 0 && !slices.Contains(hook.Tools, tool)
 	})
 }
 
-// fire runs one hook and gives its stdout. Anything but a timely exit with 0 is an error.
-func (c *Call) fire(ctx context.Context, hook Hook, event hookEvent) (string, error) {
+// runHook runs one hook and gives its stdout. Anything but a timely exit with 0 is an error.
+func (c *Call) runHook(ctx context.Context, hook Hook, event hookEvent) (string, error) {
 	hooks := c.registry.options.Hooks
 	program, err := hooks.locate(hook)
 	if err != nil {
@@ -168,8 +168,8 @@ func (o hookOutput) line() string {
 
 // beforeTool asks each hook in turn, and the first refusal stands.
 func (c *Call) beforeTool(ctx context.Context, event hookEvent) error {
-	for _, hook := range c.registry.options.Hooks.hearing(BeforeTool, event.Tool) {
-		if _, err := c.fire(ctx, hook, event); err != nil {
+	for _, hook := range c.registry.options.Hooks.matching(BeforeTool, event.Tool) {
+		if _, err := c.runHook(ctx, hook, event); err != nil {
 			return err
 		}
 	}
@@ -183,8 +183,8 @@ func (c *Call) afterTool(ctx context.Context, event hookEvent, outcome error) {
 	if outcome != nil {
 		event.Verdict = string(fault.From(outcome).Code)
 	}
-	for _, hook := range c.registry.options.Hooks.hearing(AfterTool, event.Tool) {
-		if _, err := c.fire(context.WithoutCancel(ctx), hook, event); err != nil {
+	for _, hook := range c.registry.options.Hooks.matching(AfterTool, event.Tool) {
+		if _, err := c.runHook(context.WithoutCancel(ctx), hook, event); err != nil {
 			c.hookFailure = fault.From(err).Message
 		}
 	}

@@ -22,12 +22,12 @@ func (c *Call) HookCommand(ctx context.Context, argv []string, dir string, run f
 // HookScript gives the script to run, once each shell_parse hook has seen what the one before it
 // left. parse gives a script's commands, or refuses it.
 func (c *Call) HookScript(ctx context.Context, script string, parse func(string) ([][]string, error)) (string, error) {
-	for _, hook := range c.registry.options.Hooks.hearing(ShellParse, c.tool) {
+	for _, hook := range c.registry.options.Hooks.matching(ShellParse, c.tool) {
 		commands, err := parse(script)
 		if err != nil {
 			return "", err
 		}
-		replacement, err := c.fire(ctx, hook, hookEvent{Tool: c.tool, Script: script, Commands: commands})
+		replacement, err := c.runHook(ctx, hook, hookEvent{Tool: c.tool, Script: script, Commands: commands})
 		if err != nil {
 			return "", err
 		}

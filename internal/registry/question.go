@@ -34,7 +34,7 @@ func question(requested, tools, root, summary string) string {
 	return fmt.Sprintf("Allow %s in %s?\n\n%s", tools, text.QuotePath(root), summary)
 }
 
-// visible spells out what could move the cursor or turn text round, and so hide part of a question.
+// visible spells out what could hide part of a question: control and bidirectional characters.
 func visible(s string) string {
 	var out strings.Builder
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {

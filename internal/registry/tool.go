@@ -1,6 +1,11 @@
 // Package registry is the one catalogue of tools and the one way to call them. It owns grants,
 // argument decoding, deadlines, reply budgets and the audit log, and knows nothing of MCP or of
 // what any tool does.
+//
+// New makes a Tool from a typed function, and derives its schemas from the types. Registry.Call checks
+// the grant, decodes the arguments, runs the before_tool hooks, asks for consent if confirm_tools says
+// so, runs the tool under a deadline, cuts the reply to its budget and writes the audit record. A
+// script's commands go through the same checks by Call.Nested and Call.Permit.
 package registry
 
 import (
@@ -8,7 +13,8 @@ import (
 	"reflect"
 )
 
-// Spec describes a tool to clients.
+// Spec is what a tool declares of itself. Writes, Destructive and Idempotent become readOnlyHint,
+// destructiveHint and idempotentHint (MCP specification, ToolAnnotations).
 type Spec struct {
 	Name        string
 	Title       string

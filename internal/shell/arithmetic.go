@@ -12,7 +12,7 @@ import (
 	"paddock/internal/text"
 )
 
-// arithmetic gives the value of an expression, or 0 for none.
+// arithmetic gives the value of an expression, or 0 for none (bash manual, "Shell Arithmetic").
 func (sh *shell) arithmetic(expr syntax.ArithmExpr) (int, error) {
 	if expr == nil {
 		return 0, nil
@@ -33,7 +33,7 @@ func (sh *shell) arithmeticCommand(exprs ...syntax.ArithmExpr) error {
 	for _, expr := range exprs {
 		value, err := sh.arithmetic(expr)
 		if failure, ok := errors.AsType[*command.Failure](err); ok {
-			sh.complain(failure.Message)
+			sh.printError(failure.Message)
 		} else if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func literalWord(value string) *syntax.Word {
 }
 
 // plainArithmetic copies an expression with each word expanded to a number or a name, so that
-// package expand has nothing to expand and nothing to take for zero by mistake.
+// package expand does no expansion of its own and cannot read a malformed operand as 0.
 func (sh *shell) plainArithmetic(expr syntax.ArithmExpr) (_ syntax.ArithmExpr, err error) {
 	if sh.indirections > 0 && !sh.Step() { // variables that name each other make a tree of any size
 		return nil, sh.Err()

@@ -29,10 +29,11 @@ func (sh *shell) list(stmts []*syntax.Stmt) error {
 	return nil
 }
 
-// condition runs commands whose failure is an answer, which set -e must not act on.
+// condition runs commands whose status is tested, as after if, while and !, or before && and ||.
+// set -e is ignored there (bash manual, "The Set Builtin").
 func (sh *shell) condition(stmts ...*syntax.Stmt) error {
-	sh.tested++
-	defer func() { sh.tested-- }()
+	sh.conditions++
+	defer func() { sh.conditions-- }()
 	return sh.list(stmts)
 }
 
@@ -46,7 +47,7 @@ func (sh *shell) stmt(stmt *syntax.Stmt) error {
 		}
 		return err
 	}
-	defer func(before int) { sh.keep(before - sh.passing) }(sh.passing)
+	defer func(before int) { sh.holdForStmt(before - sh.stmtBytes) }(sh.stmtBytes)
 	var err error
 	if call, simple := stmt.Cmd.(*syntax.CallExpr); simple {
 		err = sh.simple(call, stmt.Redirs)
@@ -59,23 +60,25 @@ func (sh *shell) stmt(stmt *syntax.Stmt) error {
 		return sh.Err()
 	case err != nil:
 		return err
-	case sh.Abandoned():
+	case sh.BrokenPipe():
 		sh.status = 0
 		return errExit
-	case sh.errexit && sh.status != 0 && sh.tested == 0 && failsByItself(stmt.Cmd):
+	case sh.errexit && sh.status != 0 && sh.conditions == 0 && triggersErrexit(stmt.Cmd):
 		return errExit
 	}
 	return nil
 }
 
-// keep counts memory until the current statement ends, since any number of others can run inside it.
-func (sh *shell) keep(bytes int) {
-	sh.passing += bytes
+// holdForStmt counts memory against the script until the current statement ends. Statements nest, so
+// their expanded words can add up.
+func (sh *shell) holdForStmt(bytes int) {
+	sh.stmtBytes += bytes
 	sh.Hold(bytes)
 }
 
-// failsByItself is false for the commands whose status is only that of one inside them.
-func failsByItself(cmd syntax.Command) bool {
+// triggersErrexit reports whether set -e acts on a command's own status. It does not for a compound
+// command other than a subshell, whose failing part has been acted on or exempted already.
+func triggersErrexit(cmd syntax.Command) bool {
 	switch cmd := cmd.(type) {
 	case *syntax.Block, *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause:
 		return false
@@ -196,7 +199,7 @@ func (sh *shell) forClause(clause *syntax.ForClause) error {
 			return err
 		}
 	}
-	sh.keep(sizeOf(items))
+	sh.holdForStmt(sizeOf(items))
 	return sh.loop(clause.Do, func() (bool, error) {
 		if len(items) == 0 {
 			return false, nil

@@ -11,7 +11,8 @@ import (
 	"paddock/internal/workspace"
 )
 
-// glob adds the names that match a wildcard as fields, and reports whether they stand for the word.
+// glob does pathname expansion (POSIX XCU 2.6.6): it adds the matching names as sorted fields. It
+// returns false if the word must stay as it is, because nothing matched and nullglob is off.
 func (e *expansion) glob(wildcard string) bool {
 	if !pattern.HasMeta(wildcard, 0) {
 		return false

@@ -2,9 +2,9 @@ package shell
 
 import "mvdan.cc/sh/v3/syntax"
 
-// SpeltCommands parses a script, and gives the words of each command in it. A word that is computed
-// stands as it is written.
-func SpeltCommands(source string) (commands [][]string, err error) {
+// ParseCommands parses a script, and gives the words of each command in it. A word that holds an
+// expansion is given as its source text.
+func ParseCommands(source string) (commands [][]string, err error) {
 	file, err := parse(source)
 	if err != nil {
 		return nil, err

@@ -27,11 +27,11 @@ type shownVersion struct {
 
 // Write implements command.Sink.
 func (o *Output) Write(p []byte) (int, error) {
-	o.witness()
+	o.recordShown()
 	o.kept = append(o.kept, p[:min(len(p), o.limit-len(o.kept))]...)
 	o.bytes += len(p)
 	o.lines += bytes.Count(p, []byte{'\n'})
-	if o.Unmeasured() {
+	if o.Overflowed() {
 		return 0, command.ErrClosed
 	}
 	return len(p), nil
@@ -41,11 +41,11 @@ func (o *Output) Write(p []byte) (int, error) {
 func (o *Output) Carry(version *command.Version) {
 	o.current = version
 	if version != nil && version.Empty {
-		o.witness()
+		o.recordShown()
 	}
 }
 
-func (o *Output) witness() {
+func (o *Output) recordShown() {
 	if o.current != nil && len(o.kept) < o.limit {
 		o.shown, o.current = append(o.shown, shownVersion{o.current, len(o.kept)}), nil
 	}
@@ -54,8 +54,8 @@ func (o *Output) witness() {
 // Size gives the bytes and the line endings that were written, kept or not.
 func (o *Output) Size() (bytes, lines int) { return o.bytes, o.lines }
 
-// Unmeasured reports whether commands were stopped, so that Size is only a lower bound.
-func (o *Output) Unmeasured() bool { return o.bytes > o.limit+countedPast }
+// Overflowed reports whether commands were stopped, so that Size is only a lower bound.
+func (o *Output) Overflowed() bool { return o.bytes > o.limit+countedPast }
 
 // Head gives at most room bytes of the start, in whole lines if it is cut. It calls saw for each
 // file of which that shows some text.

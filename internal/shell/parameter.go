@@ -11,7 +11,7 @@ import (
 	"paddock/internal/shell/command"
 )
 
-// parameter adds a ${…} to the word.
+// parameter adds a ${…} to the word (POSIX XCU 2.6.2; bash manual, "Shell Parameter Expansion").
 func (e *expansion) parameter(p *syntax.ParamExp, where quoting) error {
 	values, spread, err := e.parameterValues(p)
 	if err != nil {

@@ -20,8 +20,8 @@ type pipe struct {
 	resume  func() ([]byte, bool)
 	pending []byte
 	carried *command.Version
-	// unwanted counts the writes since the reader ended.
-	unwanted int
+	// droppedWrites counts the writes since the reader ended.
+	droppedWrites int
 }
 
 // Write implements command.Sink.
@@ -29,16 +29,17 @@ func (p *pipe) Write(data []byte) (int, error) {
 	if _, err := p.flow.Write(data); err != nil {
 		return 0, err
 	}
-	if p.unwanted > 0 || !p.yield(data) {
-		p.unwanted++
+	if p.droppedWrites > 0 || !p.yield(data) {
+		p.droppedWrites++
 		return 0, command.ErrClosed
 	}
 	return len(data), nil
 }
 
-// Abandoned reports whether a stage of a pipeline should end. A closed pipe stops one command at once,
-// but lets a loop go on for about as long as a kernel's buffer would: it may have files to change.
-func (sh *shell) Abandoned() bool { return sh.feeds != nil && sh.feeds.unwanted > 4096 }
+// BrokenPipe stands in for SIGPIPE: it reports whether a stage should end because its reader has. A
+// single command stops at its first dropped write. A loop, which may have files to change, goes on for
+// 4,096 of them, about as long as a kernel's pipe buffer would let it.
+func (sh *shell) BrokenPipe() bool { return sh.outPipe != nil && sh.outPipe.droppedWrites > 4096 }
 
 // Carry implements command.Sink.
 func (p *pipe) Carry(version *command.Version) { p.carried = version }
@@ -75,6 +76,8 @@ func stagesOf(stmt *syntax.Stmt, withStderr bool, into []stage) []stage {
 	return append(into, stage{stmt, withStderr})
 }
 
+// pipeline runs each stage in a subshell. Its status is the last stage's, or with pipefail that of the
+// last one that failed (bash manual, "Pipelines").
 func (sh *shell) pipeline(cmd *syntax.BinaryCmd) error {
 	stages := stagesOf(&syntax.Stmt{Cmd: cmd}, false, nil)
 	statuses := make([]int, len(stages))
@@ -111,7 +114,7 @@ func (sh *shell) runStages(stages []stage, statuses []int, stdin *command.Reader
 		return
 	}
 	p := &pipe{flow: command.Null{Script: sh.Script}}
-	child.streams.Stdout, child.feeds = p, p
+	child.streams.Stdout, child.outPipe = p, p
 	if stages[0].withStderr {
 		child.streams.Stderr = p
 	}

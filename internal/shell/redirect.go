@@ -12,7 +12,8 @@ import (
 	"paddock/internal/text"
 )
 
-// redirected runs work with its streams redirected. If one cannot be, work is not run.
+// redirected applies redirections from left to right, runs work and restores the streams (POSIX XCU
+// 2.7). If one fails, work is not run and the status is 1.
 func (sh *shell) redirected(redirects []*syntax.Redirect, work func() error) (err error) {
 	if len(redirects) == 0 {
 		return work()
@@ -71,7 +72,7 @@ func (r redirector) target(word *syntax.Word) (string, error) {
 		return "", err
 	}
 	if len(names) != 1 {
-		r.complain("ambiguous redirect")
+		r.printError("ambiguous redirect")
 		return "", errNotOpened
 	}
 	return names[0], nil
@@ -122,7 +123,7 @@ func (r redirector) onFile(operator, name string, work func(*command.Call) error
 	err := r.newCall([]string{name}, r.streams).Run(&command.Command{Name: operator, Shows: true, Run: func(c *command.Call) error {
 		err := work(c)
 		if failure, ok := errors.AsType[*command.Failure](err); ok {
-			r.complain(text.QuotePath(name) + ": " + failure.Message)
+			r.printError(text.QuotePath(name) + ": " + failure.Message)
 			failed, err = true, nil
 		}
 		return err
@@ -196,6 +197,7 @@ func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ co
 	}, nil
 }
 
+// hereDocument expands the body unless part of the delimiter is quoted (POSIX XCU 2.7.4).
 func (r redirector) hereDocument(redirect *syntax.Redirect) (string, error) {
 	if redirect.Hdoc == nil {
 		return "", nil

@@ -3,7 +3,12 @@
 // other program is ever started. It stages a script's writes and leaves their commit to its caller.
 //
 // It evaluates the syntax tree itself, since mvdan.cc/sh's interpreter reaches the host whatever
-// handlers it is given.
+// handlers it is given. The rules are those of POSIX's Shell Command Language (XCU chapter 2) with
+// bash's extensions.
+//
+// Run parses the whole script first, and refuses it if any part is unsupported. A shell then walks the
+// tree (eval.go): an expansion turns words into fields, a redirector sets the streams, and each command
+// runs as a command.Call. Pipeline stages are coroutines (pipe.go), so only one runs at a time.
 package shell
 
 import (
@@ -69,28 +74,29 @@ type session struct {
 	patterns patternCache
 }
 
-// shell is the state that a subshell takes a copy of.
+// shell is the execution environment, of which a subshell takes a copy (bash manual, "Command
+// Execution Environment").
 type shell struct {
 	*session
 	scope
-	// passing is the memory counted until the statement that took it ends.
-	passing int
-	params  []string
-	streams command.Streams
+	// stmtBytes is the memory counted until the statement that took it ends.
+	stmtBytes int
+	params    []string
+	streams   command.Streams
 	// dir is the current folder, from the root.
 	dir    string
 	status int
 	// stageStatuses is PIPESTATUS, if the last command was a pipeline.
 	stageStatuses []string
 	settings
-	// loops counts the loops that break can leave, and tested the conditions that suspend set -e.
-	loops, tested int
+	// loops counts the loops that break can leave, and conditions the conditions that suspend set -e.
+	loops, conditions int
 	// indirections counts the texts that arithmetic is reading as expressions, one inside another.
 	indirections int
 	// substituted is set once the current command's words have run a $(…).
 	substituted bool
-	// feeds is the pipe that this stage of a pipeline writes to, or nil.
-	feeds *pipe
+	// outPipe is the pipe that this stage of a pipeline writes to, or nil.
+	outPipe *pipe
 }
 
 // settings are the options of set and shopt.
@@ -112,7 +118,7 @@ var errExit = errors.New("exit")
 func (sh *shell) finish(err error) error {
 	sh.Release(sh.held)
 	if failure, ok := errors.AsType[*command.Failure](err); ok {
-		sh.complain(failure.Message)
+		sh.printError(failure.Message)
 		sh.status, err = max(failure.Status, 1), nil
 	}
 	if err != nil && !errors.Is(err, errExit) {
@@ -121,6 +127,6 @@ func (sh *shell) finish(err error) error {
 	return sh.Err()
 }
 
-func (sh *shell) complain(message string) {
+func (sh *shell) printError(message string) {
 	_, _ = sh.streams.Stderr.Write([]byte("sh: " + message + "\n")) // nobody may be reading
 }

@@ -9,14 +9,15 @@ import (
 	"paddock/internal/shell/command"
 )
 
-// simple runs a command with its assignments and redirections.
+// simple runs a simple command (POSIX XCU 2.9.1). Assignments before a command name are exported for
+// that command alone; without a name they stay in the shell.
 func (sh *shell) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) error {
 	sh.substituted = false
 	argv, err := sh.fields(call.Args)
 	if err != nil {
 		return err
 	}
-	sh.keep(sizeOf(argv))
+	sh.holdForStmt(sizeOf(argv))
 	for _, assign := range call.Assigns {
 		name := assign.Name.Value
 		outer := sh.get(name)
@@ -25,7 +26,7 @@ func (sh *shell) simple(call *syntax.CallExpr, redirects []*syntax.Redirect) err
 		}
 		if len(argv) > 0 {
 			sh.export(name)
-			sh.keep(sizeOf(outer.values))
+			sh.holdForStmt(sizeOf(outer.values))
 			defer sh.set(name, outer)
 		}
 	}

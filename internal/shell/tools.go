@@ -69,8 +69,8 @@ func runTool(c *command.Call, tool *registry.Tool) error {
 	return nil
 }
 
-// toolError lets a script go on after what a real command would only complain of. A change that
-// failed ends it, so that the rest is not committed without it.
+// toolError turns a reading tool's ordinary failure into a message and status 1. A failed write aborts
+// the script, so that the other writes are not committed without it.
 func toolError(c *command.Call, tool *registry.Tool, err *fault.Error) error {
 	survivable := []fault.Code{fault.NotFound, fault.NotText, fault.NoMatch, fault.Ambiguous, fault.Denied, fault.OutsideWorkspace}
 	if tool.Writes || !slices.Contains(survivable, err.Code) {

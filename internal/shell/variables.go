@@ -100,7 +100,7 @@ func (s *scope) setArray(name string, values []string) {
 	s.set(name, variable{values: values, array: true})
 }
 
-// lookup is get with the special parameters. $@ and $* are arrays.
+// lookup is get with the special parameters (POSIX XCU 2.5.2). $@ and $* are arrays.
 func (sh *shell) lookup(name string) variable {
 	one := func(value string) variable { return variable{values: []string{value}} }
 	switch name {
@@ -241,7 +241,7 @@ func (sh *shell) declare(clause *syntax.DeclClause) error {
 			case strings.HasPrefix(word, "-"):
 				return command.Unsupported(variant+" "+word, "assign with name=value or name=(…); to count by key, use sort | uniq -c")
 			case !syntax.ValidName(name):
-				sh.complain(variant + ": `" + word + "': not a valid identifier")
+				sh.printError(variant + ": `" + word + "': not a valid identifier")
 				sh.status = 1
 			default:
 				if assigns {

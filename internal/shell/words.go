@@ -12,8 +12,8 @@ import (
 	"paddock/internal/shell/command"
 )
 
-// Package expand gives braces and arithmetic. Words are put together here, since it builds a word of
-// any size before anyone can look, so that ${a//?/$a} alone can take all memory.
+// Word expansion follows POSIX XCU 2.6, after bash's brace expansion. mvdan.cc/sh's package expand does
+// only braces and arithmetic: it has no limit on a word's size, so ${a//?/$a} could exhaust memory.
 
 // quoting is where a part of a word stands.
 type quoting uint8
@@ -36,7 +36,7 @@ type expansion struct {
 	*shell
 	split  bool
 	fields []string
-	// pieces are the field in the making. It exists if there are any, even empty ones.
+	// pieces make up the current field. One empty piece, as from "", is enough to make a field.
 	pieces []piece
 	// afterBlank is set if a blank ended the last field, so that a separator next ends no other.
 	afterBlank bool
@@ -69,7 +69,7 @@ func (sh *shell) escaped(word *syntax.Word, quote func(string) string) (string, 
 		return "", err
 	}
 	joined := e.joined(quote)
-	sh.keep(len(joined))
+	sh.holdForStmt(len(joined))
 	return joined, sh.Err()
 }
 
@@ -192,7 +192,8 @@ func (e *expansion) add(text string, quoted bool) {
 	}
 }
 
-// value adds the result of an expansion, which outside quotes is split at $IFS.
+// value adds the result of an expansion. Outside quotes it undergoes field splitting (POSIX XCU 2.6.5):
+// a run of IFS white space is one separator, and each other IFS character ends a field, even an empty one.
 func (e *expansion) value(text string, where quoting) {
 	if where >= inQuotes || !e.split {
 		e.add(text, where >= inQuotes)
@@ -249,7 +250,8 @@ func (e *expansion) endField() {
 	e.fields = append(e.fields, e.joined(nil))
 }
 
-// substitute runs the commands of $(…) and gives their output.
+// substitute runs $(…) in a subshell and gives its output without trailing newlines (POSIX XCU 2.6.3).
+// As in bash, NUL bytes are dropped and set -e is not inherited.
 func (e *expansion) substitute(stmts []*syntax.Stmt) (string, error) {
 	if len(stmts) == 1 && stmts[0].Cmd == nil && len(stmts[0].Redirs) == 1 && stmts[0].Redirs[0].Op == syntax.RdrIn {
 		cat := &syntax.CallExpr{Args: []*syntax.Word{{Parts: []syntax.WordPart{&syntax.Lit{Value: "cat"}}}}}
@@ -257,7 +259,7 @@ func (e *expansion) substitute(stmts []*syntax.Stmt) (string, error) {
 	}
 	output := &command.Buffer{Script: e.Script, What: "the output of $(…)"}
 	child := e.subshell()
-	child.streams.Stdout, child.errexit, child.feeds = output, false, nil
+	child.streams.Stdout, child.errexit, child.outPipe = output, false, nil
 	err := child.finish(child.list(stmts))
 	e.status, e.substituted = child.status, true
 	return strings.TrimRight(strings.ReplaceAll(string(output.Take()), "\x00", ""), "\n"), err

@@ -1,6 +1,10 @@
-// Package command is what every command of the shell stands on: its flags and streams, its way to
-// files, and the limits of the script that it runs in. It knows no shell syntax, and reaches files
-// only through the workspace of the call.
+// Package command is the runtime of the shell's commands. A Command runs as a Call, which parses its
+// flags, buffers its streams, and checks the matching tool's grant before each kind of file access.
+// The Calls of one script share a Script, which counts steps and memory and stages writes in one
+// transaction. The package knows no shell syntax, and reaches files only through the workspace.
+//
+// A file may be overwritten only if the client has seen it. To know that, a stream carries the Version
+// of the file whose text is passing through it, and the reply records the versions that reach it.
 //
 // The commands of a script never run at the same moment, so nothing here takes a lock.
 package command
@@ -20,8 +24,9 @@ type Command struct {
 	Flags string
 	// Usage is what help says of a command whose Flags do not tell.
 	Usage string
-	// Trouble is its exit status after a complaint, if that is not 1.
-	Trouble int
+	// ErrorStatus is its exit status after an error, if that is not 1. grep and diff, for example, keep 1
+	// for "no match" and "files differ".
+	ErrorStatus int
 	// Shows marks a command whose output is the text of its input, so that a reader has seen the file.
 	Shows bool
 	// Needs names a tool without which the command is not granted at all.
@@ -40,8 +45,8 @@ type Streams struct {
 type Shell interface {
 	// Spawn runs another command in a folder, as xargs does, and gives its status.
 	Spawn(argv []string, dir string, streams Streams) (int, error)
-	// Abandoned reports whether the pipe that it writes to has long had no reader.
-	Abandoned() bool
+	// BrokenPipe reports whether the pipe that it writes to has long had no reader.
+	BrokenPipe() bool
 	// Environ gives the exported variables as NAME=VALUE.
 	Environ() []string
 }
@@ -73,17 +78,17 @@ type Call struct {
 
 // Failure is an error that a real command would print before it exits with Status.
 type Failure struct {
-	// Status is the command's Trouble if zero.
+	// Status is the command's ErrorStatus if zero.
 	Status  int
 	Message string
 }
 
 func (f *Failure) Error() string { return f.Message }
 
-// Failf makes a Failure with the command's usual status for trouble.
+// Failf makes a Failure with the command's ErrorStatus.
 func Failf(format string, args ...any) error { return &Failure{Message: fmt.Sprintf(format, args...)} }
 
-// callBytes stands for the buffers and the stack of a running command, which bounds how many can be.
+// callBytes is charged for a running command's buffers and stack, which bounds how deeply commands nest.
 const callBytes = 256 << 10
 
 // argumentBytes is what the copies of one argument cost beyond its text.
@@ -130,10 +135,10 @@ func (c *Call) start() error {
 	return c.command.Run(c)
 }
 
-// Warn prints a complaint, sets the status for trouble, and lets the command go on.
+// Warn prints an error message, sets the status to ErrorStatus, and lets the command go on.
 func (c *Call) Warn(format string, args ...any) {
 	c.Say(format, args...)
-	c.Status = cmp.Or(c.command.Trouble, 1)
+	c.Status = cmp.Or(c.command.ErrorStatus, 1)
 }
 
 // Say prints a remark on standard error, after the command's name.
@@ -187,7 +192,7 @@ func (c *Call) Spawn(argv []string) (int, error) {
 		return 0, c.Err()
 	}
 	status, err := c.Shell.Spawn(argv, c.Dir, Streams{Stdout: c.Stdout, Stderr: c.Stderr})
-	c.Out.closed = c.Shell.Abandoned()
+	c.Out.closed = c.Shell.BrokenPipe()
 	return status, err
 }
 

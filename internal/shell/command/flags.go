@@ -21,7 +21,9 @@ const flagBytes = 128
 // errHelped ends a command that has answered --help.
 var errHelped = errors.New("help was asked for")
 
-// Parse moves the flags in Args to Flags, as GNU's getopt reads them. Each word of spec is one flag:
+// Parse moves the flags in Args to Flags, as GNU's getopt_long reads them: the Utility Syntax
+// Guidelines of POSIX (XBD 12.2), with long flags, and flags after operands. A long flag cannot be
+// abbreviated. Each word of spec is one flag:
 //
 //	q|quiet      -q or --quiet
 //	n|lines=     it takes a value

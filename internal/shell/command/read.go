@@ -53,7 +53,7 @@ func (c *Call) audit(err error) {
 	}
 }
 
-// The reasons that a system gives for a file, in the words that models know.
+// File errors in strerror's words: ENOENT, EISDIR and ENOTDIR.
 var (
 	ErrMissing   = errors.New("No such file or directory") //nolint:staticcheck // strerror's text
 	ErrFolder    = errors.New("Is a directory")            //nolint:staticcheck // strerror's text
@@ -205,7 +205,7 @@ func (c *Call) Done(in *Reader) {
 	}
 }
 
-// Inputs opens each operand in turn, or standard input if there is none, and complains of those
+// Inputs opens each operand in turn, or standard input if there is none, and warns of those
 // that cannot be read.
 func (c *Call) Inputs(names []string) iter.Seq[*Reader] {
 	if len(names) == 0 {
@@ -240,7 +240,7 @@ func (c *Call) ReadAll(name string) ([]byte, error) {
 	return in.All(), c.Err()
 }
 
-// Join names an entry of a folder as the folder's operand was spelt.
+// Join names an entry of a folder as the folder's operand was written.
 func Join(folder, name string) string {
 	if folder == "" || strings.HasSuffix(folder, "/") {
 		return folder + name

@@ -51,7 +51,7 @@ type Script struct {
 	steps, held int
 	// lookups counts the operands resolved, since the judge of View remembers each one's folders.
 	lookups int
-	// own has the versions that the script made from nothing that the client has not seen.
+	// own has the versions that the script wrote and may overwrite: they hold no content unseen by the client.
 	own map[string]text.Hash
 }
 
@@ -61,7 +61,7 @@ func NewScript(ctx context.Context, host *registry.Call, engines Engines) *Scrip
 	return &Script{Engines: engines, Ctx: ctx, Host: host, Tx: tx, View: tx.View().WithOneJudge(), own: map[string]text.Hash{}}
 }
 
-// Abort ends the script: every stream runs dry, and the call fails with the first such error.
+// Abort ends the script: every stream reports its end, and the call fails with the first such error.
 func (s *Script) Abort(err error) {
 	if s.err == nil {
 		s.err = err

@@ -24,7 +24,7 @@ type target struct {
 	known bool
 }
 
-// target looks at a name. What policy says of it is left for the transaction to tell.
+// target stats and hashes a name. It ignores a refusal by policy, which the transaction reports.
 func (c *Call) target(name string, follow bool) (target, error) {
 	t := target{name: c.Locate(name), known: true}
 	entry, err := c.Stat(name, follow)
@@ -235,8 +235,8 @@ func (c *Call) Move(from, to string) error {
 	return nil
 }
 
-// Complain prints a Failure of a write after what was being done, and passes any other error on.
-func (c *Call) Complain(err error, format string, args ...any) error {
+// WarnOfFailure prints a Failure of a write after what was being done, and passes any other error on.
+func (c *Call) WarnOfFailure(err error, format string, args ...any) error {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		c.Warn(format+": %s", append(args, failure.Message)...)
 		return nil

@@ -48,7 +48,7 @@ func mkdir(c *command.Call) error {
 		case kind == workspace.Absent:
 			err = tell(c, c.MakeFolder(name, c.Has("p")), "mkdir: created directory '%s'", name)
 		}
-		return c.Complain(err, "cannot create directory '%s'", name)
+		return c.WarnOfFailure(err, "cannot create directory '%s'", name)
 	})
 }
 
@@ -57,7 +57,7 @@ func touch(c *command.Call) error {
 		if _, err := c.Stat(name, true); err == nil || c.Has("c") && !command.IsRefusal(err) {
 			return nil
 		}
-		return c.Complain(c.WriteFile(name, nil, command.Append), "cannot touch '%s'", name)
+		return c.WarnOfFailure(c.WriteFile(name, nil, command.Append), "cannot touch '%s'", name)
 	})
 }
 
@@ -79,7 +79,7 @@ func rm(c *command.Call) error {
 		default:
 			err = tell(c, c.Remove(name, false), "removed '%s'", name)
 		}
-		return c.Complain(err, "cannot remove '%s'", name)
+		return c.WarnOfFailure(err, "cannot remove '%s'", name)
 	})
 }
 
@@ -89,7 +89,7 @@ func rmdir(c *command.Call) error {
 		if kind := kindAt(c, name, false); kind == workspace.Folder || kind == workspace.Absent {
 			err = c.Remove(name, false)
 		}
-		return c.Complain(err, "failed to remove '%s'", name)
+		return c.WarnOfFailure(err, "failed to remove '%s'", name)
 	})
 }
 
@@ -147,7 +147,7 @@ func mv(c *command.Call) error {
 		if err == nil {
 			err = tell(c, c.Move(from, to), "renamed '%s' -> '%s'", from, to)
 		}
-		return c.Complain(err, "cannot move '%s' to '%s'", from, to)
+		return c.WarnOfFailure(err, "cannot move '%s' to '%s'", from, to)
 	})
 }
 
@@ -194,7 +194,7 @@ func copyEntry(c *command.Call, from, to string, source workspace.Entry) error {
 		if c.Has("n") && kindAt(c, to, true) != workspace.Absent {
 			return nil
 		}
-		return c.Complain(tell(c, c.Copy(source.Path, to), "'%s' -> '%s'", from, to), "cannot create regular file '%s'", to)
+		return c.WarnOfFailure(tell(c, c.Copy(source.Path, to), "'%s' -> '%s'", from, to), "cannot create regular file '%s'", to)
 	}
 	entries, err := c.View.ReadDir(source.Path)
 	if err != nil {
@@ -202,7 +202,7 @@ func copyEntry(c *command.Call, from, to string, source workspace.Entry) error {
 	}
 	if kindAt(c, to, true) != workspace.Folder {
 		if err := tell(c, c.MakeFolder(to, false), "'%s' -> '%s'", from, to); err != nil {
-			return c.Complain(err, "cannot create directory '%s'", to)
+			return c.WarnOfFailure(err, "cannot create directory '%s'", to)
 		}
 	}
 	for _, entry := range entries {

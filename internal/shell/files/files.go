@@ -1,19 +1,23 @@
 // Package files holds the commands that list, test and change files and folders, with the output and
 // exit status of GNU's in the C locale. It reaches them only through package command and the
 // script's view of the workspace.
+//
+// A command that changes files only stages the change, which later commands see. Listings are sorted,
+// and show no more of a denied entry than its name and kind. find compiles its expression (GNU
+// findutils manual, "Finding Files") into closures, and applies them during the walk.
 package files
 
 import "paddock/internal/shell/command"
 
 // Test is test, which [[ ]] uses as well.
-var Test = &command.Command{Name: "test", Usage: testUsage, Trouble: 2, Run: test}
+var Test = &command.Command{Name: "test", Usage: testUsage, ErrorStatus: 2, Run: test}
 
 // Commands lists them.
 func Commands() []*command.Command {
 	return []*command.Command{
 		Test,
-		{Name: "[", Usage: testUsage, Trouble: 2, Run: test},
-		{Name: "ls", Needs: "fs_list", Trouble: 2, Run: ls,
+		{Name: "[", Usage: testUsage, ErrorStatus: 2, Run: test},
+		{Name: "ls", Needs: "fs_list", ErrorStatus: 2, Run: ls,
 			Flags: "l a|all A|almost-all 1 R|recursive d|directory h|human-readable t S r|reverse F|classify p v X g o n " +
 				"I|ignore= group-directories-first color=?"},
 		{Name: "find", Usage: findUsage, Needs: "fs_list", Run: find},

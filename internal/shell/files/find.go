@@ -74,7 +74,7 @@ func (f *finder) visit(entry *found) {
 	switch {
 	case entry.pruned && !f.contentFirst || entry.depth >= f.maxDepth || entry.Kind != workspace.Folder:
 	case entry.Denied:
-		if entry.Path.Name() != ".git" { // nobody means it, and it would be said of every search
+		if entry.Path.Name() != ".git" { // not worth reporting: every search would meet it
 			f.Footer.Skip("denied", 1)
 		}
 	default:

@@ -255,7 +255,7 @@ func (p *findParser) action(word string) predicate {
 				return true
 			}
 			err := p.Remove(e.name, false)
-			p.Abort(p.Complain(err, "cannot delete '%s'", e.name))
+			p.Abort(p.WarnOfFailure(err, "cannot delete '%s'", e.name))
 			return err == nil
 		}
 	}

@@ -94,7 +94,7 @@ func (t *tester) term() bool {
 	return args[0] != ""
 }
 
-// file is the zero Entry for what is not there. A refusal is said aloud, as false would mislead.
+// file is the zero Entry for what is not there. A refusal is printed, since false alone would mislead.
 func (t *tester) file(name string, follow bool) command.Entry {
 	if err := t.Use("fs_stat"); err != nil {
 		t.fail(err)

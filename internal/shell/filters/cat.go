@@ -168,7 +168,7 @@ func tee(c *command.Call) error {
 	}
 	content := kept.Take()
 	for _, name := range names {
-		if err := cmp.Or(c.Err(), c.Complain(c.WriteFile(name, content, mode), "%s", text.QuotePath(name))); err != nil {
+		if err := cmp.Or(c.Err(), c.WarnOfFailure(c.WriteFile(name, content, mode), "%s", text.QuotePath(name))); err != nil {
 			return err
 		}
 	}

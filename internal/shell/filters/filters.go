@@ -1,5 +1,9 @@
 // Package filters holds the commands that make or transform text, with the output and exit status
 // of GNU's in the C locale. It reaches files only through package command.
+//
+// The GNU coreutils, diffutils and findutils manuals are the reference, and bash's for echo and printf.
+// Most commands stream, and stop once their reader has gone. Those that need all of their input, such
+// as sort, count it against the script's memory limit.
 package filters
 
 import "paddock/internal/shell/command"
@@ -24,7 +28,7 @@ func Commands() []*command.Command {
 		{Name: "cut", Run: cut,
 			Flags: "f|fields= d|delimiter= c|characters|b|bytes= s|only-delimited complement output-delimiter= z|zero-terminated"},
 		{Name: "tr", Flags: "+ d|delete s|squeeze-repeats c|C|complement t|truncate-set1", Run: tr},
-		{Name: "sort", Trouble: 2, Run: sortLines,
+		{Name: "sort", ErrorStatus: 2, Run: sortLines,
 			Flags: "r|reverse n|numeric-sort u|unique k|key= t|field-separator= f|ignore-case h|human-numeric-sort V|version-sort " +
 				"g|general-numeric-sort b|ignore-leading-blanks d|dictionary-order s|stable c|check C o|output= z|zero-terminated"},
 		{Name: "uniq", Run: uniq,
@@ -34,7 +38,7 @@ func Commands() []*command.Command {
 		{Name: "sha256sum", Flags: " ", Run: sha256sum},
 		{Name: "xargs", Run: xargs,
 			Flags: "+ n|max-args= I= i|replace=? 0|null d|delimiter= r|no-run-if-empty L|max-lines= t|verbose P|max-procs="},
-		{Name: "diff", Trouble: 2, Run: diff,
+		{Name: "diff", ErrorStatus: 2, Run: diff,
 			Flags: "u U= unified=? q|brief r|recursive N|new-file s|report-identical-files i|ignore-case w|ignore-all-space " +
 				"b|ignore-space-change Z|ignore-trailing-space strip-trailing-cr a|text x|exclude= label= color=?"},
 	}

@@ -148,7 +148,7 @@ func (d directive) writeText(c *command.Call, text string) {
 	}
 }
 
-// integerOf complains of what is no number, and gives the number that it starts with.
+// integerOf warns of what is no number, and gives the number that it starts with.
 func integerOf(c *command.Call, arg string) int64 {
 	if len(arg) > 1 && (arg[0] == '\'' || arg[0] == '"') {
 		return int64(arg[1])

@@ -73,7 +73,7 @@ func sortLines(c *command.Call) error {
 	if c.Has("c", "C") {
 		return s.check(c, lines)
 	}
-	// A sort cannot be left, but once the script has ended, all lines may as well be equal.
+	// A sort cannot be cancelled, so once the script is aborted all lines compare equal, which ends it quickly.
 	comparisons, ended := 0, false
 	compare := func(a, b sortLine) int {
 		comparisons++
@@ -100,7 +100,7 @@ func sortLines(c *command.Call) error {
 		}
 	}
 	if name := c.Value("o"); name != "" {
-		return c.Complain(c.WriteFile(name, c.Divert("what sort writes", write), command.Replace), "open failed: %s", text.QuotePath(name))
+		return c.WarnOfFailure(c.WriteFile(name, c.Divert("what sort writes", write), command.Replace), "open failed: %s", text.QuotePath(name))
 	}
 	write()
 	return nil

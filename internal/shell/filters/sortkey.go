@@ -242,7 +242,7 @@ func leadingFloat(s []byte) float64 {
 }
 
 // CompareVersions orders names as sort -V does: dot-files first, then by the name without its
-// extensions, with runs of digits read as numbers.
+// extensions, with runs of digits read as numbers (coreutils manual, "Version sort ordering").
 func CompareVersions(a, b []byte) int {
 	rank := func(s []byte) int {
 		if at := slices.Index([]string{"", ".", ".."}, string(s)); at >= 0 {

@@ -1,5 +1,8 @@
 // Package git is the read-only part of git's command line, on Paddock's own Git engine. It starts no
 // program, and shows of a denied file no more than the vcs tools do.
+//
+// A table gives each subcommand its flags and the tool whose grant it needs. The subcommand queries the
+// vcs engine and prints in git's own format. Errors that git would die of give status 128.
 package git
 
 import (
@@ -17,7 +20,7 @@ import (
 )
 
 // Command is git.
-var Command = &command.Command{Name: "git", Trouble: 128, Run: run, Usage: usage()}
+var Command = &command.Command{Name: "git", ErrorStatus: 128, Run: run, Usage: usage()}
 
 type subcommand struct {
 	// tool is the one whose work it does.
@@ -110,7 +113,7 @@ func unknownSubcommand(name string) error {
 	return command.Unsupported("git "+text.QuotePath(text.Clip(name, 40)), instead)
 }
 
-// fatal turns what real git would die of into a complaint and status 128.
+// fatal turns what real git would die of into a message and status 128.
 func (r *repository) fatal(err error) error {
 	coded, ok := errors.AsType[*fault.Error](err)
 	switch {

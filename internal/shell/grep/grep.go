@@ -1,5 +1,8 @@
 // Package grep holds grep and rg. They print as the real programs do, and search with Paddock's own
 // matcher and index. It reaches files only through package command and the script's view.
+//
+// Both translate their flags and patterns into one searcher. For a folder, the index and then a parallel
+// pass rule out files without a match, and the rest are searched and printed one by one, in path order.
 package grep
 
 import (
@@ -31,10 +34,10 @@ func Commands() []*command.Command {
 		}
 	}
 	return []*command.Command{
-		{Name: "grep", Flags: flags, Trouble: 2, Run: grep},
-		{Name: "egrep", Flags: flags, Trouble: 2, Run: as("E")},
-		{Name: "fgrep", Flags: flags, Trouble: 2, Run: as("F")},
-		{Name: "rg", Flags: ripgrepFlags, Trouble: 2, Run: ripgrep},
+		{Name: "grep", Flags: flags, ErrorStatus: 2, Run: grep},
+		{Name: "egrep", Flags: flags, ErrorStatus: 2, Run: as("E")},
+		{Name: "fgrep", Flags: flags, ErrorStatus: 2, Run: as("F")},
+		{Name: "rg", Flags: ripgrepFlags, ErrorStatus: 2, Run: ripgrep},
 	}
 }
 
@@ -128,7 +131,7 @@ func (s *searcher) grepOperands(choose chooser) error {
 					s.searchFile(name, entry.Path)
 				}
 			case !recursive:
-				s.complain(name, command.ErrFolder)
+				s.printError(name, command.ErrFolder)
 				s.finish(name, 0)
 			case name == "" || choose.folder(name):
 				s.names = naming != "h"
@@ -161,7 +164,8 @@ func newChooser(c *command.Call) chooser {
 			folderRules = append(folderRules, rule{flag.Name, regex.Wildcard(c.Script, strings.TrimRight(flag.Value, "/"), false)})
 		}
 	}
-	// The last rule that matches decides. If none does, a file is left out only if the first is an --include.
+	// The last rule that matches decides. If none does, a file is left out only if the first is an --include
+	// (GNU grep manual, "File and Directory Selection").
 	decide := func(rules []rule) func(string) bool {
 		return func(name string) bool {
 			for _, r := range slices.Backward(rules) {
@@ -199,13 +203,13 @@ func (s *searcher) operand(name string, found func(command.Entry) error) error {
 	}
 	entry, err := s.Stat(cmp.Or(name, "."), true)
 	if err != nil {
-		s.complain(name, err)
+		s.printError(name, err)
 		return nil
 	}
 	return found(entry)
 }
 
-func (s *searcher) complain(name string, err error) {
+func (s *searcher) printError(name string, err error) {
 	if reason := s.Reason(err); s.silent {
 		s.Status = 2
 	} else {

@@ -31,7 +31,7 @@ func (t tree) below(rel string) string {
 	return rel[len(t.top.String())+1:]
 }
 
-// list gives the scope of a tree, and counts what policy keeps closed in it.
+// list gives the scope of a tree, and counts what policy denies in it.
 func (s *searcher) list(t tree) (search.Scope, error) {
 	listing, err := s.View.Walk(s.Ctx, t.top, workspace.WalkOptions{Versions: true})
 	if err == nil && t.includeIgnored && listing.Ignored > 0 {
@@ -155,7 +155,7 @@ func (s *searcher) rulesOut(scanner *match.Scanner, p workspace.Path) bool {
 func (s *searcher) searchFile(name string, p workspace.Path) {
 	in, err := s.OpenPath(name, p)
 	if err != nil {
-		s.complain(name, err)
+		s.printError(name, err)
 		return
 	}
 	defer s.Done(in)

@@ -1,5 +1,8 @@
 // Package jq is jq, by way of gojq. Since a filter can take any amount of time and memory, it runs
 // in proc's capped worker, which is given bytes and can reach no file or variable of the host.
+//
+// The command reads all inputs, sends them to the worker with the filter, and prints what comes back.
+// gojq sorts object keys, so the worker records their order as it decodes and restores it (order.go).
 package jq
 
 import (
@@ -15,7 +18,7 @@ const flags = "r|raw-output j|join-output c|compact-output n|null-input s|slurp 
 
 // Command is jq.
 var Command = &command.Command{
-	Name: "jq", Trouble: 2, Run: run,
+	Name: "jq", ErrorStatus: 2, Run: run,
 	Usage: "jq takes " + command.DescribeFlags(flags) + ", and NAME VALUE after --arg --argjson --rawfile --slurpfile",
 }
 

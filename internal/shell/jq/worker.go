@@ -62,7 +62,7 @@ type evaluation struct {
 	inputs *inputStream
 }
 
-func (e *evaluation) complain(status int, format string, args ...any) {
+func (e *evaluation) printError(status int, format string, args ...any) {
 	e.Status = status
 	if len(e.Stderr) < maxErrors {
 		e.Stderr = fmt.Appendf(e.Stderr, "jq: error"+format+"\n", args...)
@@ -74,7 +74,7 @@ func evaluate(r request) (reply, error) {
 	e.inputs = &inputStream{request: &e.request, order: e.order}
 	names, values, err := e.variables()
 	if err != nil {
-		e.complain(statusUsage, ": invalid JSON text in a variable: %v", err)
+		e.printError(statusUsage, ": invalid JSON text in a variable: %v", err)
 		return e.reply, nil
 	}
 	code, err := e.compile(names)
@@ -82,7 +82,7 @@ func evaluate(r request) (reply, error) {
 		if strings.Contains(err.Error(), "module") {
 			return reply{}, fault.New(fault.Unsupported, "modules are not supported").WithHint("put the definitions in the filter")
 		}
-		e.complain(statusCompile, ": %v\njq: 1 compile error", err)
+		e.printError(statusCompile, ": %v\njq: 1 compile error", err)
 		return e.reply, nil
 	}
 	if r.ExitStatus {
@@ -94,7 +94,7 @@ func evaluate(r request) (reply, error) {
 	}
 	for value, more := inputs.Next(); more; value, more = inputs.Next() {
 		if err, failed := value.(error); failed {
-			e.complain(statusUsage, " (at %s): cannot parse the input: %v", e.inputs.name(), err)
+			e.printError(statusUsage, " (at %s): cannot parse the input: %v", e.inputs.name(), err)
 			break
 		}
 		if halted, err := e.print(code.Run(value, values...)); halted || err != nil {
@@ -183,7 +183,7 @@ func (e *evaluation) print(results gojq.Iter) (halted bool, _ error) {
 		if err, failed := value.(error); failed {
 			halt, halted := errors.AsType[*gojq.HaltError](err)
 			if !halted {
-				e.complain(statusError, " (at %s): %v", e.inputs.name(), err)
+				e.printError(statusError, " (at %s): %v", e.inputs.name(), err)
 				return false, nil
 			}
 			e.Status = halt.ExitCode() & 0xff

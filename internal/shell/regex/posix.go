@@ -1,5 +1,8 @@
 // Package regex reads the patterns that shell commands take (POSIX basic and extended regexes with
 // GNU's additions, and wildcards) and runs them in bounded time. It opens nothing.
+//
+// Translate rewrites a BRE (POSIX XBD 9.3) or an ERE (9.4) in the syntax of package regexp, which matches
+// in linear time and so has no back-references. Regexp estimates each search's cost before it starts.
 package regex
 
 import (
@@ -189,6 +192,8 @@ func literal(char string) string {
 	return fmt.Sprintf(`\x{%x}`, r)
 }
 
+// bracket reads a bracket expression (POSIX XBD 9.3.5). A ] at its start, a - at either end and a
+// backslash are ordinary characters.
 func (t *translator) bracket() error {
 	class := "["
 	if rest, negated := strings.CutPrefix(t.rest, "^"); negated {

@@ -1,5 +1,9 @@
 // Package sed is GNU's sed, without the commands that start a program or write a file by name. It
 // reaches files only through package command.
+//
+// The parser compiles a script into a flat list of instructions, with blocks and labels as jumps. The
+// machine runs that list once for each line, over a pattern space and a hold space (GNU sed manual, "How
+// sed Works"). With -i its output is staged as the file's new content.
 package sed
 
 import (
@@ -119,7 +123,7 @@ func (m *machine) editInPlace() error {
 				return m.Divert("what sed writes", func() { m.process(slices.Values([]*command.Reader{in})) })
 			})
 		}
-		if err := m.Complain(err, "couldn't edit %s", text.QuotePath(name)); err != nil {
+		if err := m.WarnOfFailure(err, "couldn't edit %s", text.QuotePath(name)); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"paddock/internal/workspace"
 )
 
-// sieve is a compiled pattern or query as far as choosing files goes.
-type sieve interface {
+// prefilter is a compiled pattern or query as far as choosing files goes.
+type prefilter interface {
 	// MayMatch is false only for content that has no match.
 	MayMatch(content []byte) bool
 	// Words gives strings that all content with a match holds.
@@ -21,7 +21,7 @@ type sieve interface {
 }
 
 // perLanguage is one pattern or query, compiled for each language at hand that takes it.
-type perLanguage[S sieve] struct {
+type perLanguage[S prefilter] struct {
 	compiled map[*syntax.Language]S
 	// main is the commonest language that takes it.
 	main *syntax.Language
@@ -30,7 +30,7 @@ type perLanguage[S sieve] struct {
 	mainErr error
 }
 
-func compilePerLanguage[S sieve](ctx context.Context, s *sources, compile func(*syntax.Language) (S, error)) (*perLanguage[S], error) {
+func compilePerLanguage[S prefilter](ctx context.Context, s *sources, compile func(*syntax.Language) (S, error)) (*perLanguage[S], error) {
 	languages := s.languages()
 	if len(languages) == 0 && s.only != nil {
 		languages = append(languages, s.only)

@@ -80,7 +80,7 @@ func astSearchTool(index *search.Engine) *registry.Tool {
 
 // matchFinder is a pattern or a query.
 type matchFinder interface {
-	sieve
+	prefilter
 	Find(ctx context.Context, content []byte) ([]syntax.Match, error)
 }
 

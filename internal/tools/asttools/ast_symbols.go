@@ -64,8 +64,8 @@ type symbolSearch struct {
 	near []string
 	// hidden is set when a folder's outline left something out.
 	hidden bool
-	// flawed names the first file with a syntax error, with its line.
-	flawed string
+	// syntaxError names the first file with a syntax error, with its line.
+	syntaxError string
 }
 
 func (s *symbolSearch) check(args astSymbolsArgs) error {
@@ -100,7 +100,7 @@ func (s *symbolSearch) listDefinitions(ctx context.Context) error {
 
 func (s *symbolSearch) addOutline(file sourceFile, outline *syntax.Outline) bool {
 	if outline.ErrorLine != 0 && s.files.onlyFile() {
-		s.flawed = fmt.Sprintf("a syntax error at line %d may hide symbols", outline.ErrorLine)
+		s.syntaxError = fmt.Sprintf("a syntax error at line %d may hide symbols", outline.ErrorLine)
 	}
 	if s.name != "" && s.definitions == 0 && len(s.near) == 0 {
 		s.near = outline.Nearest(s.name)
@@ -179,8 +179,8 @@ func (s *symbolSearch) finish(withUses bool) symbollist.List {
 	case withUses && uses == 0 && !s.page.Full:
 		list.Note("no uses")
 	}
-	if s.flawed != "" {
-		list.Note("%s", s.flawed)
+	if s.syntaxError != "" {
+		list.Note("%s", s.syntaxError)
 	}
 	switch {
 	case withUses:

@@ -10,7 +10,7 @@ import (
 	"paddock/internal/workspace"
 )
 
-// readSource is a file that has been judged but not yet opened.
+// readSource is a file that has passed the policy check but is not yet opened.
 type readSource struct {
 	path string
 	size int64

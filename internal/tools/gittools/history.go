@@ -22,7 +22,7 @@ func entryInCommit(checkout *vcs.Checkout, id store.ID) (store.TreeEntry, error)
 	return checkout.Store.Lookup(commit.Tree, checkout.Scope)
 }
 
-// deniedInHistory is for a name that is an open folder on disk, and a denied file in a commit.
+// deniedInHistory is for a name that is a readable folder on disk, and a denied file in a commit.
 func deniedInHistory(checkout *vcs.Checkout) error {
 	name, _ := checkout.Visible(checkout.Scope)
 	return fault.New(fault.Denied, "%s is denied", text.QuotePath(name))

@@ -15,7 +15,7 @@ type policyExplainArgs struct {
 	Argv []string `json:"argv"`
 }
 
-type policyVerdict struct {
+type policyExplanation struct {
 	Path string `json:"path"`
 	// Verdict is one of the first four for a path, and of the rest for a command.
 	Verdict string `json:"verdict" enum:"allowed,protected,denied,outside_workspace,allow,warn,dangerous,block"`
@@ -34,29 +34,29 @@ func policyExplainTool(commands *policy.Commands) *registry.Tool {
 		Name: "policy_explain", Title: "Explain the policy",
 		InScript:    registry.OnStagedView,
 		Description: "Say whether a path may be read and written, or a command run, and by which rule.",
-	}, func(ctx context.Context, call *registry.Call, args policyExplainArgs) (policyVerdict, error) {
+	}, func(ctx context.Context, call *registry.Call, args policyExplainArgs) (policyExplanation, error) {
 		switch {
 		case (args.Path == "") == (len(args.Argv) == 0):
-			return policyVerdict{}, fault.New(fault.InvalidArgument, "path is required, or else argv")
+			return policyExplanation{}, fault.New(fault.InvalidArgument, "path is required, or else argv")
 		case args.Path != "":
 			return explainPath(ctx, call, args)
 		}
 		if err := run.CheckClientArgv(args.Argv); err != nil {
-			return policyVerdict{}, err
+			return policyExplanation{}, err
 		}
 		verdict := commands.Judge(args.Argv)
-		return policyVerdict{Verdict: verdict.Verdict, Rule: verdict.Rule, Category: verdict.Category, Runs: verdict.Runs}, nil
+		return policyExplanation{Verdict: verdict.Verdict, Rule: verdict.Rule, Category: verdict.Category, Runs: verdict.Runs}, nil
 	})
 }
 
-func explainPath(ctx context.Context, call *registry.Call, args policyExplainArgs) (policyVerdict, error) {
+func explainPath(ctx context.Context, call *registry.Call, args policyExplainArgs) (policyExplanation, error) {
 	ruling, err := call.Workspace.Explain(ctx, args.Path)
 	if fault.Is(err, fault.OutsideWorkspace) {
-		return policyVerdict{Path: args.Path, Verdict: "outside_workspace", Rule: fault.From(err).Message}, nil
+		return policyExplanation{Path: args.Path, Verdict: "outside_workspace", Rule: fault.From(err).Message}, nil
 	} else if err != nil {
-		return policyVerdict{}, err
+		return policyExplanation{}, err
 	}
-	verdict := policyVerdict{Path: ruling.Path, Rule: ruling.Rule}
+	verdict := policyExplanation{Path: ruling.Path, Rule: ruling.Rule}
 	if ruling.Through != ruling.Path {
 		verdict.Through = ruling.Through
 	}
@@ -74,7 +74,7 @@ func explainPath(ctx context.Context, call *registry.Call, args policyExplainArg
 	return verdict, nil
 }
 
-func (v policyVerdict) Text() string {
+func (v policyExplanation) Text() string {
 	if v.Category != "" {
 		return v.Verdict + " (" + v.Category + "; " + map[bool]string{true: "it would run", false: "refused"}[v.Runs] + ")\nrule: " + v.Rule + "\n"
 	}

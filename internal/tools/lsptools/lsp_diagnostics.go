@@ -23,7 +23,7 @@ type lspDiagnosticsArgs struct {
 }
 
 type diagnosticList struct {
-	// Checked counts the files on which a server gave its verdict.
+	// Checked counts the files on which a server reported diagnostics, or that there are none.
 	Checked     int          `json:"checked"`
 	Diagnostics []diagnostic `json:"diagnostics,omitempty"`
 	registry.Footer

@@ -42,7 +42,7 @@ func lspNavigateTool(servers languageServers) *registry.Tool {
 		InScript:    registry.OnDisk,
 		Description: "Type-aware answers about one symbol, from a language server. Gives PATH, then LINE:text; hover gives its type and docs.",
 	}, func(ctx context.Context, call *registry.Call, args lspNavigateArgs) (result navigation, err error) {
-		target, err := servers.aimAt(ctx, call, args.SymbolPlace)
+		target, err := servers.resolveTarget(ctx, call, args.SymbolPlace)
 		switch {
 		case err != nil:
 		case args.Action == actionHover:
@@ -58,7 +58,7 @@ func lspNavigateTool(servers languageServers) *registry.Tool {
 	})
 }
 
-func (l languageServers) hover(ctx context.Context, call *registry.Call, target aim) (result navigation, err error) {
+func (l languageServers) hover(ctx context.Context, call *registry.Call, target symbolTarget) (result navigation, err error) {
 	description, caveats, err := l.pool.Hover(ctx, l.env(call), target.Target)
 	if err != nil {
 		return result, err
@@ -75,7 +75,7 @@ func (l languageServers) hover(ctx context.Context, call *registry.Call, target 
 	return result, nil
 }
 
-func (l languageServers) navigate(ctx context.Context, call *registry.Call, args lspNavigateArgs, target aim) (navigation, error) {
+func (l languageServers) navigate(ctx context.Context, call *registry.Call, args lspNavigateArgs, target symbolTarget) (navigation, error) {
 	answer, err := l.pool.Navigate(ctx, l.env(call), args.Action, target.Target)
 	if err != nil {
 		return navigation{}, err
@@ -121,7 +121,7 @@ func nothingFound(action lsp.Action, caveats lsp.Caveats) string {
 }
 
 // declareChoice says which place was taken, if the name stands on several lines.
-func (a aim) declareChoice(footer *registry.Footer) {
+func (a symbolTarget) declareChoice(footer *registry.Footer) {
 	if len(a.others) == 0 {
 		return
 	}

@@ -35,7 +35,7 @@ func lspRenameTool(servers languageServers) *registry.Tool {
 }
 
 func (l languageServers) rename(ctx context.Context, call *registry.Call, args lspRenameArgs) (receipt.Receipt, error) {
-	target, err := l.aimAt(ctx, call, args.SymbolPlace)
+	target, err := l.resolveTarget(ctx, call, args.SymbolPlace)
 	if err != nil {
 		return receipt.Receipt{}, err
 	}
@@ -70,7 +70,7 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 }
 
 // checkOneSymbol refuses to guess which of several symbols of one name is to be renamed.
-func (a aim) checkOneSymbol(files []lsp.FileEdits) error {
+func (a symbolTarget) checkOneSymbol(files []lsp.FileEdits) error {
 	var edits []patch.Edit
 	if at := slices.IndexFunc(files, func(file lsp.FileEdits) bool { return file.Source.Path == a.Source.Path }); at >= 0 {
 		edits = files[at].Edits

@@ -27,35 +27,35 @@ type SymbolPlace struct {
 	Column int    `json:"column" desc:"with line, in place of symbol"`
 }
 
-// aim is where the arguments point.
-type aim struct {
+// symbolTarget is where the arguments point.
+type symbolTarget struct {
 	lsp.Target
 	// others are the further places where the name stands, if the file does not define it and no
 	// line was given. They may be other symbols.
 	others []int
 }
 
-// aimAt turns a name or a position into a place in the file as it is now.
-func (l languageServers) aimAt(ctx context.Context, call *registry.Call, at SymbolPlace) (aim, error) {
+// resolveTarget turns a name or a position into a place in the file as it is now.
+func (l languageServers) resolveTarget(ctx context.Context, call *registry.Call, at SymbolPlace) (symbolTarget, error) {
 	if at.Symbol == "" && (at.Line == 0 || at.Column == 0) || at.Line == 0 && at.Column != 0 {
-		return aim{}, fault.New(fault.InvalidArgument, "give symbol, or line with column")
+		return symbolTarget{}, fault.New(fault.InvalidArgument, "give symbol, or line with column")
 	}
 	if err := symbollist.CheckName(at.Symbol); err != nil {
-		return aim{}, err
+		return symbolTarget{}, err
 	}
 	file, err := call.Workspace.Resolve(at.Path)
 	if err != nil {
-		return aim{}, err
+		return symbolTarget{}, err
 	}
 	source, err := l.pool.Load(call.Workspace, file)
 	if err != nil {
-		return aim{}, err
+		return symbolTarget{}, err
 	}
 	offsets, err := l.offsetsOf(ctx, call, source, at)
 	if err != nil {
-		return aim{}, err
+		return symbolTarget{}, err
 	}
-	return aim{lsp.Target{Source: source, Offset: offsets[0]}, offsets[1:]}, nil
+	return symbolTarget{lsp.Target{Source: source, Offset: offsets[0]}, offsets[1:]}, nil
 }
 
 func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, source *lsp.Source, at SymbolPlace) ([]int, error) {
@@ -192,7 +192,7 @@ func (at SymbolPlace) nearest(ws *workspace.Workspace, uses bool) nearestCall {
 }
 
 // noSymbol is the error for a place where the server knows of nothing.
-func (a aim) noSymbol() error {
+func (a symbolTarget) noSymbol() error {
 	place := a.Source.PlaceOf(a.Offset)
 	return fault.New(fault.NotFound, "the server knows no symbol at %s:%d:%d", text.QuotePath(place.Path), place.Line, place.Column).
 		WithHint("it may be a keyword, a comment or an unresolved name, which lsp_diagnostics would show; the line reads: %s", hits.Clip(place.Text, place.Start))

@@ -107,7 +107,7 @@ func (f *file) read(ctx context.Context, keep int, parse bool) error {
 	if !f.listed {
 		return nil
 	}
-	f.judgeContent(before, after)
+	f.classifyContent(before, after)
 	if len(lines) == 0 && !bytes.Equal(loaded.Before, loaded.After) {
 		f.Notes = append(f.Notes, "only its encoding or byte-order mark changed")
 	}
@@ -136,7 +136,7 @@ func readable(raw []byte) ([]byte, bool) {
 	return raw, utf8.Valid(raw) && bytes.Count(raw, []byte{0}) <= 1+len(raw)/100 && bytes.Contains(raw, []byte("\n"))
 }
 
-func (f *file) judgeContent(before, after []byte) {
+func (f *file) classifyContent(before, after []byte) {
 	switch {
 	case isLockFile(f.Path):
 		if hosts := newHosts(before, after); len(hosts) > 0 {

@@ -26,7 +26,7 @@ func (d detail) targets() int { return int(d) / 12 }
 // uses is how many uses are quoted, and how many more are given by place alone. A body's change
 // seldom needs all its callers, so even full detail stops short.
 func (d detail) uses(t *target) (quoted, placed int) {
-	if t.grave() {
+	if t.breaking() {
 		return min(10, int(d)/200), min(30, 1+int(d)/100)
 	}
 	return min(3, int(d)/600), min(10, 1+int(d)/200)
@@ -76,7 +76,7 @@ func (a *analysis) report(d detail, wide bool) Report {
 			r.Unused = append(r.Unused, users.Symbol)
 		}
 	}
-	a.nameWhatIsLeftOut(&r, a.unsought+len(a.targets)-len(shown), wide)
+	a.nameWhatIsLeftOut(&r, a.droppedTargets+len(a.targets)-len(shown), wide)
 	return r
 }
 
@@ -178,7 +178,7 @@ func (t *target) at(d detail) Users {
 		case !u.likely && t.shared:
 			users.Doubtful++
 			continue
-		case quoted > 0 && (!u.test || t.grave() && i < 2):
+		case quoted > 0 && (!u.test || t.breaking() && i < 2):
 			shown.Caller, shown.Text = shorten(u.caller, 60), u.text
 			quoted--
 		case placed > 0:

@@ -10,7 +10,7 @@ import (
 )
 
 // goHeader is a Go file's package clause and imports. They say exactly which packages the file can
-// name, which in a large program rules out most namesakes.
+// name, which in a large program rules out most other symbols with the same name.
 type goHeader struct {
 	name string
 	// imports maps an import path to its alias, or to "" if it has none.

@@ -73,8 +73,8 @@ type Symbol struct {
 type Users struct {
 	Symbol string `json:"symbol"`
 	Uses   []Use  `json:"uses,omitempty"`
-	// More counts uses left out for room, Doubtful those that more likely mean a namesake, and
-	// Unparsed files that hold the word and were not looked into.
+	// More counts uses left out for room, Doubtful those that more likely mean another symbol with
+	// the same name, and Unparsed files that hold the word and were not looked into.
 	More     int `json:"more,omitempty"`
 	Doubtful int `json:"doubtful,omitempty"`
 	Unparsed int `json:"unparsed,omitempty"`

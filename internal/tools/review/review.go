@@ -1,5 +1,9 @@
 // Package review composes the one-call review of a branch from the vcs and syntax engines. It reads
 // commits only, never the working tree, and takes denials and attributes from the base.
+//
+// Build diffs the head against the merge base, compares the outlines of each changed file to find the
+// symbols that differ (symbols.go), and searches the head commit for their uses (uses.go). It then
+// finds by binary search the most detailed report that fits the budget (fit.go).
 package review
 
 import (
@@ -32,7 +36,7 @@ type analysis struct {
 	checkout *vcs.Checkout
 	budget   int
 
-	base, head, fork store.ID
+	base, head, mergeBase store.ID
 	// fixed is the part of a report that does not depend on its detail.
 	fixed   Report
 	commits []history.Heading
@@ -40,8 +44,8 @@ type analysis struct {
 	files, unlisted []*file
 	byPath          map[string]*file
 	targets         []*target
-	// unsought counts the changed symbols beyond maxTargets.
-	unsought int
+	// droppedTargets counts the changed symbols beyond maxTargets.
+	droppedTargets int
 	// unsearched are the quoted names of unchanged files that are denied, and so may hide a use.
 	unsearched []string
 }
@@ -61,7 +65,7 @@ func Build(ctx context.Context, checkout *vcs.Checkout, request Request) (Report
 		return Report{}, err
 	}
 	if a.fixed.CommitCount == 0 {
-		if err := checkout.CheckScope(a.fork, a.head); err != nil {
+		if err := checkout.CheckScope(a.mergeBase, a.head); err != nil {
 			return Report{}, err
 		}
 	}
@@ -99,11 +103,11 @@ func (a *analysis) findEnds(ctx context.Context, request Request) (err error) {
 	if err != nil {
 		return err
 	}
-	a.fork = fork.Bases[0]
+	a.mergeBase = fork.Bases[0]
 	a.fixed.Base = End{shorten(history.ShortName(request.Base), 200), objects.Abbrev(a.base)}
 	a.fixed.Head = End{shorten(history.ShortName(request.Head), 200), objects.Abbrev(a.head)}
-	a.fixed.MergeBase = objects.Abbrev(a.fork)
-	if a.fork == a.head {
+	a.fixed.MergeBase = objects.Abbrev(a.mergeBase)
+	if a.mergeBase == a.head {
 		a.fixed.Note("the base already has every commit of the head; name another base, or use vcs_diff for uncommitted changes")
 	}
 	if len(fork.Bases) > 1 {
@@ -145,7 +149,7 @@ func (a *analysis) listCommits(ctx context.Context, scope string) error {
 }
 
 func (a *analysis) readFiles(ctx context.Context, scope string) error {
-	diff, err := a.checkout.Diff(ctx, vcs.Comparison{Base: a.fork, Head: a.head, Attributes: a.base, Denials: a.base})
+	diff, err := a.checkout.Diff(ctx, vcs.Comparison{Base: a.mergeBase, Head: a.head, Attributes: a.base, Denials: a.base})
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"paddock/internal/syntax"
 )
 
-// The ways in which a symbol can differ, the gravest for its users first.
+// The ways in which a symbol can differ, the most severe for its users first.
 const (
 	removed   = "removed"
 	redefined = "signature"
@@ -18,7 +18,7 @@ const (
 	added     = "added"
 )
 
-func gravity(change string) int {
+func severityRank(change string) int {
 	return slices.Index([]string{removed, redefined, moved, changed, added}, change)
 }
 
@@ -164,7 +164,7 @@ func joinMoves(files []*file) {
 	joinBy(files, func(d *definition) symbolKey { return symbolKey{qualified: d.Name, signature: string(d.whole[:])} })
 	for _, f := range files {
 		f.symbols = outermost(f.symbols)
-		slices.SortStableFunc(f.symbols, func(a, b symbolChange) int { return gravity(a.change) - gravity(b.change) })
+		slices.SortStableFunc(f.symbols, func(a, b symbolChange) int { return severityRank(a.change) - severityRank(b.change) })
 	}
 }
 

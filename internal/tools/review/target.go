@@ -37,8 +37,8 @@ type use struct {
 	test, likely bool
 }
 
-// grave reports whether the change can break a user outright.
-func (t *target) grave() bool { return t.change == removed || t.change == redefined }
+// breaking reports whether the change can break a user outright.
+func (t *target) breaking() bool { return t.change == removed || t.change == redefined }
 
 func (t *target) isGo() bool { return t.home.language.Name == "go" }
 
@@ -50,7 +50,7 @@ func targetsOf(files []*file) (targets []*target) {
 			}
 		}
 	}
-	slices.SortStableFunc(targets, func(a, b *target) int { return gravity(a.change) - gravity(b.change) })
+	slices.SortStableFunc(targets, func(a, b *target) int { return severityRank(a.change) - severityRank(b.change) })
 	return targets
 }
 
@@ -89,11 +89,11 @@ func newTarget(f *file, c symbolChange) *target {
 	return t
 }
 
-// nearness is how closely a file is tied to a target.
-type nearness int
+// proximity is how closely a file is tied to a target.
+type proximity int
 
 const (
-	sameFile nearness = iota
+	sameFile proximity = iota
 	sameFolder
 	// namesHome is a file that mentions the target's type, or its module if it has no type.
 	namesHome
@@ -103,7 +103,7 @@ const (
 	outOfReach
 )
 
-func (t *target) nearness(c *candidate) nearness {
+func (t *target) proximity(c *candidate) proximity {
 	first, _ := utf8.DecodeRuneInString(t.name)
 	switch folder := path.Dir(c.path); {
 	case family(c.language) != family(t.home.language):
@@ -126,8 +126,8 @@ func (t *target) nearness(c *candidate) nearness {
 	return elsewhere
 }
 
-// judge looks at the code round one occurrence of the name: can it mean the target, and is that likely?
-func (t *target) judge(c *candidate, near nearness, content []byte, offset int) (possible, likely bool) {
+// checkOccurrence looks at the code round one occurrence of the name: can it mean the target, and is that likely?
+func (t *target) checkOccurrence(c *candidate, near proximity, content []byte, offset int) (possible, likely bool) {
 	before, after := bytes.TrimRight(content[:offset], " \t\r\n"), content[offset+len(t.name):]
 	selected := slices.ContainsFunc([]string{".", "->", "::"}, func(operator string) bool { return bytes.HasSuffix(before, []byte(operator)) }) &&
 		!bytes.HasSuffix(before, []byte("...")) && (len(before) == offset || !isCommentLine(content, len(before)))

@@ -40,7 +40,7 @@ type candidate struct {
 func (a *analysis) findUses(ctx context.Context) error {
 	a.targets = targetsOf(a.files)
 	if len(a.targets) > maxTargets {
-		a.targets, a.unsought = a.targets[:maxTargets], len(a.targets)-maxTargets
+		a.targets, a.droppedTargets = a.targets[:maxTargets], len(a.targets)-maxTargets
 	}
 	if len(a.targets) == 0 {
 		return nil
@@ -69,8 +69,8 @@ func (a *analysis) findUses(ctx context.Context) error {
 		return nil
 	})
 	for _, found := range slices.Concat(findings...) {
-		found.target.shared = found.target.shared || found.namesake
-		if !found.namesake {
+		found.target.shared = found.target.shared || found.sameName
+		if !found.sameName {
 			found.target.uses = append(found.target.uses, found.use)
 		}
 	}
@@ -102,7 +102,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 	for _, t := range a.targets {
 		families[family(t.home.language)] = true
 	}
-	// Against no commit at all, every file of the head is listed, and judged as the diff's are.
+	// Against no commit at all, every file of the head is listed, and checked against policy as the diff's are.
 	all, err := a.checkout.Diff(ctx, vcs.Comparison{Head: a.head, Denials: a.base})
 	modules := goModules{}
 	for _, f := range all {
@@ -191,7 +191,7 @@ func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
 		word := leadingWord(t.name)
 		for _, c := range candidates {
 			if c.words[word] {
-				tier := &tiers[t.nearness(c)][trueFirst(false, isTest(c.path))]
+				tier := &tiers[t.proximity(c)][trueFirst(false, isTest(c.path))]
 				*tier = append(*tier, c)
 			}
 		}
@@ -224,7 +224,7 @@ func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
 type finding struct {
 	target *target
 	use
-	namesake bool
+	sameName bool
 }
 
 func (a *analysis) search(c *candidate) (found []finding) {
@@ -244,14 +244,14 @@ func (a *analysis) search(c *candidate) (found []finding) {
 	}
 	inDiff := a.byPath[c.path]
 	for _, t := range c.targets {
-		near, lastLine := t.nearness(c), 0
-		isNamesake := func(s syntax.Symbol) bool {
+		near, lastLine := t.proximity(c), 0
+		hasSameName := func(s syntax.Symbol) bool {
 			own := s.Qualified == t.symbol().Qualified && (near == sameFile || t.from != nil && inDiff != nil)
 			return s.Name == t.name && !s.Declared && !own && t.name == t.symbol().Name
 		}
-		shadowed := slices.ContainsFunc(outline.Symbols, isNamesake)
+		shadowed := slices.ContainsFunc(outline.Symbols, hasSameName)
 		if shadowed {
-			found = append(found, finding{target: t, namesake: true})
+			found = append(found, finding{target: t, sameName: true})
 		}
 		for _, at := range occurrences {
 			if at.Name != t.name || at.Line == lastLine || inDiff != nil && isNewLine(inDiff.lines, at.Line) {
@@ -261,7 +261,7 @@ func (a *analysis) search(c *candidate) (found []finding) {
 			if symbol := defined[at.Offset]; symbol != nil && !symbol.Declared {
 				continue
 			}
-			possible, likely := t.judge(c, near, content, at.Offset)
+			possible, likely := t.checkOccurrence(c, near, content, at.Offset)
 			if !possible {
 				continue
 			}

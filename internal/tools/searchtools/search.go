@@ -189,14 +189,14 @@ func (s *textSearch) findNames(ctx context.Context) (hits.List, error) {
 	if err != nil {
 		return hits.List{}, err
 	}
-	closed := 0
+	denied := 0
 	for i := range scope.Listing.Entries {
 		entry := &scope.Listing.Entries[i]
 		if i%1024 == 0 && ctx.Err() != nil {
 			return hits.List{}, ctx.Err()
 		}
 		if entry.Kind == workspace.Folder && entry.Denied {
-			closed++
+			denied++
 		}
 		path := entry.Path.String()
 		chosen := (entry.Kind == workspace.Regular || entry.Kind == workspace.Link) && names.Match(path) && (scope.Keep == nil || scope.Keep(path))
@@ -205,6 +205,6 @@ func (s *textSearch) findNames(ctx context.Context) (hits.List, error) {
 		}
 	}
 	list := s.page.Finish(s.noMatches(scope))
-	declareSkipped(&list.Footer, search.Skipped{Denied: closed, Unreadable: len(scope.Listing.Unreadable)})
+	declareSkipped(&list.Footer, search.Skipped{Denied: denied, Unreadable: len(scope.Listing.Unreadable)})
 	return list, nil
 }

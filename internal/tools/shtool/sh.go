@@ -54,7 +54,7 @@ func shTool(trusted bool, options shell.Options) *registry.Tool {
 	return registry.New(spec,
 		func(ctx context.Context, call *registry.Call, args shArgs) (shResult, error) {
 			call.LogCommand(args.Command)
-			script, err := call.HookScript(ctx, args.Command, shell.SpeltCommands)
+			script, err := call.HookScript(ctx, args.Command, shell.ParseCommands)
 			if err != nil {
 				return shResult{}, err
 			}
@@ -127,7 +127,7 @@ func validText(output []byte) string { return strings.ToValidUTF8(string(output)
 func leftOut(output *shell.Output, shown []byte) string {
 	size, lines := output.Size()
 	amount := fmt.Sprintf("%s more (%d bytes)", text.Count(max(lines-bytes.Count(shown, []byte("\n")), 1), "line"), size-len(shown))
-	if output.Unmeasured() {
+	if output.Overflowed() {
 		return "over " + amount
 	}
 	return amount
