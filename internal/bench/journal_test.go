@@ -13,6 +13,7 @@ import (
 	"paddock/internal/testkit"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // The binary has no way to write without its journal, so the transaction is measured by itself. That
@@ -25,7 +26,7 @@ func TestJournalPatch(t *testing.T) {
 		t.Cleanup(func() { _ = ws.Close() })
 		content, round := []byte(source), 0
 		return timed(func() {
-			tx := ws.Begin(t.Context())
+			tx := txn.Begin(t.Context(), ws)
 			testkit.Must(t, tx.Edit("errors/errors.go", text.Sum(content).Prefix(), func([]byte) ([]byte, error) {
 				round++
 				content = fmt.Appendf([]byte(source), "// %d\n", round)

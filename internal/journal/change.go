@@ -17,11 +17,11 @@ type Outcome uint8
 const (
 	// Made is a whole change, which can be undone.
 	Made Outcome = iota
-	// Interrupted is what is left of a change that recovery took back: the paths that it left alone
+	// Interrupted is what is left of a change that recovery rolled back: the paths that it left alone
 	// because someone had edited them since.
 	Interrupted
-	// SetAside is a removal of files that are never written, and so cannot be undone.
-	SetAside
+	// Quarantined is a removal of files that are never written, and so cannot be undone.
+	Quarantined
 )
 
 // Change is the record of one transaction.
@@ -30,7 +30,7 @@ type Change struct {
 	Time time.Time
 	// Tool made the change.
 	Tool string
-	// Undoes is the ID of the change that this one takes back, and Restores the name of the
+	// Undoes is the ID of the change that this one undoes, and Restores the name of the
 	// checkpoint that it goes back to.
 	Undoes, Restores string
 	Outcome          Outcome
@@ -87,7 +87,7 @@ func (c *Change) decode(d *decoder) {
 	for n := d.count(); n > 0 && !d.failed; n-- {
 		c.Entries = append(c.Entries, Entry{Path: d.path(), Before: d.state(), After: d.state(), From: d.text(), Saved: d.number() == 1})
 	}
-	d.failed = d.failed || !isID(c.ID) || c.Outcome > SetAside
+	d.failed = d.failed || !isID(c.ID) || c.Outcome > Quarantined
 }
 
 func isID(id string) bool { return id != "" && strings.Trim(id, "0123456789abcdef") == "" }

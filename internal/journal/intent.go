@@ -29,7 +29,7 @@ func (i *Intent) Armed() bool { return i.stage != draftFile }
 // File is where the record is.
 func (i *Intent) File() string { return i.store.path(i.stage) }
 
-// Reverting reports whether the change is being taken back.
+// Reverting reports whether the change is being rolled back.
 func (i *Intent) Reverting() bool { return i.stage == revertingFile }
 
 // Begin writes a change's record, with the bytes that save gives for each entry that is Saved. It
@@ -78,7 +78,7 @@ func (i *Intent) Sync() error { return i.store.seal(i.file) }
 // Arm declares, after Sync, that the workspace is about to change.
 func (i *Intent) Arm() error { return i.enter(pendingFile) }
 
-// Revert declares that the change is about to be taken back. Once its temporary files have gone,
+// Revert declares that the change is about to be rolled back. Once its temporary files have gone,
 // nothing else might show that it was not whole.
 func (i *Intent) Revert() error {
 	if i.Reverting() {
@@ -118,7 +118,7 @@ func (i *Intent) Abort() error {
 	return i.store.remove(i.stage)
 }
 
-// Abandon ends a change that was taken back but for some entries, which stay on record.
+// Abandon ends a change that was rolled back but for some entries, which stay on record.
 func (i *Intent) Abandon(left []Entry) error {
 	remains := *i.Change
 	remains.Outcome, remains.Entries = Interrupted, append([]Entry(nil), left...)

@@ -38,7 +38,7 @@ const (
 	changesFolder     = "changes"
 	checkpointsFolder = "checkpoints"
 	packsFolder       = "packs"
-	setAsideFolder    = "set-aside"
+	quarantineFolder  = "set-aside"
 )
 
 // Options say where a journal lives and how large it may grow.

@@ -94,7 +94,7 @@ func (s *Store) count() (t tally, err error) {
 			t.last = max(t.last, newest.UnixNano())
 		}
 	}
-	t.used = s.measure(changesFolder) + s.measure(checkpointsFolder) + s.measure(packsFolder) + s.measure(setAsideFolder)
+	t.used = s.measure(changesFolder) + s.measure(checkpointsFolder) + s.measure(packsFolder) + s.measure(quarantineFolder)
 	return t, nil
 }
 
@@ -147,7 +147,7 @@ func (s *Store) makeRoom(t *tally, n need) error {
 			break
 		}
 		if _, err := s.readChange(changesFolder, name); err == nil {
-			doom(filepath.Join(setAsideFolder, id), filepath.Join(changesFolder, name))
+			doom(filepath.Join(quarantineFolder, id), filepath.Join(changesFolder, name))
 		}
 	}
 	for _, c := range slices.Backward(checkpoints) {

@@ -12,15 +12,15 @@ const (
 	TemporaryPrefix = ".paddock-tmp-"
 )
 
-// builtIn judges a folded name in a folder whose own folded name is parent.
-func builtIn(parent, name string, isDir bool) Verdict {
+// builtIn checks a folded name in a folder whose own folded name is parent.
+func builtIn(parent, name string, isDir bool) Decision {
 	switch {
 	case name == ".git" || name == "git~1":
-		return Verdict{Level: Denied, Rule: "the built-in rule .git (Git's metadata)"}
+		return Decision{Level: Denied, Rule: "the built-in rule .git (Git's metadata)"}
 	case strings.HasPrefix(name, TemporaryPrefix):
-		return Verdict{Level: Denied, Rule: "the built-in rule " + TemporaryPrefix + "* (a change in flight)"}
+		return Decision{Level: Denied, Rule: "the built-in rule " + TemporaryPrefix + "* (a change in flight)"}
 	case name == IgnoreFile:
-		return Verdict{Level: Protected, Rule: "the built-in rule " + IgnoreFile + " (it is part of the policy)"}
+		return Decision{Level: Protected, Rule: "the built-in rule " + IgnoreFile + " (it is part of the policy)"}
 	}
 	rule := secretName(parent, name)
 	if rule == "" && !isDir {
@@ -31,12 +31,12 @@ func builtIn(parent, name string, isDir bool) Verdict {
 		}
 	}
 	if rule != "" {
-		return Verdict{Level: Denied, Rule: "the built-in rule " + rule, liftable: true}
+		return Decision{Level: Denied, Rule: "the built-in rule " + rule, liftable: true}
 	}
 	if rule := hostFile(parent, name); rule != "" {
-		return Verdict{Level: Protected, Rule: "the built-in rule " + rule + " (hosts start programs from it)", liftable: true}
+		return Decision{Level: Protected, Rule: "the built-in rule " + rule + " (hosts start programs from it)", liftable: true}
 	}
-	return Verdict{}
+	return Decision{}
 }
 
 // withoutBackupSuffix gives the name of the file that an editor, patch or a person made this a copy of.

@@ -1,4 +1,4 @@
-// Package policy decides which paths may be read and which may be written. It judges names and
+// Package policy decides which paths may be read and which may be written. It checks names and
 // never touches a file; workspace enforces what it says.
 package policy
 
@@ -12,18 +12,18 @@ import (
 	"paddock/internal/fault"
 )
 
-// Level is how far a path is closed to the client.
+// Level is how far a path is kept from the client.
 type Level uint8
 
-// The levels, from open to closed.
+// The levels, from the weakest to the strictest.
 const (
 	Open      Level = iota
 	Protected       // read but never written
 	Denied          // neither read nor written; its name may be listed
 )
 
-// Verdict is a level with its reason.
-type Verdict struct {
+// Decision is a level with its reason.
+type Decision struct {
 	Level Level
 	// Rule names what decided, in words for the client. It is empty if no rule applies.
 	Rule string
@@ -31,8 +31,8 @@ type Verdict struct {
 	liftable bool
 }
 
-// stricter keeps the verdict that closes more, and of two equals the one that cannot be lifted.
-func stricter(a, b Verdict) Verdict {
+// stricter keeps the decision that restricts more, and of two equals the one that cannot be lifted.
+func stricter(a, b Decision) Decision {
 	if b.Level > a.Level || b.Level == a.Level && a.liftable && !b.liftable {
 		return b
 	}

@@ -5,20 +5,20 @@ import (
 	"testing"
 )
 
-// judge treats a path that ends in a slash as a folder.
-func judge(scope *Scope, rel string) Verdict {
+// decide treats a path that ends in a slash as a folder.
+func decide(scope *Scope, rel string) Decision {
 	rel, isDir := strings.CutSuffix(rel, "/")
 	names := strings.Split(rel, "/")
 	for _, folder := range names[:len(names)-1] {
 		scope = scope.Enter(folder)
 	}
-	return scope.Judge(names[len(names)-1], isDir)
+	return scope.Check(names[len(names)-1], isDir)
 }
 
 func check(t *testing.T, scope *Scope, want Level, paths ...string) {
 	t.Helper()
 	for _, rel := range paths {
-		if got := judge(scope, rel); got.Level != want || want != Open && got.Rule == "" {
+		if got := decide(scope, rel); got.Level != want || want != Open && got.Rule == "" {
 			t.Errorf("%q: got %+v, want level %d", rel, got, want)
 		}
 	}

@@ -15,9 +15,9 @@ type Scope struct {
 	policy *policy
 	folder string // folded; empty at the root, else ending in a slash
 	name   string // the folder's own name, as built-in rules see it
-	// inherited is what the folder's own verdicts pass on. The two kinds are kept apart so that
+	// inherited is what the folder's own decisions pass on. The two kinds are kept apart so that
 	// lifting a built-in denial cannot shed a firm rule that it had outranked.
-	inherited struct{ liftable, firm Verdict }
+	inherited struct{ liftable, firm Decision }
 	ignores   []ignoreFile
 }
 
@@ -30,13 +30,13 @@ type ignoreFile struct {
 	prepend string
 }
 
-// Judge gives the verdict on an entry of the scope's folder.
-func (s *Scope) Judge(name string, isDir bool) Verdict {
-	liftable, firm := s.judge(Fold(name), isDir)
+// Check gives the decision on an entry of the scope's folder.
+func (s *Scope) Check(name string, isDir bool) Decision {
+	liftable, firm := s.check(Fold(name), isDir)
 	return stricter(liftable, firm)
 }
 
-func (s *Scope) judge(name string, isDir bool) (liftable, firm Verdict) {
+func (s *Scope) check(name string, isDir bool) (liftable, firm Decision) {
 	liftable, firm = s.inherited.liftable, s.inherited.firm
 	own := builtIn(s.name, name, isDir)
 	if windows := asWindowsOpensIt(name); windows != name {
@@ -49,7 +49,7 @@ func (s *Scope) judge(name string, isDir bool) (liftable, firm Verdict) {
 	}
 	if liftable.Level != Open {
 		if allow := firstMatch(s.policy.allow, s.folder, name); allow != nil {
-			liftable = Verdict{Rule: allow.rule}
+			liftable = Decision{Rule: allow.rule}
 		}
 	}
 	if firm.Level != Denied {
@@ -58,25 +58,25 @@ func (s *Scope) judge(name string, isDir bool) (liftable, firm Verdict) {
 	return liftable, firm
 }
 
-func (s *Scope) denial(name string, isDir bool) Verdict {
+func (s *Scope) denial(name string, isDir bool) Decision {
 	for _, private := range s.policy.private {
 		if rest, inside := strings.CutPrefix(private.Path, s.folder); inside && rest == name {
-			return Verdict{Level: Denied, Rule: "the rule for " + private.Name}
+			return Decision{Level: Denied, Rule: "the rule for " + private.Name}
 		}
 	}
 	if deny := firstMatch(s.policy.deny, s.folder, name); deny != nil {
-		return Verdict{Level: Denied, Rule: deny.rule}
+		return Decision{Level: Denied, Rule: deny.rule}
 	}
 	if name == IgnoreFile {
-		return Verdict{} // a reader must be able to see what hides the rest
+		return Decision{} // a reader must be able to see what hides the rest
 	}
 	// Each file is asked alone, so that a "!" in one cannot reopen what another denies.
 	for _, file := range s.ignores {
 		if rule := file.rules.Match(file.prepend+s.folder[file.strip:]+name, isDir); rule != nil && !rule.Negated {
-			return Verdict{Level: Denied, Rule: fmt.Sprintf("line %d of %s", rule.Line, file.label)}
+			return Decision{Level: Denied, Rule: fmt.Sprintf("line %d of %s", rule.Line, file.label)}
 		}
 	}
-	return Verdict{}
+	return Decision{}
 }
 
 // Enter gives the scope of a sub-folder.
@@ -84,26 +84,26 @@ func (s *Scope) Enter(name string) *Scope {
 	name = Fold(name)
 	inner := *s
 	inner.folder, inner.name = s.folder+name+"/", asWindowsOpensIt(name)
-	inner.inherited.liftable, inner.inherited.firm = s.judge(name, true)
+	inner.inherited.liftable, inner.inherited.firm = s.check(name, true)
 	return &inner
 }
 
-// Closed gives the firm verdict that covers everything in the folder, if there is one.
-func (s *Scope) Closed() Verdict { return s.inherited.firm }
+// Inherited gives the firm decision that covers everything in the folder, if there is one.
+func (s *Scope) Inherited() Decision { return s.inherited.firm }
 
-// Close denies everything in the folder, for a reason that only its content shows.
-func (s *Scope) Close(rule string) *Scope {
-	closed := *s
-	closed.inherited.firm = stricter(s.inherited.firm, Verdict{Level: Denied, Rule: rule})
-	return &closed
+// Deny denies everything in the folder, for a reason that only its content shows.
+func (s *Scope) Deny(rule string) *Scope {
+	denied := *s
+	denied.inherited.firm = stricter(s.inherited.firm, Decision{Level: Denied, Rule: rule})
+	return &denied
 }
 
-// WithIgnoreFile adds the denials of an ignore file, which label names in verdicts. below is ""
+// WithIgnoreFile adds the denials of an ignore file, which label names in decisions. below is ""
 // for a file in the scope's folder. For one higher up, it is the way down from there, as "a/b/".
 func (s *Scope) WithIgnoreFile(label, below string, raw []byte) *Scope {
 	content, ok := text.Decode(raw)
 	if !ok {
-		return s.Close(label + ", which is not text")
+		return s.Deny(label + ", which is not text")
 	}
 	with := *s
 	with.ignores = append(slices.Clip(s.ignores), ignoreFile{

@@ -16,3 +16,9 @@ func CutWorktree(rel string) (top, rest string, inside bool) {
 	name, rest, _ := strings.Cut(below, "/")
 	return folder + "/" + name, rest, true
 }
+
+// InWorktree reports whether a path lies in a managed worktree.
+func InWorktree(rel string) bool {
+	_, _, inside := CutWorktree(rel)
+	return inside
+}

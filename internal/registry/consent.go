@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"paddock/internal/fault"
-	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // Ask puts a question to the person behind a client, and waits for their yes or no. Over MCP that is
@@ -67,9 +67,9 @@ func consentOf(ctx context.Context) *consent {
 // admit makes a tool the author of the changes that it begins, and asks the person now if the tool
 // needs consent and will not show its own effect.
 func (c *Call) admit(ctx context.Context, tool *Tool, arguments any) (context.Context, error) {
-	author, request := workspace.Author{Tool: tool.Name}, consentOf(ctx)
+	author, request := txn.Author{Tool: tool.Name}, consentOf(ctx)
 	if request == nil {
-		return workspace.WithAuthor(ctx, author), nil
+		return txn.WithAuthor(ctx, author), nil
 	}
 	if request.arguments == nil {
 		request.arguments = arguments // the outermost tool is admitted first
@@ -79,7 +79,7 @@ func (c *Call) admit(ctx context.Context, tool *Tool, arguments any) (context.Co
 		c.unconfirmed = tool.Name
 	}
 	author.Staged = func() { request.addPending(c.unconfirmed) }
-	author.Approve = func(change *workspace.Receipt) error {
+	author.Approve = func(change *txn.Receipt) error {
 		request.addPending(c.unconfirmed)
 		if len(request.pendingTools()) == 0 {
 			return nil
@@ -90,7 +90,7 @@ func (c *Call) admit(ctx context.Context, tool *Tool, arguments any) (context.Co
 	if c.unconfirmed != "" && !tool.Previews {
 		err = c.Confirm(ctx, describeArguments(arguments))
 	}
-	return workspace.WithAuthor(ctx, author), err
+	return txn.WithAuthor(ctx, author), err
 }
 
 // NeedsConsent reports whether Confirm would ask, for a tool whose summary is costly to make.

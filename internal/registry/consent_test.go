@@ -11,6 +11,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 func confirmingRegistry(t *testing.T) *Registry {
@@ -59,13 +60,13 @@ func TestOldestOfTooManyQuestionsIsGivenUp(t *testing.T) {
 }
 
 func TestQuestionIsBoundedAndCountsWhatItLeavesOut(t *testing.T) {
-	var change workspace.Receipt
+	var change txn.Receipt
 	for i := range 500 {
-		change.Files = append(change.Files, workspace.FileChange{
-			Path: fmt.Sprint("f", i), Kind: workspace.Regular, Action: workspace.Created, After: []byte(strings.Repeat("line\n", 2000)),
+		change.Files = append(change.Files, txn.FileChange{
+			Path: fmt.Sprint("f", i), Kind: workspace.Regular, Action: txn.Created, After: []byte(strings.Repeat("line\n", 2000)),
 		})
 	}
-	change.Files = append(change.Files, workspace.FileChange{Path: "last", Kind: workspace.Regular, Action: workspace.Deleted})
+	change.Files = append(change.Files, txn.FileChange{Path: "last", Kind: workspace.Regular, Action: txn.Deleted})
 	asked := question("sh", "fs_delete", "/work", describeChange(&change))
 	for _, part := range []string{"Allow fs_delete (through sh) in /work?", "1 deleted, 500 created", "[cut: 461 paths more]", "the diff of 40 files"} {
 		if !strings.Contains(asked, part) || len(asked) > maxQuestionBytes {

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/patch"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // What a person can be expected to read in a dialog.
@@ -69,12 +70,12 @@ func describeArguments(arguments any) string {
 }
 
 // describeChange counts every action first, so that no long list or diff can push one out of sight.
-func describeChange(change *workspace.Receipt) string {
-	counts := map[workspace.Action]int{}
+func describeChange(change *txn.Receipt) string {
+	counts := map[txn.Action]int{}
 	var list, diffs strings.Builder
 	listed, withoutDiff := 0, 0
 	for _, file := range change.Files {
-		if file.Action == workspace.Unchanged {
+		if file.Action == txn.Unchanged {
 			continue
 		}
 		counts[file.Action]++
@@ -94,7 +95,7 @@ func describeChange(change *workspace.Receipt) string {
 	}
 	var totals []string
 	unlisted := -listed
-	for _, action := range []workspace.Action{workspace.Deleted, workspace.Modified, workspace.Moved, workspace.Created} {
+	for _, action := range []txn.Action{txn.Deleted, txn.Modified, txn.Moved, txn.Created} {
 		unlisted += counts[action]
 		if counts[action] > 0 {
 			totals = append(totals, fmt.Sprintf("%d %s", counts[action], action))
@@ -109,27 +110,27 @@ func describeChange(change *workspace.Receipt) string {
 	return "To be " + strings.Join(totals, ", ") + ":\n" + list.String() + diffs.String()
 }
 
-func describePath(file workspace.FileChange) string {
+func describePath(file txn.FileChange) string {
 	name := text.QuotePath(file.Path)
 	switch {
-	case file.Action == workspace.Moved:
+	case file.Action == txn.Moved:
 		return "move " + text.QuotePath(file.From) + " to " + name
-	case file.Action == workspace.Modified && file.After != nil && bytes.Equal(file.Before, file.After):
+	case file.Action == txn.Modified && file.After != nil && bytes.Equal(file.Before, file.After):
 		return "change the mode of " + name
-	case file.Action == workspace.Modified:
+	case file.Action == txn.Modified:
 		return "modify " + name
 	case file.Kind != workspace.Regular:
 		name = "the " + file.Kind.String() + " " + name
 	default:
 		name += " (" + text.Count(file.Lines, "line") + ")"
 	}
-	if file.Action == workspace.Deleted {
+	if file.Action == txn.Deleted {
 		return "delete " + name
 	}
 	return "create " + name
 }
 
-func diffOf(file workspace.FileChange) string {
+func diffOf(file txn.FileChange) string {
 	before, beforeIsText := text.Decode(file.Before)
 	after, afterIsText := text.Decode(file.After)
 	if file.After == nil || !beforeIsText || !afterIsText || bytes.Equal(before, after) {

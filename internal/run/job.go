@@ -6,7 +6,8 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/proc"
-	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
+	"paddock/internal/workspace/txn"
 )
 
 // State is how a job stands.
@@ -24,7 +25,7 @@ const (
 type Checkpoint struct {
 	Name string
 	// Changes lists what differs from it now.
-	Changes func(context.Context) ([]workspace.FileChange, error)
+	Changes func(context.Context) ([]txn.FileChange, error)
 }
 
 // Job is one run. Its exported fields do not change once it has started.
@@ -47,15 +48,15 @@ type Job struct {
 
 // Outcome is how a job has ended, or how long it has run.
 type Outcome struct {
-	State    State
-	Status   int
-	Duration time.Duration
-	Changes  []workspace.FileChange
-	Evicted  workspace.Eviction
+	State       State
+	Status      int
+	Duration    time.Duration
+	Changes     []txn.FileChange
+	Quarantined confine.Quarantined
 	// Altered are the protected files that changed meanwhile.
 	Altered []string
-	// ChangesErr and EvictionErr say why the two may be incomplete.
-	ChangesErr, EvictionErr error
+	// ChangesErr and QuarantineErr say why the two may be incomplete.
+	ChangesErr, QuarantineErr error
 }
 
 // Done is closed once the outcome is final.
@@ -74,10 +75,10 @@ func (j *Job) Outcome() Outcome {
 	}
 }
 
-func (j *Job) supervise(life context.Context, process *proc.Process, enclosure *workspace.Enclosure, release func(), checkpoint Checkpoint) {
+func (j *Job) supervise(life context.Context, process *proc.Process, survey *confine.Survey, release func(), checkpoint Checkpoint) {
 	defer close(j.done)
 	defer j.stop()
-	defer fault.Recover(&j.outcome.EvictionErr)
+	defer fault.Recover(&j.outcome.QuarantineErr)
 	limit := time.NewTimer(j.Timeout)
 	defer limit.Stop()
 	select {
@@ -95,10 +96,10 @@ func (j *Job) supervise(life context.Context, process *proc.Process, enclosure *
 
 	// No deadline may leave a planted file in the tree.
 	ctx := context.WithoutCancel(life)
-	j.outcome.Evicted, j.outcome.EvictionErr = enclosure.Evict(ctx)
-	j.outcome.Altered = enclosure.Altered()
-	enclosure.Release()
-	if j.outcome.EvictionErr == nil {
+	j.outcome.Quarantined, j.outcome.QuarantineErr = survey.Quarantine(ctx)
+	j.outcome.Altered = survey.Altered()
+	survey.Release()
+	if j.outcome.QuarantineErr == nil {
 		release() // no planted .git is left to find
 	}
 	j.outcome.Changes, j.outcome.ChangesErr = checkpoint.Changes(ctx)

@@ -15,6 +15,7 @@ import (
 	"paddock/internal/sandbox"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 // Request is a program to run.
@@ -34,6 +35,7 @@ type Runner struct {
 	finder   *proc.Finder
 	launcher *proc.Launcher
 	sandbox  *sandbox.Sandbox
+	runs     *confine.Runs
 
 	// closing ends every job, and settling counts those that have yet to be tidied up after.
 	closing  context.Context
@@ -43,8 +45,8 @@ type Runner struct {
 }
 
 // NewRunner starts nothing.
-func NewRunner(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox) *Runner {
-	r := &Runner{finder: finder, launcher: launcher, sandbox: box}
+func NewRunner(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, runs *confine.Runs) *Runner {
+	r := &Runner{finder: finder, launcher: launcher, sandbox: box, runs: runs}
 	r.closing, r.close = context.WithCancel(context.Background())
 	return r
 }
@@ -177,18 +179,18 @@ func (r *Runner) locate(program, dir string) (string, error) {
 
 // Start runs a plan as a job of the session. ctx bounds the start alone.
 func (r *Runner) Start(ctx context.Context, session *Session, plan *Plan, checkpoint Checkpoint) (*Job, error) {
-	enclosure, err := plan.ws.EncloseRun(ctx)
+	survey, err := r.runs.Begin(ctx, plan.ws)
 	if err != nil {
 		return nil, err
 	}
-	job, err := r.startIn(enclosure, session, plan, checkpoint)
+	job, err := r.startIn(survey, session, plan, checkpoint)
 	if err != nil {
-		enclosure.Release()
+		survey.Release()
 	}
 	return job, err
 }
 
-func (r *Runner) startIn(enclosure *workspace.Enclosure, session *Session, plan *Plan, checkpoint Checkpoint) (_ *Job, err error) {
+func (r *Runner) startIn(survey *confine.Survey, session *Session, plan *Plan, checkpoint Checkpoint) (_ *Job, err error) {
 	job := &Job{Argv: plan.Argv, Timeout: plan.Timeout, Checkpoint: checkpoint.Name, Network: true, done: make(chan struct{})}
 	command := plan.command
 	command.Stdout, command.Stderr = &job.Output, &job.Output
@@ -198,11 +200,11 @@ func (r *Runner) startIn(enclosure *workspace.Enclosure, session *Session, plan 
 		if plan.Vouched && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
 			access.Read = r.sandbox.Installation(command.Path)
 		}
-		command, err = r.sandbox.Confine(command, enclosure, access)
+		command, err = r.sandbox.Confine(command, survey, access)
 		if err != nil {
 			return nil, err
 		}
-		job.Confined, job.Network, job.Hidden = true, plan.Network, enclosure.Denied
+		job.Confined, job.Network, job.Hidden = true, plan.Network, survey.Denied
 	}
 
 	r.mu.Lock()
@@ -212,13 +214,13 @@ func (r *Runner) startIn(enclosure *workspace.Enclosure, session *Session, plan 
 	}
 	life, stop := context.WithCancel(r.closing)
 	job.stop, job.started = stop, time.Now()
-	release := plan.ws.HoldRepository()
+	release := survey.HoldRepository()
 	var process *proc.Process
 	if err := session.admit(job, func() (err error) { process, err = r.launcher.Start(command); return err }); err != nil {
 		stop()
 		release()
 		return nil, err
 	}
-	r.settling.Go(func() { job.supervise(life, process, enclosure, release, checkpoint) })
+	r.settling.Go(func() { job.supervise(life, process, survey, release, checkpoint) })
 	return job, nil
 }

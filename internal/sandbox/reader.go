@@ -10,6 +10,7 @@ import (
 
 	"paddock/internal/proc"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 // Reader describes a program that only reads the workspace, such as a language server.
@@ -28,22 +29,22 @@ type Reader struct {
 // ConfineReader returns the command as it runs in the sandbox, where Git's folders are hidden from it
 // too. It fails unless Check passes.
 func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, command proc.Command, reader Reader) (proc.Command, error) {
-	enclosure, err := ws.Enclose(ctx)
+	survey, err := confine.Take(ctx, ws)
 	if err != nil {
 		return command, err
 	}
-	hidden := slices.DeleteFunc(slices.Clone(enclosure.ReadOnly), func(path string) bool { return filepath.Base(path) != ".git" })
-	enclosure.Hidden = slices.DeleteFunc(slices.Concat(hidden, enclosure.Borrowed, enclosure.Hidden), func(path string) bool {
+	hidden := slices.DeleteFunc(slices.Clone(survey.ReadOnly), func(path string) bool { return filepath.Base(path) != ".git" })
+	survey.Hidden = slices.DeleteFunc(slices.Concat(hidden, survey.Borrowed, survey.Hidden), func(path string) bool {
 		return slices.Contains(reader.Sees, path)
 	})
-	enclosure.Substitutes, enclosure.Kept = nil, nil
+	survey.Substitutes, survey.Kept = nil, nil
 	read := append(s.Installation(command.Path), reader.Read...)
 	for _, word := range command.Args {
 		if filepath.IsAbs(word) {
 			read = append(read, s.Installation(word)...)
 		}
 	}
-	command, err = s.Confine(command, enclosure, Access{Read: read, reader: reader.Name})
+	command, err = s.Confine(command, survey, Access{Read: read, reader: reader.Name})
 	if err != nil {
 		return command, err
 	}

@@ -12,7 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
-	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 // The modes of the sandbox.
@@ -100,25 +100,25 @@ type Access struct {
 
 // Confine returns the command as it runs in the sandbox, with a home and a temporary folder of its
 // own. It fails unless Check passes.
-func (s *Sandbox) Confine(command proc.Command, enclosure *workspace.Enclosure, access Access) (proc.Command, error) {
+func (s *Sandbox) Confine(command proc.Command, survey *confine.Survey, access Access) (proc.Command, error) {
 	if err := s.Check(); err != nil {
 		return command, err
 	}
-	if slices.Contains(enclosure.Hidden, enclosure.Root) {
+	if slices.Contains(survey.Hidden, survey.Root) {
 		return command, fault.New(fault.Denied, "the whole workspace is denied or cannot be listed").
 			WithHint(`policy_explain with path "." names the rule`)
 	}
-	home, err := s.prepareHome(enclosure.Root, access)
+	home, err := s.prepareHome(survey.Root, access)
 	if err != nil {
 		return command, fault.New(fault.Unavailable, "cannot make the sandbox's home folder: %v", err).
 			WithHint("the operator can name a writable folder with --state-dir")
 	}
 	sp := &spec{
 		Home: home, Network: access.Network, MaxProcesses: cmp.Or(s.options.MaxProcesses, defaultMaxProcesses),
-		ReadOnly: enclosure.ReadOnly, Substitutes: enclosure.Substitutes, Kept: enclosure.Kept, Hidden: slices.Clone(enclosure.Hidden),
+		ReadOnly: survey.ReadOnly, Substitutes: survey.Substitutes, Kept: survey.Kept, Hidden: slices.Clone(survey.Hidden),
 	}
 	for _, private := range append([]string{s.options.StateDir}, s.options.Private...) {
-		if resolved, err := filepath.EvalSymlinks(private); err == nil && private != "" && !policy.Within(enclosure.Root, resolved) {
+		if resolved, err := filepath.EvalSymlinks(private); err == nil && private != "" && !policy.Within(survey.Root, resolved) {
 			sp.Hidden = append(sp.Hidden, resolved)
 		}
 	}
@@ -128,7 +128,7 @@ func (s *Sandbox) Confine(command proc.Command, enclosure *workspace.Enclosure, 
 		}
 	}
 	// Another root may lie in a folder that is shared, as /usr/src does.
-	opened := slices.Concat([]string{enclosure.Root}, s.options.Read, s.options.Write, enclosure.Borrowed)
+	opened := slices.Concat([]string{survey.Root}, s.options.Read, s.options.Write, survey.Borrowed)
 	for _, other := range s.finder.OtherRoots() {
 		if !slices.ContainsFunc(opened, func(path string) bool {
 			path, found := proc.Installed(path)
@@ -137,8 +137,8 @@ func (s *Sandbox) Confine(command proc.Command, enclosure *workspace.Enclosure, 
 			sp.Hidden = append(sp.Hidden, other)
 		}
 	}
-	read := slices.Concat(systemFolders(access.Network), s.toolchains(), enclosure.Borrowed, s.options.Read, access.Read)
-	sp.setMounts(enclosure.Root, access.Write, read, s.options.Write, s.finder.OtherRoots()...)
+	read := slices.Concat(systemFolders(access.Network), s.toolchains(), survey.Borrowed, s.options.Read, access.Read)
+	sp.setMounts(survey.Root, access.Write, read, s.options.Write, s.finder.OtherRoots()...)
 	command.Sandbox = sp
 	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")

@@ -18,7 +18,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/shell/command"
-	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // MaxScriptBytes is the size of the longest script.
@@ -35,7 +35,7 @@ type Outcome struct {
 	Status         int
 	Footer         registry.Footer
 	// Tx holds the staged writes. It is nil if there are none.
-	Tx *workspace.Tx
+	Tx *txn.Tx
 }
 
 // Run runs a script, keeping at most call.Budget bytes of each stream. After an error nothing has

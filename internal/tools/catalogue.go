@@ -33,6 +33,7 @@ import (
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/update"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 // Options is what the operator has set up for the tools.
@@ -89,9 +90,10 @@ func New(options Options) *Catalogue {
 	}
 	index := search.New(options.Workspace, indexBytes)
 	git := vcs.NewEngine()
-	updates := &update.Runner{Engine: git, Launcher: launcher, Finder: finder}
+	runs := &confine.Runs{}
+	updates := &update.Runner{Engine: git, Launcher: launcher, Finder: finder, Runs: runs}
 	pool := lsp.NewPool(finder, launcher, box, options.LSP)
-	runner := run.NewRunner(finder, launcher, box)
+	runner := run.NewRunner(finder, launcher, box, runs)
 	rules := policy.NewCommands(commands)
 	c.closers = append(c.closers, index.Close, git.Close, pool.Close, runner.Close)
 

@@ -10,13 +10,14 @@ import (
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 // unstaged is a tracked file whose working copy is not what the index has. New.ID is zero unless it
 // was needed to find that out.
 type unstaged struct {
 	change.Change
-	stat workspace.FileStat
+	stat checkout.FileStat
 	// conflict has bit 0 for a base, 1 for our side and 2 for theirs.
 	conflict uint8
 	// dirty marks a submodule with changes to its tracked files.
@@ -80,7 +81,7 @@ func (c *Checkout) examine(ctx context.Context, result *scan, suspects []suspect
 }
 
 // untouched reports whether the stat data alone shows that a file is as it was staged.
-func (e *examiner) untouched(entry *index.Entry, stat *workspace.FileStat) bool {
+func (e *examiner) untouched(entry *index.Entry, stat *checkout.FileStat) bool {
 	return entry.Stage == 0 && !entry.IntentToAdd && e.mode(entry.Mode, stat) == entry.Mode && stat.Kind != workspace.Folder &&
 		entry.Modified == index.TimeOf(stat.ModTime) && entry.Size == uint32(stat.Size) &&
 		(!e.changeTime || stat.ChangeTime == 0 || entry.Changed == index.TimeOf(stat.ChangeTime)) &&
@@ -92,7 +93,7 @@ func (e *examiner) untouched(entry *index.Entry, stat *workspace.FileStat) bool 
 }
 
 // mode is what a file would be staged as, given what it is staged as now.
-func (e *examiner) mode(staged store.Mode, stat *workspace.FileStat) store.Mode {
+func (e *examiner) mode(staged store.Mode, stat *checkout.FileStat) store.Mode {
 	switch {
 	case stat.Kind == workspace.Absent:
 		return 0
@@ -108,7 +109,7 @@ func (e *examiner) mode(staged store.Mode, stat *workspace.FileStat) store.Mode 
 	return store.ModeFile
 }
 
-func (e *examiner) compare(ctx context.Context, at int, stat workspace.FileStat) (file unstaged, differs bool, err error) {
+func (e *examiner) compare(ctx context.Context, at int, stat checkout.FileStat) (file unstaged, differs bool, err error) {
 	first := &e.staged.Entries[at]
 	entry := e.staged.Find(first.Path)
 	file.stat = stat

@@ -11,6 +11,7 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 // File is one changed file of a diff. The IDs of a denied one are zero.
@@ -23,7 +24,7 @@ type File struct {
 
 	checkout *Checkout
 	rules    func() *attributes.Rules
-	stat     workspace.FileStat // set if New is in the working tree
+	stat     checkout.FileStat // set if New is in the working tree
 	dirty    bool
 }
 
@@ -53,7 +54,7 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 		return loaded, nil
 	}
 	c := f.checkout
-	before, err := c.content(ctx, f.Old, workspace.FileStat{})
+	before, err := c.content(ctx, f.Old, checkout.FileStat{})
 	var after []byte
 	if err == nil {
 		after, err = c.content(ctx, f.New, f.stat)
@@ -87,7 +88,7 @@ func isBinary(content []byte) bool {
 }
 
 // content reads one side, from the working tree if stat is set.
-func (c *Checkout) content(ctx context.Context, side change.Side, stat workspace.FileStat) ([]byte, error) {
+func (c *Checkout) content(ctx context.Context, side change.Side, stat checkout.FileStat) ([]byte, error) {
 	switch {
 	case !side.Exists():
 		return nil, nil

@@ -8,6 +8,7 @@ import (
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 // Pending is all uncommitted work, without renames, for the one who is about to update a checkout.
@@ -59,7 +60,7 @@ func (c *Checkout) Uncommitted(ctx context.Context) (*Pending, error) {
 }
 
 // Files is the working tree.
-func (c *Checkout) Files() *workspace.Checkout { return c.files }
+func (c *Checkout) Files() *checkout.Checkout { return c.files }
 
 // ReadIndex gives the index as this call first saw it.
 func (c *Checkout) ReadIndex() (*index.Index, error) { return c.index() }

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 // maxRepositories bounds how many repositories keep their caches between calls.
@@ -78,7 +79,7 @@ type Checkout struct {
 
 	engine       *Engine
 	kept         *repository
-	files        *workspace.Checkout
+	files        *checkout.Checkout
 	index        func() (*index.Index, error)
 	workingRules func() *attributes.Rules
 	// statAll makes a scan look at every file, whatever the resident view vouches for.
@@ -88,14 +89,14 @@ type Checkout struct {
 // Open returns the innermost repository that holds a client's path, which need not exist. The empty
 // path is the workspace.
 func (e *Engine) Open(ws *workspace.Workspace, path string) (*Checkout, error) {
-	files, scope, err := ws.Checkout(path)
+	files, scope, err := checkout.Open(ws, path)
 	if err != nil {
 		return nil, err
 	}
 	return e.open(files, scope)
 }
 
-func (e *Engine) open(files *workspace.Checkout, scope string) (*Checkout, error) {
+func (e *Engine) open(files *checkout.Checkout, scope string) (*Checkout, error) {
 	kept, err := e.repository(files)
 	if err != nil {
 		return nil, err
@@ -106,7 +107,7 @@ func (e *Engine) open(files *workspace.Checkout, scope string) (*Checkout, error
 	return c, nil
 }
 
-func (e *Engine) repository(files *workspace.Checkout) (*repository, error) {
+func (e *Engine) repository(files *checkout.Checkout) (*repository, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	key := [3]string{files.Repo.Top, files.Repo.GitDir, files.Repo.CommonDir}
@@ -166,7 +167,7 @@ func (c *Checkout) treeOf(commit store.ID) (store.ID, error) {
 func (c *Checkout) CheckScope(commits ...store.ID) error {
 	stats := c.files.Stats()
 	defer stats.Close()
-	if c.Scope == c.Prefix || stats.Lstat(c.Scope) != (workspace.FileStat{}) {
+	if c.Scope == c.Prefix || stats.Lstat(c.Scope) != (checkout.FileStat{}) {
 		return nil
 	}
 	if staged, err := c.index(); err == nil && (staged.Find(c.Scope) != nil || len(index.Below(staged.Entries, c.Scope)) > 0) {

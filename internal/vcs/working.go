@@ -12,11 +12,12 @@ import (
 	"paddock/internal/vcs/attributes"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 // hashedFile is a working file's ID, with all that it depends on.
 type hashedFile struct {
-	stat       workspace.FileStat
+	stat       checkout.FileStat
 	conversion attributes.Conversion
 	staged     store.ID
 	id         store.ID
@@ -103,7 +104,7 @@ func (c *Checkout) readWorking(ctx context.Context, path string, kind workspace.
 }
 
 // workingID gives the ID that a file would have if it were staged, or zero if it cannot be read.
-func (c *Checkout) workingID(ctx context.Context, path string, stat workspace.FileStat) store.ID {
+func (c *Checkout) workingID(ctx context.Context, path string, stat checkout.FileStat) store.ID {
 	now := hashedFile{stat: stat, conversion: c.conversion(path), staged: c.stagedID(path)}
 	known, _ := c.kept.hashed.Get(path)
 	now.id = known.id
@@ -123,7 +124,7 @@ func (c *Checkout) workingID(ctx context.Context, path string, stat workspace.Fi
 	return now.id
 }
 
-func (c *Checkout) hashWorking(ctx context.Context, path string, stat workspace.FileStat, conversion attributes.Conversion) (store.ID, error) {
+func (c *Checkout) hashWorking(ctx context.Context, path string, stat checkout.FileStat, conversion attributes.Conversion) (store.ID, error) {
 	const streamAbove = 1 << 20
 	if stat.Size <= streamAbove || conversion.LFS || conversion != (attributes.Conversion{}) && stat.Size <= workspace.MaxFileBytes {
 		content, err := c.readWorking(ctx, path, stat.Kind, workspace.MaxFileBytes)

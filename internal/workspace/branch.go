@@ -1,10 +1,12 @@
 package workspace
 
-import "strings"
+import (
+	"strings"
+)
 
 // Branch names what is checked out: a branch, "detached at" a commit, or "" if that is not known.
 func (w *Workspace) Branch() string {
-	repo, _ := w.repository()
+	repo, _ := w.view().Repository()
 	if repo == nil {
 		return ""
 	}

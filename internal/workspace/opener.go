@@ -1,9 +1,8 @@
 package workspace
 
 import (
-	"io"
-
 	"paddock/internal/workspace/internal/disk"
+	"paddock/internal/workspace/internal/rawfs"
 )
 
 // Opener opens many files of a listing, faster than Open if they come in order. It serves one
@@ -15,13 +14,13 @@ type Opener struct {
 }
 
 // Opener makes an opener, which must be closed.
-func (w *Workspace) Opener() *Opener { return &Opener{ws: w, cursor: w.disk.Cursor()} }
+func (w *Workspace) Opener() *Opener { return &Opener{ws: w, cursor: w.view().Disk().Cursor()} }
 
 // Open is Workspace.Open, but the file must be closed before the next is opened.
 func (o *Opener) Open(p Path) (*File, error) {
-	if !p.denied && o.ws.staged.isEmpty() {
+	if !rawfs.IsDenied(p) && o.ws.view().Staged.IsEmpty() {
 		if file, info, err := o.cursor.Open(p.String()); err == nil {
-			o.file = File{SectionReader: *io.NewSectionReader(file, 0, info.Size), closer: file, info: info}
+			o.file = rawfs.NewFile(file, info)
 			return &o.file, nil
 		}
 	}

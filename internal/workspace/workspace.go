@@ -1,23 +1,22 @@
-// Package workspace owns every touch of the user's files. Policy is enforced here, so no caller can
-// skip it: a file is reached only through a Path, and only this package can make one. It knows
+// Package workspace is the one way to the user's files. A file is read only through a Path, and a
+// Path comes only from resolving a name or listing a folder, both of which check policy. It knows
 // nothing of tools or of what files mean.
+//
+// The packages below it share its unchecked access, internal/rawfs, and each holds one more
+// authority: txn writes, undo goes back, confine surveys the tree for a sandbox, and checkout serves Git.
 package workspace
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"syscall"
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/policy"
-	"paddock/internal/workspace/gitdir"
-	"paddock/internal/workspace/internal/disk"
+	"paddock/internal/workspace/internal/rawfs"
+	"paddock/internal/workspace/tree"
 )
 
 // Options is the operator's grant.
@@ -26,7 +25,7 @@ type Options struct {
 	// Writable is the trusted profile. Without it no writer is made, and every change is refused.
 	Writable bool
 	// Journal says where a writable workspace keeps its journal. Without one, a change that fails is
-	// still taken back, but none survives a crash or can be undone.
+	// still rolled back, but none survives a crash or can be undone.
 	Journal *journal.Options
 	// Deny and Allow are the operator's [paths] globs.
 	Deny, Allow []string
@@ -38,80 +37,51 @@ type Options struct {
 	Sweep bool
 }
 
-// Workspace is the tree under one root, as it is on disk or, from Tx.View, with a change staged on
-// top. It is safe for concurrent use.
+// Workspace is the tree under one root, as it is on disk or, from a transaction's View, with a
+// change staged on top. It is safe for concurrent use.
 type Workspace struct {
-	*shared
-	staged *overlay // nil for the tree on disk
-	judge  *Judge   // nil unless from WithOneJudge
-}
-
-// shared is what all views of one root have in common.
-type shared struct {
-	root      string // absolute, with links resolved
-	givenRoot string // absolute, as the operator spelt it
-	rootInfo  fs.FileInfo
-	disk      *disk.Root
-	policy    *policy.Scope
-	protected []policy.NamedPath
-	resident  *resident
-	// residentAll also holds what is ignored. It stays empty until such a walk asks for versions.
-	residentAll *resident
-	writer      *writer // nil when read-only
-	repo        atomic.Pointer[gitdir.Repo]
-	hold        repositoryHold
-	runs        runs
+	rawfs.Holder
+	listings *tree.Cache
+	checker  *Checker // nil unless from WithOneChecker
 }
 
 // Open starts to serve a folder. It reads nothing in it yet.
 func Open(options Options) (*Workspace, error) {
-	s := &shared{resident: newResident(options.Sweep, false), residentAll: newResident(options.Sweep, true)}
-	var err error
-	s.givenRoot, err = filepath.Abs(options.Root)
-	if err == nil {
-		s.root, err = filepath.EvalSymlinks(s.givenRoot)
-	}
-	if err == nil {
-		s.rootInfo, err = os.Stat(s.root)
-	}
-	if err == nil {
-		s.disk, err = disk.OpenRoot(s.root)
-	}
+	root, err := rawfs.OpenRoot(options.Root)
 	if err != nil {
-		return nil, fault.New(fault.InvalidArgument, "cannot open the workspace %s: %v", options.Root, cause(err)).
+		return nil, fault.New(fault.InvalidArgument, "cannot open the workspace %s: %v", options.Root, rawfs.Cause(err)).
 			WithHint("name a folder that exists")
 	}
-	w := &Workspace{shared: s}
-	if err := w.adopt(options); err != nil {
-		w.Close()
+	view := rawfs.View{Root: root}
+	root.Policy, err = operatorPolicy(view, options)
+	if err != nil {
+		root.Close()
 		return nil, err
 	}
-	return w, nil
+	root.Protected = options.Protected
+	if options.Writable {
+		root.Writer = rawfs.NewWriter(root, options.Journal)
+	}
+	return &Workspace{Holder: rawfs.Hold(view), listings: tree.NewCache(options.Sweep)}, nil
 }
 
-func (w *Workspace) adopt(options Options) error {
-	rules := policy.Options{Deny: slices.Concat(options.Deny, w.fromRoot(options.Deny)), Allow: options.Allow}
+func operatorPolicy(view rawfs.View, options Options) (*policy.Scope, error) {
+	operator := policy.Options{Deny: slices.Concat(options.Deny, fromRoot(view, options.Deny)), Allow: options.Allow}
 	for _, private := range options.Private {
-		for _, rel := range w.namesOf(private.Path) {
+		for _, rel := range view.NamesOf(private.Path) {
 			if rel == "." {
-				return fault.New(fault.InvalidArgument, "%s cannot be the workspace itself", private.Name).
+				return nil, fault.New(fault.InvalidArgument, "%s cannot be the workspace itself", private.Name).
 					WithHint("put it outside the workspace")
 			}
-			rules.Private = append(rules.Private, policy.NamedPath{Path: rel, Name: private.Name})
+			operator.Private = append(operator.Private, policy.NamedPath{Path: rel, Name: private.Name})
 		}
 	}
-	w.protected = options.Protected
-	if options.Writable {
-		w.writer = newWriter(w.root, options.Journal)
-	}
-	var err error
-	w.policy, err = policy.New(rules)
-	return err
+	return policy.New(operator)
 }
 
 // fromRoot rewrites the globs that name a place in the workspace by its absolute path, which would
 // otherwise deny nothing. "/app/keys" may also start at the root, so the caller keeps both readings.
-func (w *Workspace) fromRoot(globs []string) (anchored []string) {
+func fromRoot(view rawfs.View, globs []string) (anchored []string) {
 	for _, glob := range globs {
 		if rest, inHome := strings.CutPrefix(glob, "~/"); inHome {
 			home, _ := os.UserHomeDir() // without one it stays relative
@@ -120,74 +90,34 @@ func (w *Workspace) fromRoot(globs []string) (anchored []string) {
 		if !filepath.IsAbs(glob) {
 			continue
 		}
-		if rel, inside := w.beneathOnDisk(filepath.Clean(glob)); inside && rel != "." {
+		if rel, inside := view.BeneathOnDisk(filepath.Clean(glob)); inside && rel != "." {
 			anchored = append(anchored, "/"+rel)
 		}
 	}
 	return anchored
 }
 
+func (w *Workspace) view() rawfs.View { return rawfs.Of(w) }
+
+// With is the same workspace with other changes staged. Only packages under this one can make any.
+func (w *Workspace) With(staged *rawfs.Overlay) *Workspace {
+	return &Workspace{Holder: rawfs.Hold(rawfs.View{Root: w.view().Root, Staged: staged}), listings: w.listings}
+}
+
+// OnDisk is the same workspace with nothing staged.
+func (w *Workspace) OnDisk() *Workspace { return w.With(nil) }
+
 // Close releases the root and the watcher.
 func (w *Workspace) Close() error {
-	w.resident.close()
-	w.residentAll.close()
-	return w.disk.Close()
+	w.listings.Close()
+	return w.view().Close()
 }
 
 // Root is the root's absolute path, with links resolved.
-func (w *Workspace) Root() string { return w.root }
+func (w *Workspace) Root() string { return w.view().Dir }
 
 // Writable reports whether changes are granted.
-func (w *Workspace) Writable() bool { return w.writer != nil }
+func (w *Workspace) Writable() bool { return w.view().Writer != nil }
 
 // Abs spells a path for another program.
-func (w *Workspace) Abs(p Path) string { return filepath.Join(w.root, filepath.FromSlash(p.String())) }
-
-// discover gives the repository that holds the root, or nil. It looks each time, since one can
-// be made or removed while Paddock runs, and keeps the same Repo, with its caches, while it can.
-func (w *Workspace) discover() (*gitdir.Repo, error) {
-	found, err := gitdir.Discover(w.root)
-	if found == nil {
-		return nil, err
-	}
-	if known := w.repo.Load(); known != nil && known.Top == found.Top && known.GitDir == found.GitDir && known.CommonDir == found.CommonDir {
-		return known, nil
-	}
-	w.repo.Store(found)
-	return found, nil
-}
-
-// cause strips the system's own spelling of a path from its error.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-// explain turns the system's failure on a path into the client's terms.
-func explain(rel string, err error) error {
-	name := quote(rel)
-	if _, coded := errors.AsType[*fault.Error](err); coded {
-		return err
-	}
-	switch {
-	case isMissing(err):
-		return fault.New(fault.NotFound, "%s does not exist", name)
-	case errors.Is(err, disk.ErrLink):
-		return fault.New(fault.Conflict, "%s, or a folder above it, was replaced while it was being opened", name)
-	case errors.Is(err, disk.ErrNotRegular):
-		return fault.New(fault.NotText, "%s is not a regular file", name)
-	case errors.Is(err, syscall.ENAMETOOLONG):
-		return fault.New(fault.InvalidArgument, "%s: the name is too long", name)
-	case errors.Is(err, fs.ErrPermission):
-		return fault.New(fault.Denied, "%s: the system refuses access", name).
-			WithHint("its owner must change its permissions")
-	}
-	return fault.New(fault.Unavailable, "%s: %v", name, cause(err)).
-		WithHint("this is the system's answer; mend the cause and call again")
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, disk.ErrNotFolder)
-}
+func (w *Workspace) Abs(p Path) string { return w.view().Abs(p.String()) }

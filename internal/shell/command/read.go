@@ -87,7 +87,7 @@ type Entry struct {
 func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
 	c.lookups++
 	if c.lookups%256 == 0 {
-		c.View = c.Tx.View().WithOneJudge()
+		c.View = c.Tx.View().WithOneChecker()
 	}
 	wantsFolder, resolve := strings.HasSuffix(name, "/"), c.View.ResolveEntry
 	if follow || wantsFolder {

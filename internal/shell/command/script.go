@@ -11,6 +11,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // The limits of one script.
@@ -38,7 +39,7 @@ type Script struct {
 	// Host is the call of the sh tool. Its Workspace has none of the script's writes.
 	Host *registry.Call
 	// Tx stages the script's writes, and View sees them.
-	Tx   *workspace.Tx
+	Tx   *txn.Tx
 	View *workspace.Workspace
 	// Footer takes what must be said whatever is redirected.
 	Footer registry.Footer
@@ -57,8 +58,8 @@ type Script struct {
 
 // NewScript starts a script on the workspace of a call.
 func NewScript(ctx context.Context, host *registry.Call, engines Engines) *Script {
-	tx := host.Workspace.Begin(ctx)
-	return &Script{Engines: engines, Ctx: ctx, Host: host, Tx: tx, View: tx.View().WithOneJudge(), own: map[string]text.Hash{}}
+	tx := txn.Begin(ctx, host.Workspace)
+	return &Script{Engines: engines, Ctx: ctx, Host: host, Tx: tx, View: tx.View().WithOneChecker(), own: map[string]text.Hash{}}
 }
 
 // Abort ends the script: every stream reports its end, and the call fails with the first such error.

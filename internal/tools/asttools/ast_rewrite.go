@@ -13,7 +13,7 @@ import (
 	"paddock/internal/syntax/pattern"
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
-	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 const (
@@ -54,7 +54,7 @@ func astRewriteTool(index *search.Engine) *registry.Tool {
 		if err != nil {
 			return receipt.Receipt{}, err
 		}
-		r := structureRewrite{files: files, rewrites: rewrites, tx: call.Workspace.Begin(ctx), left: map[string][]string{}}
+		r := structureRewrite{files: files, rewrites: rewrites, tx: txn.Begin(ctx, call.Workspace), left: map[string][]string{}}
 		if err := r.stage(ctx); err != nil {
 			return receipt.Receipt{}, err
 		}
@@ -66,7 +66,7 @@ func astRewriteTool(index *search.Engine) *registry.Tool {
 type structureRewrite struct {
 	files    *sources
 	rewrites *perLanguage[*pattern.Rewrite]
-	tx       *workspace.Tx
+	tx       *txn.Tx
 
 	replaced, changedFiles, bytes int
 	// left has the places of the matches that stay, by their reasons, which are in order.

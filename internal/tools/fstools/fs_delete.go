@@ -6,6 +6,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
+	"paddock/internal/workspace/txn"
 )
 
 type fsDeleteArgs struct {
@@ -27,7 +28,7 @@ func deleteEntry(ctx context.Context, call *registry.Call, args fsDeleteArgs) (r
 	if err != nil {
 		return receipt.Receipt{}, err
 	}
-	tx := call.Workspace.Begin(ctx)
+	tx := txn.Begin(ctx, call.Workspace)
 	if err := tx.Delete(args.Path, expected, args.Recursive); err != nil {
 		return receipt.Receipt{}, err
 	}

@@ -13,6 +13,8 @@ import (
 	"paddock/internal/tools/receipt"
 	"paddock/internal/tools/tracked"
 	"paddock/internal/vcs"
+	"paddock/internal/workspace/txn"
+	"paddock/internal/workspace/undo"
 )
 
 type fsHistoryArgs struct {
@@ -86,8 +88,8 @@ func (args fsHistoryArgs) check() error {
 const headingRoom = 160
 
 func undoChange(ctx context.Context, call *registry.Call, args fsHistoryArgs) (result fsHistory, err error) {
-	tx := call.Workspace.Begin(ctx)
-	undone, err := tx.Undo(args.Change)
+	tx := txn.Begin(ctx, call.Workspace)
+	undone, err := undo.Change(ctx, tx, args.Change)
 	if err != nil {
 		return result, err
 	}
@@ -97,8 +99,8 @@ func undoChange(ctx context.Context, call *registry.Call, args fsHistoryArgs) (r
 }
 
 func (c checkpoints) restore(ctx context.Context, call *registry.Call, args fsHistoryArgs) (result fsHistory, err error) {
-	tx := call.Workspace.Begin(ctx)
-	left, err := tx.Restore(args.Name, tracked.Files(c.git, call.Workspace))
+	tx := txn.Begin(ctx, call.Workspace)
+	left, err := undo.Restore(ctx, tx, args.Name, tracked.Files(c.git, call.Workspace))
 	if err != nil {
 		return result, err
 	}
@@ -121,7 +123,7 @@ func (c checkpoints) save(ctx context.Context, call *registry.Call, name string)
 	if err := call.Confirm(ctx, fmt.Sprintf("Save the checkpoint %q. No file changes.", name)); err != nil {
 		return result, err
 	}
-	saved, err := call.Workspace.SaveCheckpoint(ctx, name, tracked.Files(c.git, call.Workspace))
+	saved, err := undo.Save(ctx, call.Workspace, name, tracked.Files(c.git, call.Workspace))
 	if err != nil {
 		return result, err
 	}
@@ -140,7 +142,7 @@ func (c checkpoints) save(ctx context.Context, call *registry.Call, name string)
 }
 
 func dropCheckpoint(ctx context.Context, call *registry.Call, name string) (fsHistory, error) {
-	store, err := call.Workspace.Journal(ctx)
+	store, err := txn.Journal(ctx, call.Workspace)
 	if err != nil {
 		return fsHistory{}, err
 	}
@@ -149,7 +151,7 @@ func dropCheckpoint(ctx context.Context, call *registry.Call, name string) (fsHi
 		err = call.Confirm(ctx, "Drop this checkpoint for good:\n"+lineOfCheckpoint(saved).String())
 	}
 	if err == nil {
-		err = call.Workspace.DropCheckpoint(ctx, name)
+		err = undo.Drop(ctx, call.Workspace, name)
 	}
 	return fsHistory{Dropped: name}, err
 }

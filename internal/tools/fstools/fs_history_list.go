@@ -13,6 +13,7 @@ import (
 	"paddock/internal/journal"
 	"paddock/internal/registry"
 	"paddock/internal/text"
+	"paddock/internal/workspace/txn"
 )
 
 const (
@@ -51,7 +52,7 @@ type historicalPath struct {
 }
 
 func listHistory(ctx context.Context, call *registry.Call, args fsHistoryArgs) (result fsHistory, err error) {
-	store, err := call.Workspace.Journal(ctx)
+	store, err := txn.Journal(ctx, call.Workspace)
 	if err != nil {
 		return result, err
 	}
@@ -157,8 +158,8 @@ func lineOfChange(store *journal.Store, c *journal.Change) historicalChange {
 		line.Problem = fault.From(c.Err).Message
 	case c.Outcome == journal.Interrupted:
 		line.Problem = "interrupted and taken back, but for these, which someone had changed since"
-	case c.Outcome == journal.SetAside:
-		line.Problem = "set aside in " + store.ShelfOf(c.ID)
+	case c.Outcome == journal.Quarantined:
+		line.Problem = "set aside in " + store.QuarantineOf(c.ID)
 	}
 	told := map[string]bool{} // by the line of another path
 	for _, entry := range c.Entries {

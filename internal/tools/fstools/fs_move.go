@@ -9,6 +9,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 type fsMoveArgs struct {
@@ -36,7 +37,7 @@ func moveEntry(ctx context.Context, call *registry.Call, args fsMoveArgs) (recei
 				WithHint("give the whole new path, with the file's name")
 		}
 	}
-	tx := call.Workspace.Begin(ctx)
+	tx := txn.Begin(ctx, call.Workspace)
 	if err := tx.Move(args.From, args.To, expected); err != nil {
 		return receipt.Receipt{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 type fsPatchArgs struct {
@@ -54,7 +55,7 @@ func patchFiles(ctx context.Context, call *registry.Call, args fsPatchArgs) (rec
 	if err != nil {
 		return receipt.Receipt{}, err
 	}
-	tx := call.Workspace.Begin(ctx)
+	tx := txn.Begin(ctx, call.Workspace)
 	for _, file := range files {
 		expected, err := text.ParseHashPrefix(file.ExpectedHash)
 		if err != nil {

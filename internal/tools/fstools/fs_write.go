@@ -9,6 +9,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
+	"paddock/internal/workspace/txn"
 )
 
 type fsWriteArgs struct {
@@ -36,7 +37,7 @@ func writeFile(ctx context.Context, call *registry.Call, args fsWriteArgs) (rece
 		return receipt.Receipt{}, fault.New(fault.InvalidArgument, "%s names a folder", text.QuotePath(args.Path)).
 			WithHint("name a file in it; the folders above a file are made with it")
 	}
-	tx := call.Workspace.Begin(ctx)
+	tx := txn.Begin(ctx, call.Workspace)
 	if err := tx.Write(args.Path, expected, args.compose); err != nil {
 		return receipt.Receipt{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
+	"paddock/internal/workspace/txn"
 )
 
 // Tools gives the family. git serves fs_read's revisions, and tells checkpoints what is tracked.
@@ -25,7 +26,7 @@ func UndoProbe(trusted bool) capability.Probe {
 		if !trusted {
 			return nil
 		}
-		if _, err := call.Workspace.Journal(ctx); err != nil {
+		if _, err := txn.Journal(ctx, call.Workspace); err != nil {
 			return []capability.Report{{Name: "undo", Detail: fault.From(err).Message + "; no change can be made"}}
 		}
 		return []capability.Report{{Name: "undo", Available: true}}

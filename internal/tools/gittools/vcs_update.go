@@ -8,7 +8,6 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/vcs/update"
-	"paddock/internal/workspace"
 )
 
 type vcsUpdateArgs struct {
@@ -52,7 +51,7 @@ func vcsUpdateTool(runner *update.Runner) *registry.Tool {
 		if err != nil {
 			return vcsUpdate{}, err
 		}
-		outcome, err := doUpdate(ctx, call.Workspace, runner, request, agreed)
+		outcome, err := runner.Do(ctx, call.Workspace, request, agreed)
 		if err != nil {
 			return vcsUpdate{}, err
 		}
@@ -61,17 +60,6 @@ func vcsUpdateTool(runner *update.Runner) *registry.Tool {
 		}
 		return describeUpdate(outcome, call.Budget), nil
 	})
-}
-
-func doUpdate(ctx context.Context, ws *workspace.Workspace, runner *update.Runner, request update.Request, agreed *update.Outcome) (outcome update.Outcome, err error) {
-	if request.Action != "worktree_add" {
-		return runner.Do(ctx, ws, request, agreed)
-	}
-	err = ws.WithoutRuns(func() (err error) {
-		outcome, err = runner.Do(ctx, ws, request, agreed)
-		return err
-	})
-	return outcome, err
 }
 
 // confirmUpdate gives what the person agreed to, or nil if nobody had to be asked now.

@@ -8,6 +8,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/run"
 	"paddock/internal/text"
+	"paddock/internal/workspace/guard"
 )
 
 type policyExplainArgs struct {
@@ -50,17 +51,17 @@ func policyExplainTool(commands *policy.Commands) *registry.Tool {
 }
 
 func explainPath(ctx context.Context, call *registry.Call, args policyExplainArgs) (policyExplanation, error) {
-	ruling, err := call.Workspace.Explain(ctx, args.Path)
+	decision, err := guard.Explain(ctx, call.Workspace, args.Path)
 	if fault.Is(err, fault.OutsideWorkspace) {
 		return policyExplanation{Path: args.Path, Verdict: "outside_workspace", Rule: fault.From(err).Message}, nil
 	} else if err != nil {
 		return policyExplanation{}, err
 	}
-	verdict := policyExplanation{Path: ruling.Path, Rule: ruling.Rule}
-	if ruling.Through != ruling.Path {
-		verdict.Through = ruling.Through
+	verdict := policyExplanation{Path: decision.Path, Rule: decision.Rule}
+	if decision.Through != decision.Path {
+		verdict.Through = decision.Through
 	}
-	switch ruling.Level {
+	switch decision.Level {
 	case policy.Denied:
 		verdict.Verdict = "denied"
 	case policy.Protected:

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 type lspRenameArgs struct {
@@ -46,7 +47,7 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 	if err := target.checkOneSymbol(files); err != nil {
 		return receipt.Receipt{}, err
 	}
-	tx := call.Workspace.Begin(ctx)
+	tx := txn.Begin(ctx, call.Workspace)
 	for _, file := range files {
 		err := tx.Edit(file.Source.Path.String(), file.Source.Hash().Prefix(), func(raw []byte) ([]byte, error) {
 			return text.FormatOf(raw).Edit(raw, func(content []byte) ([]byte, error) { return patch.ApplyEdits(content, file.Edits) })

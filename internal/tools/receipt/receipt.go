@@ -13,6 +13,7 @@ import (
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // Receipt is the result of every tool that changes files.
@@ -43,7 +44,7 @@ type File struct {
 
 // Finish commits a transaction, or with dryRun only shows what it would do, and gives the
 // receipt within the call's budget.
-func Finish(ctx context.Context, call *registry.Call, tx *workspace.Tx, dryRun bool) (Receipt, error) {
+func Finish(ctx context.Context, call *registry.Call, tx *txn.Tx, dryRun bool) (Receipt, error) {
 	done, err := Commit(call, tx, dryRun)
 	if err != nil {
 		return Receipt{}, err
@@ -53,7 +54,7 @@ func Finish(ctx context.Context, call *registry.Call, tx *workspace.Tx, dryRun b
 }
 
 // Commit notes the paths for the audit log first, so that a commit that fails names them too.
-func Commit(call *registry.Call, tx *workspace.Tx, dryRun bool) (*workspace.Receipt, error) {
+func Commit(call *registry.Call, tx *txn.Tx, dryRun bool) (*txn.Receipt, error) {
 	planned := tx.Preview()
 	for _, file := range planned.Files {
 		call.Touch(file.Path)
@@ -65,7 +66,7 @@ func Commit(call *registry.Call, tx *workspace.Tx, dryRun bool) (*workspace.Rece
 }
 
 // Describe fits a change to the call's budget, and records the new versions as seen by the session.
-func Describe(ctx context.Context, call *registry.Call, done *workspace.Receipt, dryRun bool) (Receipt, error) {
+func Describe(ctx context.Context, call *registry.Call, done *txn.Receipt, dryRun bool) (Receipt, error) {
 	const shortestLine = 16
 	shown := done.Files[:min(len(done.Files), call.Budget/shortestLine+1)]
 	files := make([]File, len(shown))
@@ -109,20 +110,20 @@ func Describe(ctx context.Context, call *registry.Call, done *workspace.Receipt,
 	return result, nil
 }
 
-func describeFile(change workspace.FileChange, dryRun bool) File {
+func describeFile(change txn.FileChange, dryRun bool) File {
 	file := File{Path: change.Path, Action: string(change.Action), From: change.From}
 	if change.Kind == workspace.Folder {
 		file.Path += "/"
 	}
-	if change.Kind == workspace.Regular && change.Action != workspace.Deleted && !dryRun {
+	if change.Kind == workspace.Regular && change.Action != txn.Deleted && !dryRun {
 		file.Hash = change.Hash.String()
 	}
 	before, beforeIsText := text.Decode(change.Before)
 	after, afterIsText := text.Decode(change.After)
 	switch change.Action {
-	case workspace.Deleted:
+	case txn.Deleted:
 		file.Removed = change.Lines
-	case workspace.Created, workspace.Modified:
+	case txn.Created, txn.Modified:
 		if !beforeIsText || !afterIsText {
 			break
 		}
@@ -145,12 +146,12 @@ func (f File) Summary() string {
 	if f.Hash != "" {
 		line += " " + f.Hash
 	}
-	switch workspace.Action(f.Action) {
-	case workspace.Unchanged:
+	switch txn.Action(f.Action) {
+	case txn.Unchanged:
 		line += " unchanged: the content is already in place"
-	case workspace.Moved:
+	case txn.Moved:
 		line += " moved from " + text.QuotePath(f.From)
-	case workspace.Modified:
+	case txn.Modified:
 		line += fmt.Sprintf(" +%d -%d", f.Added, f.Removed)
 	default:
 		line += fmt.Sprintf(" +%d -%d %s", f.Added, f.Removed, f.Action)

@@ -59,7 +59,7 @@ func reportJob(call *registry.Call, job *run.Job, offset int) jobReport {
 	r := jobReport{jobSummary: summarize(job, outcome), Sandbox: "off", Network: job.Network, Checkpoint: job.Checkpoint}
 	listRoom := min(call.Budget/8, 2<<10)
 	r.noteChanges(call, outcome, listRoom)
-	r.noteEviction(outcome, listRoom)
+	r.noteQuarantine(outcome, listRoom)
 	failed := outcome.State == run.TimedOut || outcome.State == run.Exited && outcome.Status != 0
 	if failed && job.Confined {
 		r.noteConfinement(job, min(listRoom, 120))
@@ -94,17 +94,17 @@ func (r *jobReport) noteChanges(call *registry.Call, outcome run.Outcome, room i
 	}
 }
 
-func (r *jobReport) noteEviction(outcome run.Outcome, room int) {
-	if evicted := outcome.Evicted; len(evicted.Paths) > 0 {
-		list, shown := listWithin(quoteAll(evicted.Paths), room)
-		r.SetAside = evicted.Paths[:shown]
-		r.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, strings.Join(evicted.Folders, " and "))
+func (r *jobReport) noteQuarantine(outcome run.Outcome, room int) {
+	if quarantined := outcome.Quarantined; len(quarantined.Paths) > 0 {
+		list, shown := listWithin(quoteAll(quarantined.Paths), room)
+		r.SetAside = quarantined.Paths[:shown]
+		r.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, strings.Join(quarantined.Folders, " and "))
 	}
 	if list, _ := listWithin(quoteAll(outcome.Altered), room); len(outcome.Altered) > 0 {
 		r.Note("warning: protected files changed during the run, which may have written them; the person must check %s", list)
 	}
-	if outcome.EvictionErr != nil {
-		r.Note("warning: the run may have left protected files, which the person must check: %s", fault.From(outcome.EvictionErr).Message)
+	if outcome.QuarantineErr != nil {
+		r.Note("warning: the run may have left protected files, which the person must check: %s", fault.From(outcome.QuarantineErr).Message)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"paddock/internal/tools/tracked"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
+	"paddock/internal/workspace/undo"
 )
 
 // replyTime is kept back from a call's deadline to say that a job goes on.
@@ -40,8 +42,8 @@ func (s *jobStarter) run(ctx context.Context, call *registry.Call, request run.R
 	}
 	job, err := s.runner.Start(ctx, registry.State[run.Session](call.Session), plan, run.Checkpoint{
 		Name: name,
-		Changes: func(ctx context.Context) ([]workspace.FileChange, error) {
-			return ws.ChangedSince(ctx, name, tracked.Files(s.git, ws))
+		Changes: func(ctx context.Context) ([]txn.FileChange, error) {
+			return undo.ChangedSince(ctx, ws, name, tracked.Files(s.git, ws))
 		},
 	})
 	if err != nil {
@@ -79,7 +81,7 @@ func (s *jobStarter) saveCheckpoint(ctx context.Context, ws *workspace.Workspace
 	}
 	mentioned := folder.String() + " " + filepath.ToSlash(strings.Join(argv, " "))
 	worktrees := slices.DeleteFunc(ws.Worktrees(), func(top string) bool { return !strings.Contains(mentioned, top) })
-	saved, err := ws.SaveCheckpoint(ctx, "", tracked.Files(s.git, ws), worktrees...)
+	saved, err := undo.Save(ctx, ws, "", tracked.Files(s.git, ws), worktrees...)
 	if err != nil {
 		return "", err
 	}

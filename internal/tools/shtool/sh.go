@@ -16,7 +16,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/vcs"
-	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 type shArgs struct {
@@ -90,7 +90,7 @@ func (r *shResult) commit(ctx context.Context, call *registry.Call, outcome *she
 		return err
 	}
 	// A file that sed -i or >> left as it was has been neither shown nor written.
-	made.Files = slices.DeleteFunc(made.Files, func(file workspace.FileChange) bool { return file.Action == workspace.Unchanged })
+	made.Files = slices.DeleteFunc(made.Files, func(file txn.FileChange) bool { return file.Action == txn.Unchanged })
 	budget := call.Budget
 	call.Budget /= 4
 	done, err := receipt.Describe(context.WithoutCancel(ctx), call, made, false)

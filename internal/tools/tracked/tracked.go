@@ -5,10 +5,11 @@ package tracked
 import (
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/undo"
 )
 
 // Files looks in the index of the checkout that ws lies in.
-func Files(git *vcs.Engine, ws *workspace.Workspace) workspace.Tracked {
+func Files(git *vcs.Engine, ws *workspace.Workspace) undo.Tracked {
 	checkout, err := git.Open(ws, "")
 	if err != nil {
 		return nil // with no repository, the ignore rules alone decide

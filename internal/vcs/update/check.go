@@ -13,6 +13,7 @@ import (
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 // named reports whether a path lies in the request's paths or, if it has none, in the workspace.
@@ -138,9 +139,9 @@ func (u *update) checkWrites(changes []change.Change, tree store.ID) error {
 }
 
 func (u *update) checkPlaces(changes []change.Change) error {
-	writes := make([]workspace.GitWrite, len(changes))
+	writes := make([]checkout.Write, len(changes))
 	for i, file := range changes {
-		writes[i] = workspace.GitWrite{Path: file.New.Path, Tracked: kindOf(file.Old.Mode), Becomes: kindOf(file.New.Mode)}
+		writes[i] = checkout.Write{Path: file.New.Path, Tracked: kindOf(file.Old.Mode), Becomes: kindOf(file.New.Mode)}
 	}
 	return u.Files().CheckWrites(u.ctx, writes)
 }

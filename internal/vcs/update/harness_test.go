@@ -13,6 +13,7 @@ import (
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/update"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 type (
@@ -44,7 +45,7 @@ func serve(t *testing.T, dir string) *served {
 	ws, err := workspace.Open(workspace.Options{Root: dir, Writable: true})
 	testkit.Must(t, err)
 	t.Cleanup(func() { ws.Close() })
-	runner := update.Runner{Engine: &vcs.Engine{}, Launcher: proc.NewLauncher(), Finder: proc.NewFinder(dir, os.Getenv)}
+	runner := update.Runner{Engine: &vcs.Engine{}, Launcher: proc.NewLauncher(), Finder: proc.NewFinder(dir, os.Getenv), Runs: &confine.Runs{}}
 	return &served{Repo: testkit.OpenRepo(t, dir), t: t, ws: ws, runner: runner}
 }
 

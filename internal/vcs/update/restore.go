@@ -9,6 +9,7 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 func (u *update) planRestore() (step, error) {
@@ -42,14 +43,14 @@ func (u *update) planRestore() (step, error) {
 	count := text.Count(len(changes), "file")
 	u.out.Intent, u.out.Summary = "discard the unstaged changes to "+count, "restored "+count
 	return step{
-		discard: func(tx *workspace.Tx) error { return u.stageContents(tx, changes) },
+		discard: func(tx *txn.Tx) error { return u.stageContents(tx, changes) },
 		finish:  func(u *update) error { return u.forgetStats(changes) },
 	}, nil
 }
 
 // stageContents has git convert the files into its scratch folder, so that the workspace is
 // written by a transaction like any other.
-func (u *update) stageContents(tx *workspace.Tx, changes []change.Change) error {
+func (u *update) stageContents(tx *txn.Tx, changes []change.Change) error {
 	const exported = "files/"
 	config := u.Store.Config()
 	var paths strings.Builder
@@ -66,7 +67,7 @@ func (u *update) stageContents(tx *workspace.Tx, changes []change.Change) error 
 	stats := u.Files().Stats()
 	defer stats.Close()
 	for _, file := range changes {
-		content := workspace.Content{Kind: workspace.Regular, Executable: file.New.Mode == store.ModeExecutable}
+		content := txn.Content{Kind: workspace.Regular, Executable: file.New.Mode == store.ModeExecutable}
 		if stat := stats.Lstat(file.New.Path); stat.Kind == workspace.Regular && !config.Bool("core.filemode", true) {
 			content.Executable = stat.Mode&0o100 != 0
 		}

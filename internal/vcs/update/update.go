@@ -12,6 +12,8 @@ import (
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/change"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
+	"paddock/internal/workspace/txn"
 )
 
 // Runner carries out requests. It is safe for concurrent use.
@@ -19,6 +21,7 @@ type Runner struct {
 	Engine   *vcs.Engine
 	Launcher *proc.Launcher
 	Finder   *proc.Finder
+	Runs     *confine.Runs
 }
 
 // Outcome is what an action did, or would do.
@@ -41,7 +44,7 @@ type File struct{ Status, Path string }
 // step is a checked plan.
 type step struct {
 	// discard, if set, stages what must go through the journal before finish.
-	discard func(tx *workspace.Tx) error
+	discard func(tx *txn.Tx) error
 	// finish runs under the write lock, on the repository as it is by then.
 	finish func(u *update) error
 }
@@ -71,7 +74,18 @@ func (r *Runner) Preview(ctx context.Context, ws *workspace.Workspace, request R
 }
 
 // Do carries a request out. If agreed is set, it fails unless that preview still holds.
-func (r *Runner) Do(ctx context.Context, ws *workspace.Workspace, request Request, agreed *Outcome) (Outcome, error) {
+func (r *Runner) Do(ctx context.Context, ws *workspace.Workspace, request Request, agreed *Outcome) (out Outcome, err error) {
+	if request.Action != "worktree_add" {
+		return r.do(ctx, ws, request, agreed)
+	}
+	err = r.Runs.WhileIdle(func() (err error) { // a new checkout brings protected files
+		out, err = r.do(ctx, ws, request, agreed)
+		return err
+	})
+	return out, err
+}
+
+func (r *Runner) do(ctx context.Context, ws *workspace.Workspace, request Request, agreed *Outcome) (Outcome, error) {
 	var out Outcome
 	var planned step
 	// A transaction takes the lock itself, and has its own preconditions.
@@ -88,7 +102,7 @@ func (r *Runner) Do(ctx context.Context, ws *workspace.Workspace, request Reques
 			return out, err
 		}
 	}
-	err := ws.Exclusively(ctx, func() error {
+	err := txn.Exclusively(ctx, ws, func() error {
 		return r.look(ctx, ws, request, &out, func(u *update) (err error) {
 			if !journalled {
 				planned, err = u.plan(agreed)
@@ -112,7 +126,7 @@ func (r *Runner) look(ctx context.Context, ws *workspace.Workspace, request Requ
 	if err := request.validate(); err != nil {
 		return err
 	}
-	if err := ws.CheckOnDisk(); err != nil {
+	if err := txn.CheckOnDisk(ws); err != nil {
 		return err
 	}
 	program, err := r.Program()
@@ -160,7 +174,7 @@ func (u *update) plan(agreed *Outcome) (step, error) {
 }
 
 func (u *update) commitDiscards(planned step) error {
-	tx := u.ws.Begin(u.ctx)
+	tx := txn.Begin(u.ctx, u.ws)
 	if err := planned.discard(tx); err != nil {
 		return err
 	}

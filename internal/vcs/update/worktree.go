@@ -15,6 +15,7 @@ import (
 	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 )
 
 var unsafeInName = regexp.MustCompile(`[^\p{L}\p{N}_.-]+`)
@@ -51,7 +52,7 @@ func (u *update) planWorktreeAdd() (step, error) {
 	if _, err := u.ws.ResolveEntry(folder); err == nil {
 		return step{}, fault.New(fault.Conflict, "%s exists already", folder).WithHint("choose another name with worktree")
 	}
-	if err := u.Files().CheckWrites(u.ctx, []workspace.GitWrite{{Path: folder, Becomes: workspace.Folder}}); err != nil {
+	if err := u.Files().CheckWrites(u.ctx, []checkout.Write{{Path: folder, Becomes: workspace.Folder}}); err != nil {
 		return step{}, err
 	}
 	files, err := change.Trees(u.ctx, u.Store, store.EmptyTree, to.tree, "")
@@ -65,7 +66,7 @@ func (u *update) planWorktreeAdd() (step, error) {
 	what := "the worktree " + folder + " on " + history.Printable(u.req.Branch) + " at " + u.out.Commit
 	u.out.Intent, u.out.Summary = "add "+what, "added "+what
 	return step{finish: func(u *update) error {
-		if err := u.ws.MakeWorktreesFolder(); err != nil {
+		if err := checkout.MakeWorktreesFolder(u.ws); err != nil {
 			return err
 		}
 		return u.withBranch(to, func() error { return u.addWorktree(folder, to.tree) })

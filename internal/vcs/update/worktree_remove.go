@@ -13,6 +13,7 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/history"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 func (u *update) planWorktreeRemove() (step, error) {
@@ -31,9 +32,9 @@ func (u *update) planWorktreeRemove() (step, error) {
 	u.out.Intent = "remove the worktree " + folder
 	u.out.Summary = "removed the worktree " + folder + "; the branch " + history.Printable(u.out.Branch) + " stays"
 	return step{
-		discard: func(tx *workspace.Tx) error {
+		discard: func(tx *txn.Tx) error {
 			for _, name := range loose {
-				if err := tx.Replace(text.QuotePath(name), workspace.Content{}); err != nil {
+				if err := tx.Replace(text.QuotePath(name), txn.Content{}); err != nil {
 					return fault.From(err).About(folder + " is kept, as its ignored files cannot be journalled")
 				}
 			}

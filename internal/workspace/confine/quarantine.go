@@ -1,0 +1,177 @@
+package confine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"paddock/internal/fault"
+	"paddock/internal/policy"
+	"paddock/internal/workspace"
+	"paddock/internal/workspace/internal/rawfs"
+	"paddock/internal/workspace/internal/rules"
+)
+
+// Quarantined is what Quarantine took out of the tree.
+type Quarantined struct {
+	Paths []string
+	// Folders are where in the journal it now lies.
+	Folders []string
+}
+
+// Quarantine moves into the journal what has been made since the survey at a name that may not be written.
+// A sandbox can protect what exists, but cannot stop a new .mcp.json or sub/.git from being made.
+func (s *Survey) Quarantine(ctx context.Context) (Quarantined, error) {
+	const maxRounds = 32 // each can uncover what the last one's finds had hidden
+	s.runs.mu.Lock()
+	defer s.runs.mu.Unlock()
+	var done Quarantined
+	var failures error
+	tried := map[string]bool{}
+	for range maxRounds {
+		covers, planted, err := s.findPlanted(ctx, tried)
+		if err != nil || len(covers)+len(planted) == 0 {
+			slices.Sort(done.Paths)
+			return done, errors.Join(failures, err)
+		}
+		if len(covers) > 0 {
+			planted = covers
+		}
+		var movable []string
+		for _, entry := range planted {
+			// The program owns what it made, and may have taken away the permission to move it.
+			if entry.reason == unreadableEntry {
+				tried[entry.rel+"/"] = true
+				if err := regain(s.view, entry.rel); err != nil {
+					failures = fault.New(fault.Denied, "%s cannot be listed", rawfs.Quote(entry.rel))
+				}
+				continue
+			}
+			tried[entry.rel] = true
+			_ = regain(s.view, entry.rel) // if it was needed, the move says so
+			movable = append(movable, entry.rel)
+		}
+		if err := done.take(ctx, s.ws, movable); err != nil {
+			failures, tried[policy.TemporaryPrefix] = err, true // what could not move now has such a name
+		}
+	}
+	return done, fault.New(fault.TooLarge, "new protected files are nested over %d deep", maxRounds)
+}
+
+func (done *Quarantined) take(ctx context.Context, ws *workspace.Workspace, rels []string) error {
+	missing := func(rel string) bool {
+		_, err := rawfs.Of(ws).Lstat(rel)
+		return rawfs.IsMissing(err)
+	}
+	rels = slices.DeleteFunc(rels, missing)
+	if len(rels) == 0 {
+		return nil
+	}
+	folder, err := moveToJournal(ctx, ws, rels)
+	if folder != "" {
+		done.Folders = append(done.Folders, folder)
+		done.Paths = append(done.Paths, slices.DeleteFunc(rels, func(rel string) bool { return !missing(rel) })...)
+	}
+	return err
+}
+
+// regain gives the owner back the use of the folders down to rel: to enter each, and to change the
+// last two.
+func regain(view rawfs.View, rel string) error {
+	if info, err := os.Stat(view.Dir); err == nil && info.Mode().Perm()&0o700 != 0o700 {
+		_ = os.Chmod(view.Dir, info.Mode()|0o700) // what follows fails if this was needed
+	}
+	names := strings.Split(rel, "/")
+	for i, name := range names {
+		needed := fs.FileMode(0o500)
+		if i >= len(names)-2 {
+			needed = 0o700
+		}
+		parent, err := view.Disk().Folder(cmp.Or(path.Join(names[:i]...), "."))
+		if err != nil {
+			return err
+		}
+		info, err := parent.Lstat(name)
+		if err == nil && info.IsDir() && info.Mode()&needed != needed {
+			err = parent.Chmod(name, info.Mode()|needed)
+		}
+		if err := errors.Join(err, parent.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findPlanted finds what is new and restricted. Covers change the decisions on other entries, or keep
+// them from view, so they must go first: what they cover may be the person's own.
+func (s *Survey) findPlanted(ctx context.Context, tried map[string]bool) (covers, planted []restricted, err error) {
+	// The guards are those from before the run.
+	g := *s.guards
+	g.Checker = s.ws.Checker()
+	found, _, err := findRestricted(ctx, s.ws, &g)
+	for _, entry := range found {
+		name := path.Base(entry.rel)
+		switch {
+		case s.wasRestricted(entry.rel), tried[entry.rel]:
+		case strings.HasPrefix(name, policy.TemporaryPrefix):
+			// Files by this name are a change in flight. A folder could hold a repository.
+			if entry.kind == rawfs.Folder && !tried[policy.TemporaryPrefix] {
+				planted = append(planted, entry)
+			}
+		case entry.reason == unreadableEntry:
+			if !tried[entry.rel+"/"] {
+				covers = append(covers, entry)
+			}
+		case entry.reason == gitEntry:
+			if !isWorktree(s.view, path.Dir(entry.rel)) {
+				planted = append(planted, entry)
+			}
+		case policy.Fold(name) == policy.IgnoreFile:
+			covers = append(covers, entry)
+		case entry.kind == rawfs.Folder && s.view.IsGitDir(entry.rel):
+			if head := path.Join(entry.rel, "HEAD"); !tried[head] {
+				covers = append(covers, restricted{rel: head, reason: deniedEntry})
+			}
+		case entry.rel == ".", entry.kind == rawfs.Folder && rules.HasUnreadableRules(g.Checker, entry.rel):
+			if file := path.Join(entry.rel, policy.IgnoreFile); !tried[file] {
+				covers = append(covers, restricted{rel: file, reason: deniedEntry})
+			}
+		case s.existed(entry): // the person has added a rule meanwhile
+		case entry.reason == deniedEntry && g.Checker.Check(entry.rel, entry.kind == rawfs.Folder).Level == policy.Open: // a socket
+		case entry.reason == deniedEntry && entry.ignored && entry.kind != rawfs.Folder && !strings.Contains("/"+path.Join(path.Base(path.Dir(entry.rel)), name), "/."):
+			// Packages bring keys and certificates for their own tests. No host reads them, and
+			// they stay denied. A denied folder is not searched, and so could hold anything.
+		default:
+			planted = append(planted, entry)
+		}
+	}
+	return covers, planted, err
+}
+
+func (s *Survey) wasRestricted(rel string) bool {
+	for !s.known[rel] && rel != "." {
+		rel = path.Dir(rel)
+	}
+	return s.known[rel]
+}
+
+func (s *Survey) existed(entry restricted) bool {
+	before, found := s.listing.Find(entry.rel)
+	return found && before.Kind == entry.kind && entry.reason == deniedEntry
+}
+
+// isWorktree reports whether the repository has a checkout on record in a folder. Only Paddock or
+// the person can have added one, as the record is read-only to a run.
+func isWorktree(view rawfs.View, folder string) bool {
+	outer, _ := view.Repository()
+	if outer == nil || folder == "." {
+		return false
+	}
+	nested, _ := outer.Nested(view.Abs(folder))
+	return nested != nil && nested.CommonDir == outer.CommonDir && !strings.HasPrefix(nested.GitDir, nested.Top)
+}

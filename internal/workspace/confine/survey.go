@@ -1,0 +1,191 @@
+// Package confine turns policy into paths for a sandbox, and cleans up after a run.
+//
+// Policy goes by name, and a sandbox by what exists. So a Survey lists the files that a program
+// must not see or write before it starts, and afterwards quarantines whatever it made under a name
+// that no tool may write.
+package confine
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"paddock/internal/policy"
+	"paddock/internal/workspace"
+	"paddock/internal/workspace/gitdir"
+	"paddock/internal/workspace/guard"
+	"paddock/internal/workspace/internal/disk"
+	"paddock/internal/workspace/internal/rawfs"
+)
+
+// Survey is the policy as it stands now, spelt out as paths for a sandbox to enforce on another
+// program. Exported paths are absolute, and only their last name may be a link.
+type Survey struct {
+	Root string
+	// Redaction holds what may not be read, in the working tree and in Git's folders.
+	gitdir.Redaction
+	// ReadOnly may be neither changed nor replaced.
+	ReadOnly []string
+	// Borrowed are the folders outside the root that git must read.
+	Borrowed []string
+	// Denied are the hidden files and folders of the working tree, from the root.
+	Denied []string
+
+	ws      *workspace.Workspace
+	view    rawfs.View
+	runs    *Runs // nil unless from Runs.Begin
+	guards  *guard.Set
+	known   map[string]bool
+	listing *workspace.Listing
+	// stamps are those of what is protected.
+	stamps map[string]disk.Info
+}
+
+// maxMountPath is short of the longest path that Linux can mount on. What is restricted further down
+// is hidden with a folder above it.
+const maxMountPath = 4000
+
+// restricted is something on disk that tools may not write.
+type restricted struct {
+	rel     string
+	kind    rawfs.Kind
+	reason  reason
+	ignored bool
+}
+
+type reason uint8
+
+const (
+	protectedEntry reason = iota
+	deniedEntry
+	gitEntry        // a .git
+	unreadableEntry // a folder that cannot be listed, and so could hold anything
+)
+
+// Take surveys the tree on disk, what Git ignores included.
+func Take(ctx context.Context, ws *workspace.Workspace) (*Survey, error) {
+	ws = ws.OnDisk()
+	view := rawfs.Of(ws)
+	g, err := guard.Find(ctx, ws, ws.Checker())
+	if err != nil {
+		return nil, err
+	}
+	if err := g.PinWorktrees(); err != nil {
+		return nil, err
+	}
+	found, listing, err := findRestricted(ctx, ws, g)
+	if err != nil {
+		return nil, err
+	}
+	s := &Survey{Root: view.Dir, ws: ws, view: view, guards: g, listing: listing, known: map[string]bool{}, stamps: map[string]disk.Info{}}
+	for _, entry := range found {
+		// Hide FIFOs, but do not record them as existing: a regular file created later under that name
+		// must still be quarantined.
+		if entry.kind != rawfs.Special || g.Check(entry.rel, rawfs.Special).Level != policy.Open {
+			s.known[entry.rel] = true
+		}
+		abs := view.Abs(entry.rel)
+		for len(abs) > maxMountPath && entry.rel != "." {
+			abs, entry.rel, entry.reason = filepath.Dir(abs), path.Dir(entry.rel), unreadableEntry
+		}
+		switch entry.reason {
+		case deniedEntry, unreadableEntry:
+			s.Hidden, s.Denied = append(s.Hidden, abs), append(s.Denied, entry.rel)
+		case gitEntry, protectedEntry:
+			s.ReadOnly = append(s.ReadOnly, abs)
+			if entry.reason == protectedEntry {
+				s.stamps[entry.rel], _ = stamp(view, entry.rel) // one that is gone differs from any that comes
+			}
+			if entry.reason == gitEntry && entry.kind == rawfs.Folder {
+				s.Add(abs)
+			}
+		}
+	}
+	for _, protected := range view.Protected { // the operator may let a program write where they are
+		if abs, err := filepath.EvalSymlinks(protected.Path); err == nil && len(view.NamesOf(abs)) == 0 {
+			s.ReadOnly = append(s.ReadOnly, abs)
+		}
+	}
+	// A repository above the root stays out of sight, as its objects hold what lies beside the root.
+	if repo, _ := view.Repository(); repo != nil && repo.Top == view.Dir {
+		gitDirs, objectDirs := repo.Borrowed()
+		for _, dir := range gitDirs {
+			s.Add(dir)
+		}
+		s.Borrowed, s.ReadOnly = slices.Concat(gitDirs, objectDirs), append(s.ReadOnly, gitDirs...)
+	}
+	return s, nil
+}
+
+// findRestricted lists, sorted, the outermost entries that are denied or protected.
+func findRestricted(ctx context.Context, ws *workspace.Workspace, g *guard.Set) ([]restricted, *workspace.Listing, error) {
+	view := rawfs.Of(ws)
+	if view.IsGitDir(".") {
+		return []restricted{{rel: ".", kind: rawfs.Folder, reason: deniedEntry}}, &workspace.Listing{}, nil
+	}
+	listing, err := ws.Walk(ctx, workspace.Path{}, workspace.WalkOptions{IncludeIgnored: true, Resident: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	var found []restricted
+	add := func(rel string, reason reason) {
+		info, err := view.Lstat(rel)
+		// A folder that can be listed but not entered keeps its own rules from being read.
+		for err != nil && !rawfs.IsMissing(err) && rel != "." {
+			rel, reason = path.Dir(rel), unreadableEntry
+			info, err = view.Lstat(rel)
+		}
+		if !rawfs.IsMissing(err) {
+			found = append(found, restricted{rel: rel, kind: rawfs.KindOf(info.Mode), reason: reason})
+		}
+	}
+	add(".git", gitEntry)
+	for _, folder := range listing.Unreadable {
+		add(folder.String(), unreadableEntry)
+	}
+	if ws.Checker().Check(".", true).Level == policy.Denied && len(listing.Unreadable) == 0 {
+		found = append(found, restricted{rel: ".", kind: rawfs.Folder, reason: deniedEntry})
+	}
+	for i := range listing.Entries {
+		switch entry := &listing.Entries[i]; {
+		// A socket or a pipe in the tree leads to a program outside the sandbox.
+		case entry.Denied, entry.Kind == rawfs.Special:
+			found = append(found, restricted{entry.Path.String(), entry.Kind, deniedEntry, entry.Ignored})
+		case entry.Protected, g.Covers(entry):
+			add(entry.Path.String(), protectedEntry)
+		case entry.Repository:
+			add(entry.Path.String()+"/.git", gitEntry)
+		}
+	}
+	for _, rel := range g.Pinned {
+		if g.Checker.Check(rel, true).Level == policy.Open {
+			add(rel, protectedEntry)
+		}
+	}
+	return outermost(found), listing, nil
+}
+
+// outermost drops repeats, and what a folder above already restricts as much.
+func outermost(found []restricted) []restricted {
+	slices.SortFunc(found, func(a, b restricted) int {
+		if order := strings.Compare(a.rel, b.rel); order != 0 {
+			return order
+		}
+		return int(b.reason) - int(a.reason)
+	})
+	found = slices.CompactFunc(found, func(a, b restricted) bool { return a.rel == b.rel })
+	folders := map[string]bool{}
+	return slices.DeleteFunc(found, func(entry restricted) bool {
+		if entry.kind == rawfs.Folder {
+			folders[entry.rel] = true
+		}
+		for above := path.Dir(entry.rel); above != "." && entry.reason == protectedEntry; above = path.Dir(above) {
+			if folders[above] {
+				return true
+			}
+		}
+		return false
+	})
+}

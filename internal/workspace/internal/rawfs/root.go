@@ -1,0 +1,60 @@
+// Package rawfs is the workspace before policy: the tree on disk, the changes staged over it, and
+// the links through it. Whatever it is asked for, it opens, so each caller checks policy first.
+//
+// It is internal to workspace, which is what makes policy impossible to skip: no engine or tool can
+// import it, and so none can make a Path or reach a View.
+package rawfs
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"paddock/internal/policy"
+	"paddock/internal/workspace/gitdir"
+	"paddock/internal/workspace/internal/disk"
+)
+
+// Root is what all views of one workspace share.
+type Root struct {
+	// Dir is absolute, with links resolved.
+	Dir string
+	// Policy has the operator's rules and the built-in ones.
+	Policy *policy.Scope
+	// Protected are the operator's own files, by their paths on this machine.
+	Protected []policy.NamedPath
+	// Writer is nil when read-only.
+	Writer *Writer
+
+	given string // absolute, as the operator spelt it
+	info  fs.FileInfo
+	disk  *disk.Root
+	repo  atomic.Pointer[gitdir.Repo]
+	hold  repositoryHold
+}
+
+// OpenRoot opens a folder. It reads nothing in it.
+func OpenRoot(dir string) (_ *Root, err error) {
+	r := &Root{}
+	r.given, err = filepath.Abs(dir)
+	if err == nil {
+		r.Dir, err = filepath.EvalSymlinks(r.given)
+	}
+	if err == nil {
+		r.info, err = os.Stat(r.Dir)
+	}
+	if err == nil {
+		r.disk, err = disk.OpenRoot(r.Dir)
+	}
+	return r, err
+}
+
+// Disk is the open folder.
+func (r *Root) Disk() *disk.Root { return r.disk }
+
+// Abs spells a path from the root for another program.
+func (r *Root) Abs(rel string) string { return filepath.Join(r.Dir, filepath.FromSlash(rel)) }
+
+// Close releases the folder.
+func (r *Root) Close() error { return r.disk.Close() }

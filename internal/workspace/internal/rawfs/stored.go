@@ -1,0 +1,51 @@
+package rawfs
+
+import (
+	"io/fs"
+
+	"paddock/internal/journal"
+	"paddock/internal/workspace/internal/disk"
+)
+
+var storedKinds = [...]journal.Kind{Absent: journal.Absent, Regular: journal.File, Folder: journal.Folder, Link: journal.Link, Special: journal.Unsaved}
+
+// Stored is the state as the journal keeps it.
+func (s State) Stored() journal.State {
+	Stored := journal.State{Kind: storedKinds[s.Kind], Hash: s.Hash, Target: s.Target}
+	if (s.Kind == Regular || s.Kind == Folder) && !s.Fresh {
+		Stored.Mode, Stored.UID, Stored.GID = s.Info.Mode&^fs.ModeType, s.Info.UID, s.Info.GID
+	}
+	if s.Kind == Regular {
+		Stored.Size = s.Info.Size
+	}
+	return Stored
+}
+
+// StateOf is the reverse of Stored. content is nil unless the journal has the bytes.
+func StateOf(Stored journal.State, content *journal.Content) State {
+	s := State{Hash: Stored.Hash, Target: Stored.Target, Saved: content}
+	s.Info = disk.Info{Mode: Stored.Mode, Size: Stored.Size, UID: Stored.UID, GID: Stored.GID}
+	switch Stored.Kind {
+	case journal.File:
+		s.Kind = Regular
+	case journal.Folder:
+		s.Kind, s.Info.Mode = Folder, Stored.Mode|fs.ModeDir
+	case journal.Link:
+		s.Kind, s.Info.Mode = Link, fs.ModeSymlink|fs.ModePerm
+	case journal.Unsaved:
+		s.Kind = Special
+	default:
+	}
+	return s
+}
+
+// ChangesOf gives the changes that a record describes.
+func ChangesOf(record *journal.Change) []Change {
+	changes := make([]Change, len(record.Entries))
+	for i, entry := range record.Entries {
+		c := Change{entry.Path, StateOf(entry.Before, entry.Content), StateOf(entry.After, nil)}
+		c.After.Origin, c.After.Fresh = entry.From, entry.After.Mode == 0 && entry.From == ""
+		changes[i] = c
+	}
+	return changes
+}

@@ -1,0 +1,61 @@
+package rawfs
+
+import (
+	"os"
+	"path"
+
+	"paddock/internal/journal"
+)
+
+// Writer is the right to change the disk.
+type Writer struct {
+	// Turn is where this process's writers queue, so that only the first polls the file lock.
+	Turn chan struct{}
+	// Journal is nil if none is kept.
+	Journal *journal.Store
+	// Inject, if set, is asked before each step that writes, and fails it by returning an error.
+	Inject func(step string) error
+
+	root *Root
+}
+
+// NewWriter grants changes under a root. kept may be nil.
+func NewWriter(root *Root, kept *journal.Options) *Writer {
+	w := &Writer{Turn: make(chan struct{}, 1), root: root}
+	if kept != nil {
+		w.Journal, w.Inject = journal.New(root.Dir, *kept), kept.Step
+	}
+	return w
+}
+
+// Step announces a step that writes.
+func (w *Writer) Step(name string) error {
+	if w.Inject == nil {
+		return nil
+	}
+	return w.Inject(name)
+}
+
+// Rename moves an entry, replacing a file that is there.
+func (w *Writer) Rename(from, to string) error {
+	if err := w.Step("rename"); err != nil {
+		return err
+	}
+	return w.root.Disk().Rename(from, to)
+}
+
+// InFolder takes one step on an entry, by its single name in the folder that holds it.
+func (w *Writer) InFolder(step, rel string, act func(folder *os.Root, name string) error) error {
+	if err := w.Step(step); err != nil {
+		return err
+	}
+	folder, err := w.root.Disk().Folder(path.Dir(rel))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return act(folder, path.Base(rel))
+}
+
+// Remove deletes a file, a link or an empty folder.
+func (w *Writer) Remove(rel string) error { return w.InFolder("remove", rel, (*os.Root).Remove) }

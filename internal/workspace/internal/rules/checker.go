@@ -1,0 +1,88 @@
+// Package rules applies policy to the real tree. It reads what each folder adds, such as a
+// .paddockignore, and checks every name that a path passes through on its way over links.
+package rules
+
+import (
+	"path"
+	"strings"
+	"sync"
+
+	"paddock/internal/policy"
+	"paddock/internal/workspace/internal/rawfs"
+)
+
+// Checker decides on names that need not exist, such as those from history. It remembers what it
+// read of each folder, so make one for each call. It is safe for concurrent use.
+type Checker struct {
+	view       rawfs.View
+	ignoreFile IgnoreFiles
+
+	mu     sync.Mutex
+	scopes map[string]*policy.Scope
+}
+
+// IgnoreFiles is asked once for each path where a .paddockignore could stand. It gives the content
+// of another version of that file, such as a commit's, with a label for decisions, or nil.
+type IgnoreFiles func(rel string) (content []byte, label string)
+
+// New starts a checker on the policy as it stands now. more, if not nil, adds denials.
+func New(view rawfs.View, more IgnoreFiles) *Checker {
+	return &Checker{view: view, ignoreFile: more, scopes: map[string]*policy.Scope{}}
+}
+
+// ScopeOf gives the rules in force in a folder.
+func ScopeOf(c *Checker, folder string) *policy.Scope {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.scope(folder)
+}
+
+// HasUnreadableRules reports whether a folder is denied because its own .paddockignore cannot be read.
+func HasUnreadableRules(c *Checker, folder string) bool {
+	return ScopeOf(c, folder).Inherited().Rule == rawfs.Quote(path.Join(folder, policy.IgnoreFile))+unreadableRules
+}
+
+// Denied reports whether the content of a file by this name must be withheld.
+func (c *Checker) Denied(rel string) bool { return c.Check(rel, false).Level == policy.Denied }
+
+// Check decides on a path from the root, with "/" between names, following no link.
+func (c *Checker) Check(rel string, isDir bool) policy.Decision {
+	if rel != path.Clean(rel) || rel == ".." || strings.HasPrefix(rel, "../") || path.IsAbs(rel) || len(rel) > rawfs.MaxPathBytes {
+		// Only a crafted Git tree holds such a name.
+		return policy.Decision{Level: policy.Denied, Rule: "the rule that a path stays inside the workspace"}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if rel == "." {
+		return c.scope(rel).Inherited()
+	}
+	decision := c.scope(path.Dir(rel)).Check(path.Base(rel), isDir)
+	if isDir && decision.Level != policy.Denied {
+		if closed := c.scope(rel).Inherited(); closed.Level == policy.Denied {
+			return closed
+		}
+	}
+	return decision
+}
+
+func (c *Checker) scope(folder string) *policy.Scope {
+	scope := c.scopes[folder]
+	if scope != nil {
+		return scope
+	}
+	if folder == "." {
+		scope = RootScope(c.view, OuterFiles(c.view, policy.IgnoreFile))
+	} else {
+		scope = c.scope(path.Dir(folder)).Enter(path.Base(folder))
+	}
+	if scope.Inherited().Level != policy.Denied {
+		scope = ReadFolderPolicy(c.view, folder).Apply(scope, folder)
+		if c.ignoreFile != nil {
+			if content, label := c.ignoreFile(path.Join(folder, policy.IgnoreFile)); content != nil {
+				scope = scope.WithIgnoreFile(label, "", content)
+			}
+		}
+	}
+	c.scopes[folder] = scope
+	return scope
+}

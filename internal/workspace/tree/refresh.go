@@ -1,0 +1,339 @@
+package tree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"paddock/internal/fault"
+	"paddock/internal/ignore"
+	"paddock/internal/policy"
+	"paddock/internal/workspace/internal/disk"
+	"paddock/internal/workspace/internal/rawfs"
+	"paddock/internal/workspace/internal/rules"
+)
+
+// pass is one walk's work of bringing nodes up to date. A cancelled pass leaves every node either
+// done or still marked, so the next one carries on.
+type pass struct {
+	*tree
+	ctx      context.Context
+	view     rawfs.View
+	versions bool
+	started  time.Time
+
+	queue   chan *node
+	pending atomic.Int64 // folders scheduled and not yet visited
+	failure atomic.Pointer[error]
+}
+
+func (t *tree) newPass(ctx context.Context, view rawfs.View, versions bool) *pass {
+	return &pass{tree: t, ctx: ctx, view: view, versions: versions, started: time.Now()}
+}
+
+// run refreshes one folder, and if deep all below it.
+func (p *pass) run(n *node, deep bool) error {
+	if n.settled {
+		return nil
+	}
+	cursor := p.view.Disk().Cursor()
+	defer cursor.Close()
+	if !deep {
+		p.refresh(n, cursor)
+		return p.ctx.Err()
+	}
+	// A short queue feeds every core, and otherwise keeps a worker in one branch, near its cursor.
+	p.queue = make(chan *node, 16*runtime.GOMAXPROCS(0))
+	p.schedule(n, cursor)
+	var others sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) - 1 {
+		others.Go(func() {
+			cursor := p.view.Disk().Cursor()
+			defer cursor.Close()
+			p.work(cursor)
+		})
+	}
+	p.work(cursor)
+	others.Wait()
+	if err := p.failure.Load(); err != nil {
+		return *err
+	}
+	n.sum()
+	return nil
+}
+
+func (p *pass) work(cursor *disk.Cursor) {
+	for next := range p.queue {
+		p.visit(next, cursor)
+	}
+}
+
+func (p *pass) schedule(n *node, cursor *disk.Cursor) {
+	p.pending.Add(1)
+	select {
+	case p.queue <- n:
+	default:
+		p.visit(n, cursor)
+	}
+}
+
+func (p *pass) visit(n *node, cursor *disk.Cursor) {
+	defer func() {
+		if p.pending.Add(-1) == 0 {
+			close(p.queue)
+		}
+	}()
+	var err error
+	defer func() {
+		if err != nil {
+			failure := err
+			p.failure.CompareAndSwap(nil, &failure)
+		}
+	}()
+	defer fault.Recover(&err)
+	err = p.ctx.Err()
+	if err != nil {
+		return
+	}
+	p.refresh(n, cursor)
+	err = p.ctx.Err()
+	if err != nil {
+		return
+	}
+	for i := range n.children {
+		if below := n.children[i].node; below != nil && !below.settled {
+			p.schedule(below, cursor)
+		}
+	}
+}
+
+// sum carries versions, sizes and settledness up from the folders below.
+func (n *node) sum() {
+	if n.settled {
+		return
+	}
+	n.settled, n.size = n.watch != 0 && !n.changed, len(n.children)
+	for i := range n.children {
+		if below := n.children[i].node; below != nil {
+			below.sum()
+			n.settled = n.settled && below.settled
+			n.size += below.size
+			n.version = max(n.version, below.version)
+		}
+	}
+}
+
+// refresh brings one folder's own entries up to date.
+func (p *pass) refresh(n *node, cursor *disk.Cursor) {
+	if n.watch != 0 && !n.changed {
+		return
+	}
+	rel := cmp.Or(n.rel, ".")
+	if !p.view.Staged.IsEmpty() {
+		entries, err := p.view.List(rel)
+		p.relist(n, entries, err)
+		return
+	}
+	if !n.changed && !p.passing && p.sweepIfSame(n, cursor) {
+		return
+	}
+	dir, err := cursor.OpenDir(rel)
+	if err != nil {
+		p.relist(n, nil, err)
+		return
+	}
+	defer dir.Close()
+	// A managed worktree is swept: some of its rules lie in other folders, of which no event here tells.
+	if n.watch == 0 && (n.version == 0 || n.unreadable) && !policy.InWorktree(n.rel) {
+		p.watches.add(n, dir) // before reading, so that no change falls between the two
+	}
+	if n.watch == 0 && !p.passing {
+		p.restamp(dir, ".", &n.stamp)
+	}
+	entries, err := dir.List()
+	p.relist(n, rawfs.SortedByName(entries), err)
+	p.sweepFiles(n, dir)
+}
+
+// sweepIfSame does all the work for an unwatched folder whose names and rules are as they were.
+func (p *pass) sweepIfSame(n *node, cursor *disk.Cursor) bool {
+	// A file of rules is edited without a change to its folder's stamp.
+	if !n.stamp.trusted || n.hasRules && p.ownRulesChanged(n) {
+		return false
+	}
+	rel := cmp.Or(n.rel, ".")
+	if !p.versions {
+		info, err := cursor.LstatDir(rel)
+		return err == nil && info == n.stamp.info
+	}
+	dir, err := cursor.PeekDir(rel)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	if p.restamp(dir, ".", &n.stamp) {
+		return false
+	}
+	p.sweepFiles(n, dir)
+	return true
+}
+
+// restamp takes a new stamp and reports whether the entry may have changed since the last.
+func (p *pass) restamp(dir disk.Dir, name string, s *stamp) bool {
+	info, err := dir.Lstat(name)
+	changed := !s.trusted || s.info != info
+	if changed {
+		*s = stamp{info, err == nil && !info.Recent(p.started)}
+	}
+	return changed
+}
+
+func (p *pass) sweepFiles(n *node, dir disk.Dir) {
+	if n.watch != 0 || !p.versions {
+		return
+	}
+	for i := range n.children {
+		c := &n.children[i]
+		if c.kind == rawfs.Folder || c.ignored && !p.includeIgnored {
+			continue
+		}
+		if c.stamp == nil {
+			c.stamp = &stamp{}
+		}
+		if p.restamp(dir, n.name(c), c.stamp) {
+			c.version = nextVersion()
+			n.version = c.version
+		}
+	}
+}
+
+func (p *pass) ownRulesChanged(n *node) bool {
+	gitignore, _ := p.view.ReadRules(path.Join(n.rel, ".gitignore"))
+	return gitignore != n.own.gitignore || rules.ReadFolderPolicy(p.view, cmp.Or(n.rel, ".")) != n.own.policy
+}
+
+// relist replaces a folder's children with what it holds now, keeping what has not changed.
+func (p *pass) relist(n *node, entries []disk.Entry, err error) {
+	unreadable := err != nil && !rawfs.IsMissing(err) && !errors.Is(err, disk.ErrLink)
+	if err != nil {
+		entries = nil
+	}
+	rulesChanged := p.followRules(n, entries)
+	if n.denied() {
+		entries = nil
+	}
+	differs := rulesChanged || unreadable != n.unreadable
+	prefix, old := n.prefix(), n.children
+	children := make([]child, 0, len(entries))
+	drop := func() {
+		if old[0].node != nil {
+			p.forget(old[0].node)
+		}
+		old, differs = old[1:], true
+	}
+	for _, entry := range entries {
+		// Under a huge ignore file, one folder can outlast the call.
+		err = p.ctx.Err()
+		if err != nil {
+			break
+		}
+		if entry.Name == ".git" {
+			continue
+		}
+		for len(old) > 0 && old[0].rel[len(prefix):] < entry.Name {
+			drop()
+		}
+		kind := rawfs.KindOf(entry.Type)
+		known := len(old) > 0 && old[0].rel[len(prefix):] == entry.Name
+		if known && (old[0].kind != kind || n.touched[entry.Name] || n.watch == 0 && old[0].node != nil && old[0].node.watch != 0) {
+			// The last case: no event would tell that a watched folder has lost its place here.
+			drop()
+			known = false
+		}
+		var c child
+		if known {
+			c, old = old[0], old[1:]
+		} else {
+			c, differs = child{rel: prefix + entry.Name, kind: kind}, true
+		}
+		if !known || rulesChanged {
+			p.classify(n, &c, entry.Name)
+		}
+		children = append(children, c)
+	}
+	for len(old) > 0 {
+		drop()
+	}
+	// A folder that failed is tried again each time: the cause, such as a lack of descriptors, may
+	// pass without an event.
+	n.children, n.unreadable, n.changed, n.touched = children, unreadable, err != nil, nil
+	if differs {
+		n.version = nextVersion()
+	}
+}
+
+func (p *pass) classify(n *node, c *child, name string) {
+	isDir := c.kind == rawfs.Folder
+	level := n.rules.scope.Check(name, isDir).Level
+	c.denied, c.protected = level == policy.Denied, level == policy.Protected
+	c.ignored = n.rules.ignored || n.rules.ignore != nil && n.rules.ignore.Ignores(n.rules.prefix+c.rel, isDir)
+	c.guarded = c.kind == rawfs.Link && level != policy.Open || (isDir || c.kind == rawfs.Link) && policy.HoldsGuarded(name)
+	switch {
+	case !isDir:
+		if c.version == 0 && !p.passing {
+			c.version = nextVersion()
+		}
+	case !c.denied && (!c.ignored || p.includeIgnored):
+		c.node = p.adopt(n, c, c.node)
+	case c.node != nil:
+		p.forget(c.node)
+		c.node = nil
+	}
+}
+
+// followRules reads the rules that a folder's entries add, and reports whether those in force have
+// changed.
+func (p *pass) followRules(n *node, entries []disk.Entry) bool {
+	var own ownRules
+	n.hasRules = policy.InWorktree(n.rel)
+	if n.hasRules {
+		own.policy = rules.ReadFolderPolicy(p.view, n.rel)
+	}
+	for _, entry := range entries {
+		switch {
+		case entry.Name == ".gitignore":
+			n.hasRules = true
+			own.gitignore, _ = p.view.ReadRules(path.Join(n.rel, entry.Name)) // as git, which skips one it cannot read
+		case entry.Name == ".git":
+			own.hasGit = n.rel != ""
+		case strings.EqualFold(entry.Name, "HEAD"), strings.EqualFold(entry.Name, policy.IgnoreFile):
+			n.hasRules = true
+			own.policy = rules.ReadFolderPolicy(p.view, cmp.Or(n.rel, "."))
+		}
+	}
+	if own.hasGit || n.repo != nil {
+		n.repo, _ = n.inherited.repo.Nested(filepath.Join(p.view.Dir, filepath.FromSlash(n.rel)))
+		own.excludes = excludesOf(n.repo)
+		p.noteRepository(n, own.hasGit)
+	}
+	if own == n.own && n.rules.scope != nil {
+		return false
+	}
+	r := n.inherited
+	r.scope = own.policy.Apply(r.scope, cmp.Or(n.rel, "."))
+	folder := r.prefix + n.prefix()
+	if own.hasGit {
+		// A checkout of its own answers to none of the ignore rules round it.
+		r.ignore, r.repo = (*ignore.Stack)(nil).Push(folder, ignore.Parse(own.excludes)), cmp.Or(n.repo, r.repo)
+	}
+	r.ignore = r.ignore.Push(folder, ignore.Parse(own.gitignore))
+	n.own, n.rules = own, r
+	return true
+}

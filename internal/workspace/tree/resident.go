@@ -1,0 +1,54 @@
+package tree
+
+import (
+	"context"
+	"sync/atomic"
+
+	"paddock/internal/workspace/internal/rawfs"
+)
+
+// resident keeps the tree in memory between calls. A folder that has a watch is trusted until an
+// event names it; any other is checked by stat on each walk. Writes never rely on either.
+type resident struct {
+	turn           chan struct{} // held for a whole walk; a channel, so that waiting can be cancelled
+	sweep          bool
+	includeIgnored bool
+	mostWatches    int // the system's share if zero
+	tree           *tree
+	built          atomic.Bool // a walk has begun the tree
+}
+
+func newResident(sweep, includeIgnored bool) *resident {
+	return &resident{turn: make(chan struct{}, 1), sweep: sweep, includeIgnored: includeIgnored}
+}
+
+// walk returns nil for a folder that the view does not hold, such as an ignored one.
+func (r *resident) walk(ctx context.Context, view rawfs.View, rel string, versions bool) (*Listing, error) {
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if r.tree != nil && !r.tree.watches.drain() {
+		r.tree.watches.close()
+		r.tree = nil
+	}
+	if r.tree == nil {
+		r.tree = &tree{includeIgnored: r.includeIgnored}
+		r.built.Store(true)
+		if !r.sweep {
+			r.tree.watches = newWatches(r.mostWatches)
+		}
+	}
+	return r.tree.walk(ctx, view, rel, versions)
+}
+
+func (r *resident) close() {
+	r.turn <- struct{}{}
+	defer func() { <-r.turn }()
+	if r.tree != nil {
+		r.tree.watches.close()
+	}
+	r.tree, r.sweep = nil, true
+}

@@ -1,0 +1,279 @@
+package txn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"paddock/internal/parallel"
+	"paddock/internal/policy"
+	"paddock/internal/workspace/internal/rawfs"
+)
+
+// applier carries one verified change to the disk. New content is written and synced under
+// temporary names first, so all that is left is renames. It keeps no note of how far it has come:
+// rollback reads that from the disk, in this process or after it has died.
+type applier struct {
+	view    rawfs.View
+	id      string
+	changes []rawfs.Change
+	index   map[string]int  // by path
+	moving  map[string]bool // the paths whose files move elsewhere
+}
+
+func newApplier(view rawfs.View, id string, changes []rawfs.Change) *applier {
+	a := &applier{view: view, id: id, changes: changes, index: make(map[string]int, len(changes)), moving: map[string]bool{}}
+	for i, c := range changes {
+		a.index[c.Rel] = i
+		if c.IsMove() {
+			a.moving[c.After.Origin] = true
+		}
+	}
+	return a
+}
+
+func (a *applier) run(ctx context.Context, record intent) error {
+	synced := make(chan error, 1)
+	go func() { synced <- record.Sync() }()
+	err := cmp.Or(a.prepare(ctx), <-synced)
+	if err == nil {
+		err = record.Arm()
+	}
+	if err == nil {
+		err = a.recheck(ctx)
+	}
+	if err != nil {
+		_ = a.discard(record) // or else the next writer does
+		return err
+	}
+	if err := a.swap(); err != nil {
+		return a.fail(context.WithoutCancel(ctx), record, err)
+	}
+	// The change is whole. If what follows fails, the next writer finishes it.
+	_ = a.finish(record)
+	return nil
+}
+
+// discard ends a change that has made nothing but temporary files.
+func (a *applier) discard(record intent) error {
+	if record.Armed() {
+		if err := record.Revert(); err != nil {
+			return err
+		}
+	}
+	if err := a.removeTemporaries(incoming); err != nil {
+		return err
+	}
+	return record.Abort()
+}
+
+func (a *applier) finish(record intent) error {
+	if err := a.removeTemporaries(outgoing); err != nil {
+		return err
+	}
+	a.closeFolders(func(c rawfs.Change) rawfs.State { return c.After })
+	a.syncFolders()
+	return record.Commit()
+}
+
+// role is what a temporary name is for.
+type role string
+
+const (
+	incoming  role = "new"  // the path's new file or link
+	outgoing  role = "old"  // what the path held
+	returning role = "back" // a copy of what it held, which may be partly written
+)
+
+// temporary names a file in the nearest folder above rel that outlives the change. Recovery works
+// the same names out, so they are part of the journal's format.
+func (a *applier) temporary(rel string, r role) string {
+	folder := path.Dir(rel)
+	for a.touches(folder) {
+		folder = path.Dir(folder)
+	}
+	return path.Join(folder, policy.TemporaryPrefix+a.id+"-"+strconv.Itoa(a.index[rel])+"-"+string(r))
+}
+
+func (a *applier) touches(rel string) bool {
+	_, found := a.index[rel]
+	return found
+}
+
+func (a *applier) removeTemporaries(roles ...role) error {
+	for _, c := range a.changes {
+		for _, r := range roles {
+			if r == incoming && !c.After.IsEntry() || r != incoming && !c.Before.IsEntry() || r == outgoing && a.replacesInPlace(c) {
+				continue
+			}
+			// A read-only file system refuses to remove even what is not there.
+			if name := a.temporary(c.Rel, r); a.exists(name) {
+				if err := a.view.Writer.Remove(name); err != nil {
+					return rawfs.Explain(c.Rel, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (a *applier) prepare(ctx context.Context) error {
+	return parallel.Each(ctx, len(a.changes), func(i int) error {
+		if c := a.changes[i]; c.After.IsEntry() && !c.IsMove() {
+			if err := a.create(a.temporary(c.Rel, incoming), c.After); err != nil {
+				return rawfs.Explain(c.Rel, err)
+			}
+		}
+		return nil
+	})
+}
+
+// recheck looks once more, since syncing took time in which an editor may have saved.
+func (a *applier) recheck(ctx context.Context) error {
+	for _, c := range a.changes {
+		now, err := a.view.Disk().Lstat(c.Rel)
+		switch c.Before.Kind {
+		case rawfs.Absent:
+			if err == nil {
+				return rawfs.ChangedSince(c.Rel)
+			}
+		case rawfs.Regular:
+			if now != c.Before.Info {
+				if again, err := a.view.Snapshot(ctx, c.Rel, false); err != nil || !again.SameContent(c.Before) {
+					return rawfs.ChangedSince(c.Rel)
+				}
+			}
+		default:
+		}
+	}
+	return ctx.Err()
+}
+
+// swap clears away what goes, deepest first, then puts in place what comes, folders first.
+func (a *applier) swap() error {
+	for _, c := range slices.Backward(a.changes) {
+		var err error
+		switch {
+		case c.Before.Kind == rawfs.Absent || a.replacesInPlace(c):
+		case c.Before.Kind == rawfs.Folder:
+			err = a.view.Writer.Remove(c.Rel)
+		default:
+			err = a.view.Writer.Rename(c.Rel, a.temporary(c.Rel, outgoing))
+		}
+		if err != nil {
+			return rawfs.Explain(c.Rel, err)
+		}
+	}
+	for _, c := range a.changes {
+		var err error
+		switch {
+		case c.After.Kind == rawfs.Absent:
+		case c.After.Kind == rawfs.Folder:
+			err = a.create(c.Rel, c.After)
+		case c.IsMove():
+			err = a.moveIn(a.temporary(c.After.Origin, outgoing), c.Rel, c.After)
+		default:
+			err = a.view.Writer.Rename(a.temporary(c.Rel, incoming), c.Rel)
+		}
+		if err != nil {
+			return rawfs.Explain(c.Rel, err)
+		}
+	}
+	return nil
+}
+
+// replacesInPlace reports whether one rename does the change, so that the name is never missing.
+func (a *applier) replacesInPlace(c rawfs.Change) bool {
+	return c.Before.InHand() && c.After.Kind == rawfs.Regular && !c.IsMove() && !a.moving[c.Rel]
+}
+
+// moveIn puts a waiting file in place, with the mode that it should have there.
+func (a *applier) moveIn(from, to string, s rawfs.State) error {
+	if now, err := a.view.Disk().Lstat(from); err == nil && now.Mode.IsRegular() && now.Mode != s.Info.Mode {
+		if err := a.chmod(from, s.Info.Mode); err != nil {
+			return err
+		}
+	}
+	return a.view.Writer.Rename(from, to)
+}
+
+func (a *applier) chmod(rel string, mode fs.FileMode) error {
+	return a.view.Writer.InFolder("chmod", rel, func(folder *os.Root, name string) error { return unlessModeless(folder.Chmod(name, mode)) })
+}
+
+// unlessModeless passes over the failure of a file system that has no modes to keep.
+func unlessModeless(err error) error {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
+
+// create makes a file, folder or link under a name that must be free.
+func (a *applier) create(rel string, s rawfs.State) error {
+	return a.view.Writer.InFolder("create", rel, func(folder *os.Root, name string) error {
+		switch s.Kind {
+		case rawfs.Link:
+			return folder.Symlink(s.Target, name)
+		case rawfs.Folder:
+			mode := s.Info.Mode | 0o700 // its content is yet to be put in
+			if err := folder.Mkdir(name, mode.Perm()); err != nil || s.Fresh {
+				return err
+			}
+			_ = folder.Lchown(name, int(s.Info.UID), int(s.Info.GID))
+			return unlessModeless(folder.Chmod(name, mode)) // undoes the umask
+		default:
+			mode := fs.FileMode(0o600)
+			if s.Fresh {
+				mode = s.Info.Mode.Perm()
+			}
+			file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(a.fill(file, s), file.Close())
+		}
+	})
+}
+
+func (a *applier) fill(file *os.File, s rawfs.State) error {
+	err := a.view.Writer.Step("write")
+	if err == nil {
+		err = a.view.CopyContent(file, s)
+	}
+	if err == nil && !s.Fresh {
+		_ = file.Chown(int(s.Info.UID), int(s.Info.GID)) // only root may keep another user's ownership
+		err = unlessModeless(file.Chmod(s.Info.Mode))
+	}
+	if err == nil {
+		err = a.view.Writer.Step("sync")
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	return err
+}
+
+// closeFolders withdraws the rights that create lent to folders which do not have them.
+func (a *applier) closeFolders(side func(rawfs.Change) rawfs.State) {
+	for _, c := range slices.Backward(a.changes) {
+		if s := side(c); s.Kind == rawfs.Folder && !s.Fresh && s.Info.Mode&0o700 != 0o700 {
+			_ = a.chmod(c.Rel, s.Info.Mode) // the folder and its content are in place
+		}
+	}
+}
+
+func (a *applier) syncFolders() {
+	synced := map[string]bool{}
+	for _, c := range a.changes {
+		if folder := path.Dir(c.Rel); !synced[folder] {
+			synced[folder] = true
+			_ = a.view.Disk().SyncFolder(folder) // the change is made; a folder that went cannot be synced
+		}
+	}
+}

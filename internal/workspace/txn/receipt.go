@@ -1,0 +1,79 @@
+package txn
+
+import (
+	"path"
+
+	"paddock/internal/text"
+	"paddock/internal/workspace/internal/rawfs"
+)
+
+// Action is what a change does to one path.
+type Action string
+
+// The actions.
+const (
+	Created   Action = "created"
+	Modified  Action = "modified"
+	Deleted   Action = "deleted"
+	Moved     Action = "moved"
+	Unchanged Action = "unchanged"
+)
+
+// Receipt says what a change did, or would do.
+type Receipt struct {
+	// ID is empty if nothing reached the disk: in a preview, in a staged view, or if every file
+	// already had its new content.
+	ID string
+	// Files are sorted by path. A folder is listed only if nothing inside it is.
+	Files []FileChange
+}
+
+// FileChange is one path of a receipt.
+type FileChange struct {
+	Path   string
+	Kind   rawfs.Kind
+	Action Action
+	// From is where a moved file was.
+	From string
+	// Hash is the new version of a file that is still there.
+	Hash text.Hash
+	// Before and After are the raw bytes of a written file. Before is nil for a new one.
+	Before, After []byte
+	// Lines counts the lines of a created or deleted file.
+	Lines int
+}
+
+// Preview is the receipt that Commit would give, without its ID.
+func (tx *Tx) Preview() *Receipt {
+	changes := tx.view.Staged.All()
+	movedAway, holdsChange := map[string]bool{}, map[string]bool{}
+	for _, c := range changes {
+		if !c.IsEmpty() {
+			holdsChange[path.Dir(c.Rel)] = true
+		}
+		if c.IsMove() {
+			movedAway[c.After.Origin] = true
+		}
+	}
+	receipt := &Receipt{}
+	for _, c := range changes {
+		file := FileChange{Path: c.Rel, Kind: c.After.Kind, Hash: c.After.Hash, After: c.After.Data}
+		switch {
+		case c.IsEmpty():
+			file.Action, file.Before = Unchanged, c.Before.Data
+		case c.After.Kind == rawfs.Absent, c.Before.IsEntry() && c.After.Kind == rawfs.Folder && holdsChange[c.Rel]:
+			file.Action, file.Kind, file.Lines = Deleted, c.Before.Kind, c.Before.Lines
+		case c.IsMove():
+			file.Action, file.From, file.After = Moved, c.After.Origin, nil
+		case c.Before.IsEntry():
+			file.Action, file.Before = Modified, c.Before.Data
+		default:
+			file.Action, file.Lines = Created, c.After.Lines
+		}
+		if file.Kind == rawfs.Absent || file.Kind == rawfs.Folder && holdsChange[c.Rel] || file.Action == Deleted && movedAway[c.Rel] {
+			continue
+		}
+		receipt.Files = append(receipt.Files, file)
+	}
+	return receipt
+}
