@@ -31,20 +31,36 @@ type (
 	queryHandle   = *C.TSQuery
 )
 
-// These fail to compile if the Go and C layouts drift apart.
+// Parse reads bridge.h's arrays as Nodes and Captures. These fail to compile if the layouts drift apart.
 var (
+	_ [unsafe.Offsetof(Node{}.End)]byte        = [unsafe.Offsetof(C.bridge_node{}.end)]byte{}
+	_ [unsafe.Offsetof(Node{}.Next)]byte       = [unsafe.Offsetof(C.bridge_node{}.next)]byte{}
+	_ [unsafe.Offsetof(Node{}.Kind)]byte       = [unsafe.Offsetof(C.bridge_node{}.kind)]byte{}
+	_ [unsafe.Offsetof(Node{}.Missing)]byte    = [unsafe.Offsetof(C.bridge_node{}.missing)]byte{}
+	_ [unsafe.Offsetof(Capture{}.End)]byte     = [unsafe.Offsetof(C.bridge_capture{}.end)]byte{}
+	_ [unsafe.Offsetof(Capture{}.Match)]byte   = [unsafe.Offsetof(C.bridge_capture{}.match)]byte{}
+	_ [unsafe.Offsetof(Capture{}.Pattern)]byte = [unsafe.Offsetof(C.bridge_capture{}.pattern)]byte{}
+	_ [unsafe.Offsetof(Capture{}.Name)]byte    = [unsafe.Offsetof(C.bridge_capture{}.name)]byte{}
+
 	_ [unsafe.Sizeof(Node{})]byte    = [C.sizeof_bridge_node]byte{}
 	_ [unsafe.Sizeof(Capture{})]byte = [C.sizeof_bridge_capture]byte{}
 )
 
 var installAllocator sync.Once
 
+// cLanguage reads the pointer that the binding keeps in a private field and has no method for. It
+// assumes that a Language is a struct of that one unsafe.Pointer, and that it points to a TSLanguage
+// in the grammar's static data, which is never moved or freed. runtime.h lists what is assumed of
+// that struct, and abi_test.go in package syntax checks both.
+func cLanguage(language *treesitter.Language) *C.TSLanguage {
+	return *(**C.TSLanguage)(unsafe.Pointer(language))
+}
+
 // Load returns a function that prepares a grammar on its first call.
 func Load(language func() *treesitter.Language) func() *Grammar {
 	return sync.OnceValue(func() *Grammar {
 		installAllocator.Do(func() { C.bridge_install_allocator() })
-		// A Language is a struct that holds the C pointer and nothing else.
-		handle := C.bridge_guard(*(**C.TSLanguage)(unsafe.Pointer(language())))
+		handle := C.bridge_guard(cLanguage(language()))
 		if handle == nil {
 			panic("the grammar has another ABI than runtime.h")
 		}
@@ -53,7 +69,7 @@ func Load(language func() *treesitter.Language) func() *Grammar {
 			kind := C.uint16_t(i)
 			kinds[i] = KindInfo{
 				Name:  C.GoString(C.ts_language_symbol_name(handle, kind)),
-				Named: C.ts_language_symbol_type(handle, kind) == 0,
+				Named: C.ts_language_symbol_type(handle, kind) == C.TS_SYMBOL_REGULAR,
 			}
 		}
 		return &Grammar{handle: handle, Kinds: kinds}
@@ -104,7 +120,7 @@ func (g *Grammar) Compile(source string) (*Query, error) {
 	text := C.CString(source)
 	defer C.free(unsafe.Pointer(text))
 	var offset C.uint32_t
-	var problem C.int
+	var problem C.uint
 	handle := C.ts_query_new(g.handle, text, C.uint32_t(len(source)), &offset, &problem)
 	if handle == nil {
 		return nil, &QueryError{Offset: min(int(offset), len(source)), Reason: queryProblem(problem)}
@@ -117,46 +133,44 @@ func (g *Grammar) Compile(source string) (*Query, error) {
 		query.Names = append(query.Names, C.GoStringN(name, C.int(size)))
 	}
 	for pattern := range C.ts_query_pattern_count(handle) {
-		const never, once, onceOrMore = 0, 3, 4
 		described := Pattern{Predicates: predicatesOf(handle, pattern)}
 		for id := range query.Names {
 			times := C.ts_query_capture_quantifier_for_id(handle, pattern, C.uint32_t(id))
-			described.HasCaptures = described.HasCaptures || times != never
-			described.Always = append(described.Always, times == once || times == onceOrMore)
+			described.HasCaptures = described.HasCaptures || times != C.TS_QUANTIFIER_ZERO
+			described.Always = append(described.Always, times == C.TS_QUANTIFIER_ONE || times == C.TS_QUANTIFIER_ONE_OR_MORE)
 		}
 		query.Patterns = append(query.Patterns, described)
 	}
 	return query, nil
 }
 
-func queryProblem(code C.int) string {
+func queryProblem(code C.uint) string {
 	switch code {
-	case 2:
+	case C.TS_QUERY_NODE_TYPE:
 		return "unknown node type"
-	case 3:
+	case C.TS_QUERY_FIELD:
 		return "unknown field"
-	case 4:
+	case C.TS_QUERY_CAPTURE:
 		return "unknown capture"
-	case 5:
+	case C.TS_QUERY_STRUCTURE:
 		return "the grammar never nests nodes this way"
 	}
 	return "syntax error"
 }
 
 func predicatesOf(handle queryHandle, pattern C.uint32_t) []Predicate {
-	const endStep, captureStep = 0, 1
 	var count C.uint32_t
 	steps := C.ts_query_predicates_for_pattern(handle, pattern, &count)
 	var predicates []Predicate
 	var words []Argument
 	for _, step := range unsafe.Slice(steps, count) {
 		switch step.role {
-		case endStep:
+		case C.TS_STEP_DONE:
 			if len(words) > 0 {
 				predicates = append(predicates, Predicate{Name: words[0].Text, Args: words[1:]})
 			}
 			words = nil
-		case captureStep:
+		case C.TS_STEP_CAPTURE:
 			words = append(words, Argument{IsCapture: true, Capture: uint16(step.id)})
 		default:
 			var size C.uint32_t
