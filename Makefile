@@ -1,25 +1,32 @@
-# Pinned programs that tests and benchmarks run beside Paddock. They go into .tools, never the binary.
-GOPLS := v0.23.0
-NPM_TOOLS := @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/server-filesystem@2026.8.31 \
-	pyright@1.1.414 typescript-language-server@5.3.0 typescript@5.9.3 @ast-grep/cli@0.51.3 \
-	@modelcontextprotocol/conformance@0.1.13 playwright-core@1.66.1
-
-TOOLS := $(CURDIR)/.tools
-export PATH := $(TOOLS)/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 # The packages with a Linux fast path and a portable twin. The tag portable builds what macOS runs,
 # and with osroot as well, files are read as on Windows.
-PORTABLE = $(sort $(dir $(shell grep -rlE '^//go:build .*portable' --include='*.go' ./internal)))
+PORTABLE = $(sort $(dir $(shell grep -rlE '^//go:build .*portable' --include='*.go' --exclude='*_test.go' ./internal)))
 
 .PHONY: build test test-wine fuzz strain bench docs lint dist audit release tools clean
 
 build:
 	go build -trimpath -o bin/ ./cmd/paddock
 
-test: tools
-	go test -race ./...
-	go test -tags portable $(sort $(PORTABLE) ./internal/workspace/ ./internal/e2e/)
-	go test -tags portable,osroot -skip 'NeverStale|Kills|TwoProcesses' ./internal/workspace/... ./internal/e2e/
+# These tests compute in one goroutine. The race detector would find nothing, and slow them several times.
+ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort
+# No build tag changes what these check: the source, the catalogue, a client's side, the kernel's.
+TAG_FREE := TestImport|Authority|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives
+# osroot changes only how a file is opened.
+OSROOT_FREE := $(TAG_FREE)|NeverStale|Kills|TwoProcesses|TestTheSandbox|TestScenarios/(lsp|run)
+
+# Each is the arguments of one go test.
+RUNS = '-race -skip $(ONE_GOROUTINE) ./...' \
+	'-run $(ONE_GOROUTINE) ./internal/search/match ./internal/syntax/pattern' \
+	'-tags portable -skip $(TAG_FREE) $(filter-out ./internal/workspace/%,$(PORTABLE)) ./internal/workspace/... ./internal/e2e' \
+	'-tags portable,osroot -skip $(OSROOT_FREE) ./internal/workspace/... ./internal/e2e'
+
+# PACKAGES picks some, to test with the race detector alone, as in `make test PACKAGES=./internal/lsp/...`.
+# By default the race detector sleeps for a second as each process exits.
+test:
+	@.ci/tools || echo "Going on. The tests that need those will be listed at the end."
+	@GORACE=atexit_sleep_ms=0 go run ./internal/testkit/gotest $(if $(PACKAGES),'-race $(PACKAGES)',$(RUNS))
 
 test-wine:
 	go test -tags wine -count=1 -timeout=30m -run Wine ./internal/e2e
@@ -63,13 +70,8 @@ audit: build
 release: test dist
 	$(MAKE) audit || { rm -rf dist; exit 1; }
 
-# Each step is skipped while the pinned version is in place.
 tools:
-	@go version -m "$(TOOLS)/bin/gopls" 2>/dev/null | grep -q 'gopls.$(GOPLS)' || \
-		GOBIN="$(TOOLS)/bin" go install golang.org/x/tools/gopls@$(GOPLS)
-	@test "$$(cat "$(TOOLS)/npm-tools" 2>/dev/null)" = "$(NPM_TOOLS)" || { \
-		npm install --prefix "$(TOOLS)" --no-save --no-package-lock --no-audit --no-fund $(NPM_TOOLS) && \
-		echo "$(NPM_TOOLS)" > "$(TOOLS)/npm-tools"; }
+	.ci/tools
 
 clean:
 	rm -rf bin dist

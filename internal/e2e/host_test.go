@@ -17,7 +17,7 @@ func TestEverydayLoopWithTheTypeScriptClient(t *testing.T) {
 	node, top := testkit.Need(t, "node"), testkit.RepoRoot(t)
 	tools := filepath.Join(top, ".tools")
 	if _, err := os.Stat(filepath.Join(tools, "node_modules", "@modelcontextprotocol", "sdk")); err != nil {
-		testkit.Missing(t, "the TypeScript MCP SDK")
+		testkit.Missing(t, "@modelcontextprotocol/sdk")
 	}
 	origin := os.Getenv("PADDOCK_BENCH_CORPUS")
 	if origin == "" {

@@ -20,11 +20,11 @@ import (
 
 const roleVariable = "PADDOCK_TEST_CHILD"
 
-// TestChildRole is the body of the programs that the other tests start.
-func TestChildRole(t *testing.T) {
+// playRole is the body of the programs that the tests start. In one of those it never returns.
+func playRole() {
 	switch os.Getenv(roleVariable) {
 	case "":
-		t.Skip("runs only as a child of the other tests")
+		return
 	case "report":
 		input, _ := io.ReadAll(os.Stdin)
 		fmt.Printf("input=%q secret=%q", input, os.Getenv("PADDOCK_TEST_SECRET"))
@@ -38,7 +38,7 @@ func TestChildRole(t *testing.T) {
 		grandchild := exec.Command(command.Path, command.Args...)
 		grandchild.Env, grandchild.Stdout = command.Env, os.Stdout
 		if err := grandchild.Start(); err != nil {
-			t.Fatal(err)
+			panic(err)
 		}
 		if os.Getenv(roleVariable) == "parent" {
 			_ = grandchild.Wait()
@@ -50,7 +50,7 @@ func TestChildRole(t *testing.T) {
 		cmd.Env, cmd.Stdout = command.Env, os.Stdout
 		guarded, err := StartTree(cmd)
 		if err != nil {
-			t.Fatal(err)
+			panic(err)
 		}
 		_, _ = io.ReadAll(os.Stdin)
 		runtime.KeepAlive(guarded)
@@ -61,7 +61,7 @@ func TestChildRole(t *testing.T) {
 func role(name string) Command {
 	self, _ := os.Executable()
 	environment := []string{roleVariable + "=" + name, "GORACE=atexit_sleep_ms=0"}
-	return Command{Path: self, Args: []string{"-test.run=^TestChildRole$"}, Env: environment}
+	return Command{Path: self, Env: environment}
 }
 
 func newLauncher(t *testing.T) *Launcher {

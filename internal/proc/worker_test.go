@@ -43,6 +43,7 @@ var testJob = Job[string, string]{Name: "test", Run: func(request string) (strin
 }}
 
 func TestMain(m *testing.M) {
+	playRole()
 	WorkerMain(testJob)
 	os.Exit(m.Run())
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -45,6 +46,9 @@ func Need(t testing.TB, program string) string {
 	t.Helper()
 	for _, dir := range ToolDirs(t) {
 		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			if filepath.Base(dir) == ".bin" { // npm's programs are scripts
+				Need(t, "node")
+			}
 			return path
 		}
 	}
@@ -55,13 +59,51 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
-// Missing skips the test for want of something. Under CI=true it fails, so that no test goes unrun.
+// ProgramsVariable is set by gotest to a value that changes when a program is installed. go test keys
+// a cached result on the variables that the test read, but on no file outside the module, so without
+// it a skip would stay cached after the program had been installed.
+const ProgramsVariable = "PADDOCK_TEST_PROGRAMS"
+
+// Missing skips the test for want of something, and says how to get it. Under CI=true it fails, so
+// that no test goes unrun.
 func Missing(t testing.TB, what string) {
 	t.Helper()
+	_ = os.Getenv(ProgramsVariable)
 	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is missing, and CI must run this test", what)
+		t.Fatalf("%s is missing, and CI must run this test: %s", what, howToGet(what))
 	}
-	t.Skipf("skipped: %s is missing; `make tools` installs what the tests need", what)
+	t.Skipf("skipped: %s is missing: %s", what, howToGet(what))
+}
+
+func howToGet(what string) string {
+	switch what {
+	case "gopls":
+		return "run `make tools` where the Go module proxy can be reached"
+	case "node", "npm":
+		return "install Node.js with npm (apt install npm, or brew install node), then run `make tools`"
+	case "pyright-langserver", "typescript-language-server", "conformance", "mcp-server-filesystem", "ast-grep",
+		"@modelcontextprotocol/sdk", "playwright-core":
+		return "install Node.js with npm, then run `make tools` where npm's registry can be reached"
+	case "rg":
+		return "apt install ripgrep, or brew install ripgrep"
+	case "cargo":
+		return "apt install cargo, or brew install rust"
+	case "chromium":
+		return "apt install chromium, or link any Chrome as .tools/bin/chromium"
+	case "x86_64-w64-mingw32-gcc":
+		return "apt install mingw-w64, or brew install mingw-w64"
+	case "rust-analyzer":
+		return "rustup component add rust-analyzer rust-src"
+	case "rev":
+		return "apt install util-linux"
+	}
+	switch {
+	case strings.HasPrefix(what, "GNU "):
+		return "put GNU's coreutils, findutils, diffutils, grep and sed first on PATH"
+	case strings.HasPrefix(what, "a sandbox"):
+		return "docs/running.md says what the system must allow"
+	}
+	return "install the system's package that has " + what
 }
 
 // Must ends the test on an error.
