@@ -35,6 +35,8 @@ func authorities() []authority {
 			`os\.(Args|Environ|Getenv|LookupEnv|Exit|Getpid|Getuid|Geteuid|Getpagesize|Executable|UserHomeDir|UserCacheDir|UserConfigDir|TempDir)`,
 			`os\.(Stdin|Stdout|Stderr|File|FileInfo|FileMode|DirEntry|SameFile|Signal|Interrupt|DevNull|Path\w+|Err\w+|Is\w+|Mode\w+|O_\w+)`,
 			systemCalls+`\.([A-Z0-9_]+|Errno|Signal|Stat_t)`, `os/exec\.(ExitError|Err\w+)`)},
+		{"parses a refspec", []string{"vcs"}, match(`github\.com/go-git/go-git/v5/config\.RefSpec`)},
+		{"reads Git's config past the workspace", nil, match(`github\.com/go-git/go-git/v5/config\..*`)},
 		{"reaches the host past every handler", nil, match(`mvdan\.cc/sh/v3/interp\..*`, `plugin\..*`)},
 		// sandbox rewrites the exec.Cmd that proc hands it, and its init process starts the confined command.
 		{"starts a confined process", []string{"proc", "sandbox"}, match(`os/exec\.Cmd`, `syscall\.ForkExec`)},
@@ -110,6 +112,7 @@ func TestAuthorityRuleCatchesBreaches(t *testing.T) {
 	for name, code := range map[string]string{
 		"internal/search/a.go":    `import "os"; var f = os.ReadFile`,
 		"internal/tools/a.go":     `import system "os"; func f() { system.OpenRoot("") }`,
+		"internal/vcs/b.go":       `import "github.com/go-git/go-git/v5/config"; var f = config.LoadConfig`,
 		"internal/syntax/a.go":    `import . "os"`,
 		"internal/vcs/a.go":       `import "github.com/bmatcuk/doublestar/v4"; var f = doublestar.FilepathGlob`,
 		"internal/lsp/a.go":       `import "os/exec"; var c = exec.Command("x")`,

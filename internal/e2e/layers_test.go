@@ -36,6 +36,33 @@ var libraryOwners = map[string][]string{
 	"github.com/modelcontextprotocol": {"mcpserver", "remote"},
 	"github.com/smacker":              {"syntax"},
 	"go.lsp.dev":                      {"lsp"},
+	"github.com/go-git":               {"vcs", "tools", "shell"},
+	"github.com/landlock-lsm":         {"sandbox"},
+}
+
+const goGitPlumbing = "github.com/go-git/go-git/v5/plumbing"
+
+// isGoGitDecoder picks what may be imported of go-git: its plumbing less the transport, and config,
+// which the authority test holds to refspecs. The rest opens files, sockets and programs by itself,
+// past the workspace's policy.
+func isGoGitDecoder(path string) bool {
+	return path == "github.com/go-git/go-git/v5/config" || under(path, goGitPlumbing) && !under(path, goGitPlumbing+"/transport")
+}
+
+// sharedByTools are the packages under tools that any family may import. Every other one is a family.
+var sharedByTools = []string{"capability", "hits", "receipt", "symbollist", "tracked"}
+
+// neverImports narrows the table within a row. Each name covers its sub-packages.
+var neverImports = map[string][]string{
+	"shell":            {"tools"},
+	"workspace":        {"proc", "sandbox"},
+	"workspace/tree":   {"workspace/txn", "workspace/undo", "workspace/confine"},
+	"workspace/gitdir": {"workspace/txn", "workspace/undo", "workspace/confine"},
+	"workspace/txn":    {"workspace/undo", "workspace/confine"},
+	"journal":          {"workspace", "proc", "sandbox"},
+	"proc":             {"workspace", "journal", "sandbox"},
+	"lsp/client":       {"workspace"},
+	"lsp/wire":         {"workspace", "proc"},
 }
 
 // sourceFile is a file of the product, whatever system it is built for.
@@ -90,6 +117,27 @@ func layerOf(owner string) int {
 
 func under(path, prefix string) bool { return strings.HasPrefix(path+"/", prefix+"/") }
 
+// toolPackageOf gives the package right under tools that holds a file or folder, or else "".
+func toolPackageOf(name string) string {
+	if parts := strings.Split(name, "/"); len(parts) > 1 && parts[0] == "tools" && !strings.HasSuffix(parts[1], ".go") {
+		return parts[1]
+	}
+	return ""
+}
+
+// siblingFaults applies the rules within a row. Both names start below internal.
+func siblingFaults(file, imported string) (faults []string) {
+	if own, other := toolPackageOf(file), toolPackageOf(imported); own != "" && other != "" && own != other && !slices.Contains(sharedByTools, other) {
+		faults = append(faults, "it imports "+imported+", and only the catalogue may import a family of tools")
+	}
+	for importer, banned := range neverImports {
+		if under(file, importer) && slices.ContainsFunc(banned, func(name string) bool { return under(imported, name) }) {
+			faults = append(faults, "it imports "+imported+", which "+importer+" must not know")
+		}
+	}
+	return faults
+}
+
 func importFaults(file sourceFile) (faults []string) {
 	own := layerOf(file.owner)
 	if own < 0 {
@@ -102,7 +150,13 @@ func importFaults(file sourceFile) (faults []string) {
 				faults = append(faults, fmt.Sprintf("only %s may import %s", owners, path))
 			}
 		}
+		if under(path, "github.com/go-git") && !isGoGitDecoder(path) {
+			faults = append(faults, "it imports "+path+", and only go-git's plumbing is allowed")
+		}
 		folder, ours := strings.CutPrefix(path, "paddock/")
+		if ours {
+			faults = append(faults, siblingFaults(strings.TrimPrefix(file.name, "internal/"), strings.TrimPrefix(folder, "internal/"))...)
+		}
 		switch other := ownerOf(folder); {
 		case !ours || other == file.owner:
 		case layerOf(other) < own:
@@ -125,11 +179,21 @@ func TestImportsFollowTheLayers(t *testing.T) {
 
 func TestImportRuleCatchesBreaches(t *testing.T) {
 	for name, imported := range map[string]string{
-		"internal/workspace/a.go":  "paddock/internal/registry",
-		"internal/search/sub/a.go": "paddock/internal/vcs/sub",
-		"internal/tools/a.go":      "github.com/smacker/go-tree-sitter",
-		"internal/cli/a.go":        "paddock/internal/testkit",
-		"internal/unlisted/a.go":   "fmt",
+		"internal/workspace/a.go":     "paddock/internal/registry",
+		"internal/search/sub/a.go":    "paddock/internal/vcs/sub",
+		"internal/tools/a.go":         "github.com/smacker/go-tree-sitter",
+		"internal/cli/a.go":           "paddock/internal/testkit",
+		"internal/unlisted/a.go":      "fmt",
+		"internal/vcs/a.go":           "github.com/go-git/go-git/v5",
+		"internal/vcs/b.go":           "github.com/go-git/go-git/v5/storage/filesystem",
+		"internal/vcs/c.go":           goGitPlumbing + "/transport/ssh",
+		"internal/workspace/b.go":     goGitPlumbing,
+		"internal/proc/a.go":          "github.com/landlock-lsm/go-landlock/landlock/syscall",
+		"internal/proc/b.go":          "paddock/internal/workspace",
+		"internal/workspace/txn/a.go": "paddock/internal/workspace/undo",
+		"internal/tools/fstools/a.go": "paddock/internal/tools/gittools",
+		"internal/tools/hits/a.go":    "paddock/internal/tools/review/sub",
+		"internal/shell/git/a.go":     "paddock/internal/tools/hits",
 	} {
 		if importFaults(parseSource(t, name, fmt.Sprintf("package p; import %q", imported))) == nil {
 			t.Errorf("%s may import %s", name, imported)
