@@ -32,7 +32,7 @@ func (s *session) hover(ctx context.Context, target Target) (string, error) {
 	if err := s.guard().mask(ctx, target.Source); err != nil {
 		return "", err
 	}
-	// The server refuses this for a keyword or a literal, which have no definition to judge.
+	// The server refuses this for a keyword or a literal, which have no definition to check.
 	definitions, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.params())
 	if err != nil && !fault.Is(err, fault.InvalidArgument) && !fault.Is(err, fault.Unsupported) {
 		return "", err

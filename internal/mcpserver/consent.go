@@ -15,7 +15,7 @@ import (
 // consentInput is the key of the one input that a call can ask for.
 const consentInput = "consent"
 
-// elicitation is a form with no fields: to accept it is to say yes.
+// elicitation is a form with no fields (MCP, "Elicitation"). Accepting it gives consent.
 func elicitation(question string) *mcp.ElicitParams {
 	return &mcp.ElicitParams{Mode: "form", Message: question, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
 }
@@ -71,8 +71,9 @@ func untilInputEnds(input context.Context) mcp.Middleware {
 	}
 }
 
-// conversation is a call that outlives the request which began it. It waits where it asked, so what
-// is done is exactly what the person saw, and nothing that a script did before is done twice.
+// conversation is a call that outlives the request which began it. Its goroutine blocks where it
+// asked for consent and is not run again, so it does exactly what the user approved, and a script's
+// earlier commands do not run twice.
 type conversation struct {
 	call      registry.Request
 	cancel    context.CancelFunc

@@ -136,7 +136,7 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// readBody reads a request, and holds a turn until release if it is large.
+// readBody reads a request. A large one takes a slot of the semaphore until release.
 func (e *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (body []byte, release func(), err error) {
 	release = func() {}
 	if r.ContentLength > MaxRequestBytes {
@@ -153,7 +153,8 @@ func (e *Endpoint) readBody(w http.ResponseWriter, r *http.Request) (body []byte
 	return bytes.TrimSpace(bytes.TrimPrefix(read.Bytes(), []byte("\uFEFF"))), release, err
 }
 
-// inspect holds a body to the rules of stdio. It gives an empty request for a batch or a response.
+// inspect validates a body as the stdio transport does. It gives an empty request for a batch or a
+// response.
 func inspect(body []byte) (request *jsonrpc.Request, refusal []byte) {
 	if bytes.HasPrefix(body, []byte("[")) && utf8.Valid(body) {
 		if countsOver(body, maxPendingCalls) {

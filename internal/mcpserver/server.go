@@ -1,5 +1,11 @@
-// Package mcpserver presents the registry over MCP, in every revision that the SDK speaks. It owns
-// the protocol's shapes and its transports, and knows nothing of what any tool does.
+// Package mcpserver presents the registry over the Model Context Protocol, in every revision that
+// the SDK speaks. It owns the protocol's shapes and its transports, and knows nothing of what any
+// tool does.
+//
+// The SDK handles the lifecycle and cancellation. A middleware answers tools/list and tools/call
+// from the registry (MCP, "Tools"), and turns a tool's request for consent into an elicitation.
+// ServeStdio carries messages as lines of JSON, and an Endpoint as Streamable HTTP (MCP,
+// "Transports").
 package mcpserver
 
 import (

@@ -60,8 +60,8 @@ func (f *front) call(ctx context.Context, request *mcp.CallToolRequest) (mcp.Res
 	if question != nil {
 		return question, nil
 	}
-	// MCP makes an unknown name an error of the protocol. A tool that exists but is not granted
-	// answers as a tool, so that the model learns why.
+	// An unknown name is a protocol error (MCP, "Tools", "Error Handling"). A tool that exists but
+	// is not granted gives a tool error, so that the model learns why.
 	if _, err := f.registry.Granted(request.Params.Name); fault.Is(err, fault.NotFound) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: reply.Text()}
 	}

@@ -48,7 +48,8 @@ type pendingCall struct {
 	cancelled bool
 }
 
-// batch gathers the answers to a JSON-RPC batch, which revision 2025-03-26 requires servers to take.
+// batch gathers the responses to a batch (JSON-RPC 2.0, section 6), which MCP revision 2025-03-26
+// requires servers to take.
 type batch struct {
 	open    int
 	answers [][]byte
@@ -117,8 +118,8 @@ func (s *stream) Read(context.Context) (jsonrpc.Message, error) {
 
 // readLine queues the messages of the next line.
 func (s *stream) readLine() error {
-	// The last call's goroutine is queued behind this one. Blocking in read would leave it there
-	// until another thread had woken and stolen it.
+	// Yield, so that the last call's goroutine runs now. It is in this thread's run queue, and a
+	// blocking read would leave it there until another thread woke and stole it.
 	runtime.Gosched()
 	line, oversized, err := s.lines.next()
 	if err != nil {
@@ -167,7 +168,7 @@ func (s *stream) admit(request *jsonrpc.Request, group *batch) (refusal []byte) 
 	return nil
 }
 
-// markCancelled withholds a call's answer, as MCP asks. The SDK cancels the work.
+// markCancelled suppresses a call's response (MCP, "Cancellation"). The SDK cancels the work.
 func (s *stream) markCancelled(params json.RawMessage) {
 	id := cancelledID(params)
 	s.mu.Lock()
@@ -230,7 +231,8 @@ func (s *stream) answer(group *batch, answer []byte) {
 	}
 }
 
-// writeLine keeps a failure from the SDK, which would stop answering calls and leave them pending.
+// writeLine hides a write error from the SDK, which would stop answering calls and leave them
+// pending.
 func (s *stream) writeLine(line []byte) {
 	s.writing.Lock()
 	defer s.writing.Unlock()

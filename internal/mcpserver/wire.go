@@ -16,8 +16,8 @@ import (
 // maxErrorBytes bounds a protocol error, as the SDK's quote the whole request.
 const maxErrorBytes = 1000
 
-// envelope is a JSON-RPC message of any kind. The SDK's own decoder allocates 64 KiB a message and
-// does not tell a syntax error from a wrong shape, which JSON-RPC gives different codes.
+// envelope is a JSON-RPC message of any kind. The SDK's own decoder allocates 64 KiB a message, and
+// does not tell a parse error from an invalid request (JSON-RPC 2.0, section 5.1).
 type envelope struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
@@ -88,7 +88,7 @@ func encodeError(id json.RawMessage, failure *jsonrpc.Error) []byte {
 func encodeResponse(response *jsonrpc.Response) []byte {
 	id, _ := json.Marshal(response.ID.Raw()) // a string or an integer
 	if response.Error != nil {
-		// The SDK leaves uncoded the requests that come out of turn, before or after initialize.
+		// The SDK gives no error code to a request that comes at the wrong point of the lifecycle.
 		failure := jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: text.Clip(response.Error.Error(), maxErrorBytes)}
 		if coded, ok := errors.AsType[*jsonrpc.Error](response.Error); ok {
 			failure.Code, failure.Data = coded.Code, coded.Data

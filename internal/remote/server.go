@@ -1,5 +1,10 @@
 // Package remote serves MCP over HTTP to the clients that the owner has approved. It owns the one
-// listening socket and decides who gets which registry. It never dials, and never touches a workspace.
+// listening socket and decides who gets which registry. It never dials, and never touches a
+// workspace.
+//
+// Each request is checked for its Host and Origin, against DNS rebinding (MCP, "Transports"), and
+// logged. Package oauth answers the sign-in routes and checks bearer tokens on the rest. Each grant
+// gets an mcpserver.Endpoint of its own, which is closed when the grant is revoked or expires.
 package remote
 
 import (
@@ -20,7 +25,7 @@ import (
 	"paddock/internal/remote/oauth"
 )
 
-// What a stranger can hold of the server, and for how long.
+// Limits on what an unauthenticated caller can hold, and for how long.
 const (
 	maxConnections = 512
 	maxHeaderBytes = 32 << 10

@@ -72,7 +72,8 @@ func (t *tenants) sweep() {
 	}
 	state, err := t.options.Store.Read()
 	for id, endpoint := range t.byGrant {
-		// A file that cannot be read vouches for nobody, and `auth revoke` cannot work on it.
+		// Fail closed: if the store is unreadable, no grant is valid, and `auth revoke` could not
+		// work on it.
 		if err != nil || state.Grant(id) == nil {
 			endpoint.Close()
 			delete(t.byGrant, id)

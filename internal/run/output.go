@@ -174,8 +174,8 @@ type escapeFilter uint8
 const (
 	inText escapeFilter = iota
 	afterEscape
-	inControl // ESC [ … and a final letter
-	inString  // ESC ] … and BEL or ESC \
+	inControl // CSI: ESC [ … and a final byte (ECMA-48, section 5.4)
+	inString  // OSC: ESC ] … and BEL or ESC \
 
 	escape = 0x1b
 )

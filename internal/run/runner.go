@@ -26,8 +26,8 @@ type Request struct {
 	Env     map[string]string
 	Timeout time.Duration
 	Network bool
-	// Vouched means that the operator named the program, which may then lie anywhere.
-	Vouched bool
+	// FromOperator means that the operator named the program, which may then lie anywhere.
+	FromOperator bool
 }
 
 // Runner starts jobs. It is safe for concurrent use.
@@ -37,11 +37,11 @@ type Runner struct {
 	sandbox  *sandbox.Sandbox
 	runs     *confine.Runs
 
-	// closing ends every job, and settling counts those that have yet to be tidied up after.
-	closing  context.Context
-	close    context.CancelFunc
-	mu       sync.Mutex
-	settling sync.WaitGroup
+	// closing ends every job, and supervisors counts those whose clean-up has not finished.
+	closing     context.Context
+	close       context.CancelFunc
+	mu          sync.Mutex
+	supervisors sync.WaitGroup
 }
 
 // NewRunner starts nothing.
@@ -51,12 +51,12 @@ func NewRunner(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbo
 	return r
 }
 
-// Close stops every job, and waits until what each has planted is out of the tree.
+// Close stops every job, and waits until the protected files that they created are quarantined.
 func (r *Runner) Close() {
 	r.mu.Lock()
 	r.close()
 	r.mu.Unlock()
-	r.settling.Wait()
+	r.supervisors.Wait()
 }
 
 // Check says why nothing can run here, if so.
@@ -197,7 +197,7 @@ func (r *Runner) startIn(survey *confine.Survey, session *Session, plan *Plan, c
 	if !r.sandbox.Off() {
 		access := sandbox.Access{Write: true, Network: plan.Network}
 		// In the workspace, the client could put a link to any other installation in its place.
-		if plan.Vouched && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
+		if plan.FromOperator && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
 			access.Read = r.sandbox.Installation(command.Path)
 		}
 		command, err = r.sandbox.Confine(command, survey, access)
@@ -221,6 +221,6 @@ func (r *Runner) startIn(survey *confine.Survey, session *Session, plan *Plan, c
 		release()
 		return nil, err
 	}
-	r.settling.Go(func() { job.supervise(life, process, survey, release, checkpoint) })
+	r.supervisors.Go(func() { job.supervise(life, process, survey, release, checkpoint) })
 	return job, nil
 }

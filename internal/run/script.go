@@ -1,6 +1,10 @@
-// Package run turns the operator's scripts and the client's commands into jobs: it fills in
-// parameters, starts the program in the sandbox, bounds its time and keeps its output. It knows
-// nothing of tools or checkpoints, and starts nothing but through proc.
+// Package run turns the operator's scripts and the client's commands into jobs. It knows nothing of
+// tools, and starts nothing but through proc.
+//
+// Script.Fill, or a tool, makes a Request. Runner.Plan checks it and finds its program, with no
+// effect, so that the user can be asked first. Runner.Start runs the plan in the sandbox as a Job of
+// a Session. The job keeps the start and the end of its output, is killed at its time limit, and
+// before it counts as done has the protected files that it created quarantined.
 package run
 
 import (
@@ -152,7 +156,7 @@ func (s Script) Fill(ws *workspace.Workspace, name string, args map[string]strin
 		}
 	}
 	timeout, _ := proc.ParseTimeout(s.Timeout, DefaultTimeout) // checked when the config was read
-	request := Request{Cwd: s.Cwd, Timeout: timeout, Network: s.Network, Vouched: true}
+	request := Request{Cwd: s.Cwd, Timeout: timeout, Network: s.Network, FromOperator: true}
 	for i, word := range s.Argv {
 		filled := placeholder().ReplaceAllStringFunc(word, func(match string) string {
 			if value, known := values[placeholderName(match)]; known {

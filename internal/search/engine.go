@@ -1,6 +1,10 @@
-// Package search runs a pattern over the files of a listing, in parallel and in a fixed order, and
-// keeps the index that lets it leave most of them unread. It reaches files only through workspace,
-// and writes nothing.
+// Package search runs a pattern over the files of a listing, in parallel and in a fixed order. It
+// reaches files only through workspace, and writes nothing.
+//
+// A background indexer keeps a trigram.Filter for each version of each file. A search first plans:
+// it drops the files and blocks that lack the pattern's required literals. Workers scan the rest
+// with a match.Matcher, and a relay delivers their results in path order. The index only rules text
+// out, so a file that is changed or not yet indexed is simply read.
 package search
 
 import (

@@ -8,8 +8,8 @@ import (
 	"paddock/internal/workspace"
 )
 
-// siftPart is how many entries a core takes at a time.
-const siftPart = 1024
+// filterBatch is how many entries a core takes at a time.
+const filterBatch = 1024
 
 // A job is a file that the index could not rule out.
 type job struct {
@@ -44,7 +44,7 @@ func (e *Engine) plan(scope Scope, query trigram.Query, byLine bool) plan {
 	var records []*record
 	if e != nil && scope.Listing.Version != 0 {
 		records = e.index.recordsOf(scope.Listing)
-		sift(wanted, records, query, byLine)
+		filterByIndex(wanted, records, query, byLine)
 	}
 	p.jobs = make([]job, 0, count(wanted))
 	for i, want := range wanted {
@@ -61,12 +61,12 @@ func (e *Engine) plan(scope Scope, query trigram.Query, byLine bool) plan {
 	return p
 }
 
-// sift clears wanted for each file that its record rules out. Nearly every test is a cache miss,
+// filterByIndex clears wanted for each file that its record rules out. Nearly every test is a cache miss,
 // which makes this most of the work of a selective search.
-func sift(wanted []bool, records []*record, query trigram.Query, byLine bool) {
+func filterByIndex(wanted []bool, records []*record, query trigram.Query, byLine bool) {
 	// A part that fails leaves its files wanted, and those are simply read.
-	_ = parallel.Each(context.Background(), (len(records)+siftPart-1)/siftPart, func(part int) error {
-		for i := part * siftPart; i < min((part+1)*siftPart, len(records)); i++ {
+	_ = parallel.Each(context.Background(), (len(records)+filterBatch-1)/filterBatch, func(part int) error {
+		for i := part * filterBatch; i < min((part+1)*filterBatch, len(records)); i++ {
 			wanted[i] = wanted[i] && (records[i] == nil || records[i].mayMatch(query, byLine))
 		}
 		return nil

@@ -11,7 +11,7 @@ import (
 var errBinary = errors.New("the file is binary")
 
 // textReader gives a file's text as UTF-8 with no byte-order mark, or fails with errBinary. The
-// first Read must have room for text.SniffBytes: it judges the file by what it reads there, so that
+// first Read must have room for text.SniffBytes: it detects the encoding from those bytes, so that
 // a small file costs one system call.
 type textReader struct {
 	file *workspace.File

@@ -5,8 +5,9 @@ import "sync"
 // maxWaitingBytes bounds the results that wait for an earlier batch to finish.
 const maxWaitingBytes = 256 << 10
 
-// relay hands the results of numbered batches, which run in parallel, to one consumer in the order of
-// their numbers. Batches must start in that order, so that the earliest unfinished one never waits.
+// relay is a reorder buffer: it hands the results of numbered batches, which run in parallel, to one
+// consumer in the order of their numbers. Batches must start in that order, so that the earliest
+// unfinished one never waits.
 type relay struct {
 	mu      sync.Mutex
 	moved   sync.Cond

@@ -1,6 +1,11 @@
-// Package syntax owns what can be told from one file's text with a parser: its language, its
-// outline, where a name stands, and its syntax errors. It works on decoded bytes (see text.Decode)
-// and opens nothing. Offsets count bytes from 0; lines and columns count from 1.
+// Package syntax answers what a parser can tell from one file's text: its language, its outline,
+// where a name stands, and its syntax errors. It works on decoded bytes (see text.Decode) and opens
+// nothing. Offsets count bytes from 0; lines and columns count from 1.
+//
+// A Language is a row of the table in table_cgo.go: a tree-sitter grammar, and the queries under
+// queries/ that capture its definitions. Package sitter parses and runs the query, and the captures
+// are nested into an Outline, which is cached by content. Packages pattern and query search the same
+// trees.
 package syntax
 
 import (

@@ -1,6 +1,10 @@
-// Package testkit gives tests the real things that they run against: programs, folders, git, and
-// the built binary behind a stdio client. The product never imports it, and it imports nothing of
-// the product, so any package's tests may.
+// Package testkit gives tests the real things that they run against: programs, folders, git, and the
+// built binary behind a stdio client. The product never imports it, and it imports nothing of the
+// product, so any package's tests may.
+//
+// Tree and NewRepo make a workspace. Binary builds paddock once, with the test's own race and
+// portable settings, and Serve starts it. Need finds any other program, or skips the test with a
+// line that gotest gathers into the summary of make test.
 package testkit
 
 import (

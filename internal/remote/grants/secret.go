@@ -30,8 +30,8 @@ const (
 	maxPassword = 256
 )
 
-// Stretching protects a password that a person chose. A random one of 130 bits has no need of it,
-// and gets the least that RFC 8018 advises.
+// PBKDF2 iteration counts. A password that a person chose needs many. A random one of 130 bits gets
+// the minimum that RFC 8018, section 4.2, recommends.
 const (
 	chosenRounds = 600_000
 	randomRounds = 1000

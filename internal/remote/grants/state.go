@@ -1,5 +1,9 @@
-// Package grants owns what remote access keeps on disk: the owner's password, the registered clients
-// and what the owner has granted them. It holds hashes and never a secret, and knows nothing of HTTP.
+// Package grants stores what remote access must remember: the owner's password, the registered
+// clients and what the owner has granted them. It holds hashes and never a secret, and knows nothing
+// of HTTP.
+//
+// The State is one JSON file. Store.Update replaces it by an atomic rename under a file lock, and
+// Store.Read parses it again when it has changed, so a revocation by one process reaches the others.
 package grants
 
 import (

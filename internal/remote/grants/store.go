@@ -33,7 +33,7 @@ type Store struct {
 	mu    sync.Mutex
 	state *State
 	raw   []byte      // what state was parsed from
-	info  fs.FileInfo // nil while the file is too new for its size and time to vouch for it
+	info  fs.FileInfo // nil while a second write could still leave the same size and mtime
 }
 
 // New names the store of a state folder. It touches nothing.

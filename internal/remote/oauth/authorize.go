@@ -22,9 +22,9 @@ const (
 	guessInterval = time.Minute
 )
 
-// proposal is an authorization request. It lives in the page's URL and is checked again when the
-// owner answers, so a stranger who opens the page leaves nothing behind.
-type proposal struct {
+// authRequest is an authorization request (RFC 6749, section 4.1.1). It lives in the page's URL and is
+// checked again when the owner answers, so opening the page stores nothing.
+type authRequest struct {
 	query    url.Values
 	origin   string
 	client   *grants.Client
@@ -46,8 +46,8 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	}
 	visitOf(r).Client = p.client.Name
 	if err := s.complete(p); err != nil {
-		// Anyone can register an address, so sending the browser there unasked would make this server
-		// an open redirector.
+		// Anyone can register a redirect URI, so redirecting there unasked would make this server an
+		// open redirector (RFC 9700, section 4.11).
 		if refused := refusalFor(r, err); IsLoopback(p.redirect) || state.Approved(p.client) {
 			http.Redirect(w, r, p.failure(refused), http.StatusSeeOther)
 		} else {
@@ -62,13 +62,14 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	s.decide(w, r, p, cmp.Or(s.Password, state.Password))
 }
 
-// identify finds who asks and where the answer goes. Until both are sure, no error may be sent there.
-func identify(state *grants.State, r *http.Request) (*proposal, error) {
+// identify checks the client and its redirect URI. Until both are valid, no error may be redirected
+// there (RFC 6749, section 4.1.2.1).
+func identify(state *grants.State, r *http.Request) (*authRequest, error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil || len(query["client_id"]) != 1 || len(query["redirect_uri"]) > 1 {
 		return nil, refuse("invalid_request", "the address must name one client_id and one redirect_uri; start again from the client")
 	}
-	p := &proposal{query: query, origin: visitOf(r).Origin, client: state.Client(query.Get("client_id"))}
+	p := &authRequest{query: query, origin: visitOf(r).Origin, client: state.Client(query.Get("client_id"))}
 	if p.client == nil {
 		return nil, errUnknownClient()
 	}
@@ -87,8 +88,8 @@ func errUnknownClient() *refusal {
 	return refuse("invalid_client", "this client is not registered; remove the server from the client and add it again")
 }
 
-// sameRedirect compares byte for byte, except that a loopback address registered without a port
-// stands for any port: a native client learns its own only when it listens (RFC 8252).
+// sameRedirect compares byte for byte, except that a loopback URI registered without a port matches
+// any port: a native client learns its port only when it listens (RFC 8252, section 7.3).
 func sameRedirect(registered, asked string) bool {
 	if u, err := url.Parse(asked); err == nil && registered != asked && IsLoopback(u) && u.Port() != "" {
 		asked = strings.Replace(asked, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
@@ -96,8 +97,8 @@ func sameRedirect(registered, asked string) bool {
 	return registered == asked
 }
 
-// complete checks the rest of a proposal. Scopes are ignored: the owner alone picks the profile.
-func (s *Server) complete(p *proposal) (err error) {
+// complete checks the rest of a request. Scopes are ignored: the owner alone picks the profile.
+func (s *Server) complete(p *authRequest) (err error) {
 	if err := checkSingle(p.query); err != nil {
 		return err
 	}
@@ -114,8 +115,9 @@ func (s *Server) complete(p *proposal) (err error) {
 	return err
 }
 
-// decide acts on the form. No cookie stands in for the password, so a forged form has nothing to ride on.
-func (s *Server) decide(w http.ResponseWriter, r *http.Request, p *proposal, password *grants.Password) {
+// decide acts on the approval form. It needs the password each time and uses no cookie, so a
+// cross-site request forgery gains nothing.
+func (s *Server) decide(w http.ResponseWriter, r *http.Request, p *authRequest, password *grants.Password) {
 	if err := r.ParseForm(); err != nil {
 		showRefusal(w, refusalFor(r, unreadable(err, "invalid_request", "a form")), "")
 		return
@@ -125,8 +127,8 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, p *proposal, pas
 		return
 	}
 	visit, trusted := visitOf(r), s.Trusted && r.PostForm.Get("profile") == "trusted"
-	switch right, judged := s.judge(password, r.PostForm.Get("password")); {
-	case !judged:
+	switch right, checked := s.checkPassword(password, r.PostForm.Get("password")); {
+	case !checked:
 		visit.Outcome = "too many guesses"
 		retryAfter(w, guessInterval)
 		s.showApproval(w, http.StatusTooManyRequests, p, trusted, "Too many wrong passwords. Wait a minute, then try again.")
@@ -157,8 +159,9 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, p *proposal, pas
 	http.Redirect(w, r, p.answer(url.Values{"code": {code}}), http.StatusSeeOther)
 }
 
-// judge checks a guess, unless too many have been wrong: then even the right one is not looked at.
-func (s *Server) judge(password *grants.Password, guess string) (right, judged bool) {
+// checkPassword compares a guess with the password. Past the rate limit it compares nothing, so even
+// the right one fails.
+func (s *Server) checkPassword(password *grants.Password, guess string) (right, checked bool) {
 	s.guessing.Lock()
 	defer s.guessing.Unlock()
 	if s.guesses.Tokens() < 1 {
@@ -171,8 +174,9 @@ func (s *Server) judge(password *grants.Password, guess string) (right, judged b
 	return right, true
 }
 
-// answer is the redirect that carries values to the client, with the issuer as RFC 9207 asks.
-func (p *proposal) answer(values url.Values) string {
+// answer is the authorization response: a redirect to the client, with the iss parameter (RFC 9207,
+// section 2).
+func (p *authRequest) answer(values url.Values) string {
 	values.Set("iss", p.origin)
 	if p.query.Has("state") {
 		values.Set("state", p.query.Get("state"))
@@ -182,6 +186,6 @@ func (p *proposal) answer(values url.Values) string {
 	return to.String()
 }
 
-func (p *proposal) failure(refused *refusal) string {
+func (p *authRequest) failure(refused *refusal) string {
 	return p.answer(url.Values{"error": {refused.Code}, "error_description": {refused.Description}})
 }

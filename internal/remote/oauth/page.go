@@ -94,7 +94,7 @@ const profileChoice = `<fieldset aria-label="Profile">
 </fieldset>`
 
 // showApproval asks the owner. trusted is the profile that starts out chosen.
-func (s *Server) showApproval(w http.ResponseWriter, status int, p *proposal, trusted bool, problem string) {
+func (s *Server) showApproval(w http.ResponseWriter, status int, p *authRequest, trusted bool, problem string) {
 	profile, receiver := readOnlyProfile, "Whoever runs this site gets the access."
 	if s.Trusted {
 		checked := map[bool]markup{trusted: " checked"}

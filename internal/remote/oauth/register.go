@@ -33,7 +33,8 @@ func grantTypes() []string { return []string{"authorization_code", "refresh_toke
 
 func authMethods() []string { return []string{"none", "client_secret_basic", "client_secret_post"} }
 
-// clientMetadata is the part of RFC 7591 that Paddock acts on. Links and logos are dropped unseen.
+// clientMetadata is the part of RFC 7591, section 2, that Paddock acts on. Links and logos are
+// ignored.
 type clientMetadata struct {
 	Name          string   `json:"client_name"`
 	RedirectURIs  []string `json:"redirect_uris"`
@@ -114,7 +115,8 @@ func safeRedirect(uri string) bool {
 // HostCharacters are all that a host and port are written with, in lower case.
 const HostCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_.:[]"
 
-// plainName keeps a name from moving a terminal's cursor, or turning round the text beside it.
+// plainName removes control and bidirectional formatting characters, which could move a terminal's
+// cursor or reverse the text beside the name.
 func plainName(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	runes := []rune(cmp.Or(strings.Join(words, " "), "Unnamed client"))

@@ -20,8 +20,8 @@ const resourceMetadataPath = "/.well-known/oauth-protected-resource"
 // firstRoute is what a client means when it names the server and no route.
 const firstRoute = "/mcp"
 
-// describeServer answers as RFC 8414 asks. The SDK's type would add an empty jwks_uri, which strict
-// clients refuse.
+// describeServer serves the authorization server metadata (RFC 8414, section 3). The SDK's type
+// would add an empty jwks_uri, which strict clients refuse.
 func (s *Server) describeServer(w http.ResponseWriter, r *http.Request) {
 	origin := visitOf(r).Origin
 	writeJSON(w, http.StatusOK, map[string]any{
@@ -40,7 +40,7 @@ func (s *Server) describeServer(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// describeResource answers as RFC 9728 asks.
+// describeResource serves the protected resource metadata (RFC 9728, section 3).
 func (s *Server) describeResource(w http.ResponseWriter, r *http.Request) {
 	route, origin := cmp.Or(strings.TrimPrefix(r.URL.Path, resourceMetadataPath), firstRoute), visitOf(r).Origin
 	if s.Roots[route] == "" {
@@ -88,7 +88,8 @@ func (s *Server) Protect(serve func(http.ResponseWriter, *http.Request, Bearer))
 			writeJSON(w, refused.status, refused)
 			return
 		}
-		// The challenge is ours, as the SDK's does not tell a bad token from none.
+		// The WWW-Authenticate challenge (RFC 6750, section 3) is written here, as the SDK's does
+		// not tell an invalid token from none.
 		challenge := fmt.Sprintf("resource_metadata=%q", URL(visit.Origin, resourceMetadataPath+route))
 		w.Header().Set("WWW-Authenticate", "Bearer "+challenge)
 		var bearer Bearer

@@ -1,5 +1,11 @@
-// Package oauth is the authorization server: discovery, registration, the owner's approval, and the
-// life of tokens. It makes no outgoing request, and knows a root only as a path and a route.
+// Package oauth is the OAuth 2.1 authorization server that MCP's "Authorization" page asks for. It
+// makes no outgoing request, and knows a root only as a path and a route.
+//
+// A client finds it through protected resource metadata (RFC 9728) and server metadata (RFC 8414),
+// and registers itself (RFC 7591). The owner approves it with a password, in the authorization code
+// flow (RFC 6749, section 4.1) with PKCE (RFC 7636). That makes a grant, bound to one root (RFC
+// 8707), whose refresh token rotates at each use. Tokens are random, and package grants stores only
+// their hashes.
 package oauth
 
 import (
@@ -42,7 +48,8 @@ type Server struct {
 	guesses  *rate.Limiter
 }
 
-// New builds the server. Its limits are not kept by address, as a tunnel gives every caller the same.
+// New builds the server. Its rate limits are global and not per address, since a tunnel gives every
+// caller the same address.
 func New(options Options) *Server {
 	return &Server{
 		Options:       options,
@@ -86,7 +93,7 @@ func WithVisit(ctx context.Context, visit *Visit) context.Context {
 
 func visitOf(r *http.Request) *Visit { return r.Context().Value(visitKey{}).(*Visit) }
 
-// refusal is an error of RFC 6749 and its kin. Its description never quotes the request.
+// refusal is an error response (RFC 6749, section 5.2). Its description never quotes the request.
 type refusal struct {
 	status      int
 	Code        string `json:"error"`
@@ -153,7 +160,8 @@ func retryAfter(w http.ResponseWriter, wait time.Duration) {
 	w.Header().Set("Retry-After", fmt.Sprint(int(wait.Seconds())))
 }
 
-// checkSingle refuses a repeated parameter, which two readers might take two ways.
+// checkSingle refuses a repeated parameter (RFC 6749, section 3.1), which two parsers might read
+// differently.
 func checkSingle(values url.Values) error {
 	for name, given := range values {
 		if len(given) > 1 && name == "resource" {

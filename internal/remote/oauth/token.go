@@ -38,7 +38,8 @@ type clientRequest struct {
 	client *grants.Client
 }
 
-// authenticate reads the form of /token or /revoke. It also gives the state that it consulted.
+// authenticate reads the form of /token or /revoke, and authenticates its client (RFC 6749, section
+// 2.3.1). It also gives the state that it consulted.
 func (s *Server) authenticate(r *http.Request) (*clientRequest, *grants.State, error) {
 	if err := r.ParseForm(); err != nil || len(r.PostForm) == 0 {
 		return nil, nil, unreadable(err, "invalid_request", "a form, sent as application/x-www-form-urlencoded")
@@ -70,7 +71,7 @@ func (s *Server) token(r *http.Request) (*tokens, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A stranger's try is turned away without the lock that a write takes.
+	// Refuse an invalid request before taking the write lock.
 	if _, _, err := s.claim(state, request); err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func (s *Server) token(r *http.Request) (*tokens, error) {
 		switch {
 		case err != nil:
 			return err
-		case spent: // two parties hold it, and there is no telling which is the thief
+		case spent: // reuse means that it leaked, so the grant is revoked (RFC 9700, section 4.14)
 			state.Revoke(grant)
 		default:
 			issued = issue(grant, request.form.Get("refresh_token"))
@@ -175,8 +176,8 @@ func issue(grant *grants.Grant, previous string) *tokens {
 	return issued
 }
 
-// revoke lets a client give up its grant by either token. As RFC 7009 has it, a token that is
-// unknown is no error.
+// revoke lets a client give up its grant by either token. An unknown token is no error (RFC 7009,
+// section 2.2).
 func (s *Server) revoke(r *http.Request) (done struct{}, err error) {
 	request, state, err := s.authenticate(r)
 	if err != nil {

@@ -1,5 +1,6 @@
-// Package glob chooses files by name, from a list of globs to take and to leave out. It opens
-// nothing.
+// Package glob chooses files by name, from a list of globs to include and exclude, in doublestar's
+// syntax. It opens nothing. Each glob's literal suffix and infix are tested first, so that most
+// names never reach the matcher.
 package glob
 
 import (
@@ -25,7 +26,7 @@ type Set struct {
 	take, leave []rule
 	within      string
 	ignoreCase  bool
-	// Paths arrive sorted, so the verdict on the last folder is nearly always the next one needed.
+	// Paths arrive sorted, so the result for the last folder is nearly always the next one needed.
 	lastFolder string
 	lastLeft   bool
 }
@@ -124,13 +125,13 @@ func (s *Set) Match(path string) bool {
 		return true
 	}
 	if folder := path[:strings.LastIndexByte(path, '/')+1]; folder != s.lastFolder {
-		s.lastFolder, s.lastLeft = folder, s.leavesFolder(folder)
+		s.lastFolder, s.lastLeft = folder, s.excludesFolder(folder)
 	}
 	return !s.lastLeft && !s.any(s.leave, path)
 }
 
-// leavesFolder judges the folders below the one being searched, which was asked for by name.
-func (s *Set) leavesFolder(folder string) bool {
+// excludesFolder tests the folders below the one being searched, which was asked for by name.
+func (s *Set) excludesFolder(folder string) bool {
 	for end := len(folder) - len(strings.TrimPrefix(folder, s.within)); end < len(folder); end++ {
 		if folder[end] == '/' && s.any(s.leave, folder[:end]) {
 			return true

@@ -9,7 +9,7 @@ import (
 
 // The first columns of the DFA's table stand for no class of characters.
 const (
-	// columnLook is for bytes that cannot be judged alone: a CR, or part of a longer character.
+	// columnLook is for bytes that cannot be classified alone: a CR, or part of a longer character.
 	columnLook = iota
 	// columnEnd is for the end of the text.
 	columnEnd

@@ -38,8 +38,9 @@ const (
 	afterOther
 )
 
-// dfa answers whether and where a match first ends. It makes each state and transition on first use,
-// and forgets them all when they outgrow the cache.
+// dfa is a lazy DFA, as in RE2: it runs the subset construction over a regexp/syntax program one
+// transition at a time, on first use, and empties its cache of states when that is full. It answers
+// whether and where a match first ends.
 type dfa struct {
 	ctx      context.Context
 	program  *syntax.Prog
@@ -183,7 +184,7 @@ func (d *dfa) step(s state, column int32) state {
 		next, known = d.states[string(d.key)]
 		if !known {
 			if d.usedBytes > d.cacheBytes {
-				return d.startAfresh()
+				return d.resetCache()
 			}
 			next = d.add(string(d.key))
 		}
@@ -192,8 +193,8 @@ func (d *dfa) step(s state, column int32) state {
 	return next
 }
 
-// startAfresh empties the full cache, and makes the state whose key is in d.key.
-func (d *dfa) startAfresh() state {
+// resetCache empties the full cache, and makes the state whose key is in d.key.
+func (d *dfa) resetCache() state {
 	thrashing := d.bytesRead < minBytesPerState*len(d.keys)
 	d.reset()
 	if thrashing && !d.persist {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// The prefilter earns credit for each byte that it skips and pays for each false alarm. When the
-	// credit is gone, the DFA reads the next restBytes alone.
+	// The prefilter earns credit for each byte that it skips and loses some for each false positive.
+	// When the credit is gone, it is turned off for the next restBytes.
 	maxCredit = 16 << 10
 	missCost  = 8
 	restBytes = 256 << 10

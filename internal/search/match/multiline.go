@@ -86,7 +86,7 @@ func (s *Scanner) deliverSpans(window []byte, at *cursor, limit int) {
 			return
 		}
 		if s.out.firstOnly && !m.gaveUp && at.search == 0 && limit > len(window) && !m.pattern.matchesEmpty {
-			s.out.match(Line{}) // the DFA saw the whole text, so its word is final
+			s.out.match(Line{}) // the DFA saw the whole text, so regexp need not confirm
 			return
 		}
 		start, end, ok := m.pattern.spans().next(m.ctx, window, from)

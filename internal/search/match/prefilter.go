@@ -13,8 +13,8 @@ const (
 	bucketCount = 8
 	maxProbeGap = 6
 	maxTargets  = 64
-	// maxAlarmRate is the share of positions at which probes may fire before the DFA alone is faster.
-	maxAlarmRate = 0.02
+	// maxCandidateRate is the share of positions at which probes may fire before the DFA alone is faster.
+	maxCandidateRate = 0.02
 )
 
 // A target is a needle spelled in bytes.
@@ -28,8 +28,9 @@ type target struct {
 	proves bool
 }
 
-// prefilter finds the needles of one clause. It probes three bytes at fixed distances, many
-// positions at a time, and compares whole targets only where all three fit one bucket of targets.
+// prefilter finds the needles of one clause, in the manner of Hyperscan's Teddy. It probes three
+// bytes at fixed distances, many positions at a time, and compares whole targets only where all
+// three fit one bucket of targets.
 type prefilter struct {
 	offsets [probeCount]int
 	// accepts gives, for each probe and byte, the buckets that take that byte there.
@@ -57,7 +58,7 @@ func newPrefilter(known facts, standalone bool) *prefilter {
 		if len(targets) > maxTargets {
 			continue
 		}
-		if p := aim(targets); p.alarmRate() <= maxAlarmRate || len(targets) == 1 && targets[0].proves && targets[0].plain != nil {
+		if p := aim(targets); p.alarmRate() <= maxCandidateRate || len(targets) == 1 && targets[0].proves && targets[0].plain != nil {
 			return p
 		}
 	}

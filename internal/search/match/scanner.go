@@ -155,7 +155,7 @@ func (s *Scanner) scanLongLine(in *source) error {
 		}
 		if current >= 0 {
 			if !complete {
-				current, at = s.matcher.leap(current, in.buf, at, end)
+				current, at = s.matcher.skipAhead(current, in.buf, at, end)
 			}
 			if current >= 0 {
 				current, at = d.run(current, in.buf[:end], at)
@@ -191,9 +191,9 @@ func (s *Scanner) scanLongLine(in *source) error {
 	return nil
 }
 
-// leap takes the DFA from at to near end, if the prefilter shows that no match lies between. piece
+// skipAhead takes the DFA from at to near end, if the prefilter shows that no match lies between. piece
 // is part of one line.
-func (m *Matcher) leap(s state, piece []byte, at, end int) (state, int) {
+func (m *Matcher) skipAhead(s state, piece []byte, at, end int) (state, int) {
 	filter := m.pattern.prefilter
 	if filter == nil || filter.longestMatch == 0 || end-at < 2*(filter.longestMatch+utf8.UTFMax) {
 		return s, at

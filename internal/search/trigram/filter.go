@@ -1,7 +1,9 @@
 // Package trigram summarises a text so that most searches can rule it out, or all but a few blocks
 // of it, unread. It works on bytes and opens nothing.
 //
-// A summary may say "perhaps" of a text that does not match. It never says "no" of one that does.
+// Each block has a Bloom filter, with one hash function, of its trigrams and 4-grams. A Query holds
+// the n-grams of the literals that a match must contain. So there are false positives, and never a
+// false negative.
 package trigram
 
 import (

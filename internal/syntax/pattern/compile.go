@@ -1,5 +1,10 @@
-// Package pattern owns structural patterns: code with $X for one node and $$$XS for any number. It
-// compiles, matches and rewrites on decoded bytes, and opens nothing.
+// Package pattern matches and rewrites structural patterns: code with $X for one node and $$$XS for
+// any number. It works on decoded bytes, and opens nothing.
+//
+// No grammar knows these metavariables, so Compile replaces them with placeholders and wraps the
+// fragment in each of the language's Settings until it parses. Each such parse is a reading. A
+// filter on the pattern's tokens rules most files out unparsed. In the rest, a backtracking matcher
+// compares each node with the readings, ignoring comments and separators.
 package pattern
 
 import (

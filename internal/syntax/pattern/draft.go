@@ -8,8 +8,8 @@ import (
 	"paddock/internal/syntax/sitter"
 )
 
-// standIn is the name that takes a variable's place. Variables are found again by position.
-const standIn = "v"
+// placeholder is the name that takes a variable's place. Variables are found again by position.
+const placeholder = "v"
 
 // element is a node of a compiled pattern: a variable, a token, or a node with parts.
 type element struct {
@@ -48,7 +48,7 @@ func (r *reader) write(setting string, choice []int) *draft {
 	for i, piece := range r.pieces {
 		written, form := piece.text, r.forms[i][choice[i]]
 		if piece.isVariable {
-			written = strings.Replace(form, hole, standIn, 1)
+			written = strings.Replace(form, hole, placeholder, 1)
 		}
 		start := len(d.content)
 		d.content = append(d.content, written...)

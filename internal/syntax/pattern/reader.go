@@ -17,7 +17,7 @@ const (
 )
 
 // reader looks for a way to write a pattern out as a file that parses. No grammar knows our
-// variables, and which stand-in it takes depends on the place: a name in an expression, a name and
+// variables, and which placeholder it takes depends on the place: a name in an expression, a name and
 // a semicolon among Java's statements, nothing at all among a class's members.
 type reader struct {
 	*dialect

@@ -1,5 +1,8 @@
-// Package sitter owns every call into tree-sitter. It parses bytes within fixed limits and returns
-// plain Go slices, so no C memory outlives a parse. It knows no language by name and opens nothing.
+// Package sitter makes every call into tree-sitter. It knows no language by name and opens nothing.
+//
+// One cgo call, bridge_parse, parses within fixed limits, copies the nodes and captures into flat
+// arrays and frees the tree, so no C memory outlives a parse. It calls the C library that the Go
+// binding links, through the declarations in runtime.h, which lists what they assume.
 package sitter
 
 import (
