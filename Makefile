@@ -12,7 +12,7 @@ build:
 # These tests compute in one goroutine. The race detector would find nothing, and slow them several times.
 ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort
 # No build tag changes what these check: the source, the catalogue, a client's side, the kernel's.
-TAG_FREE := TestImport|Authority|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives
+TAG_FREE := TestImport|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives
 # osroot changes only how a file is opened.
 OSROOT_FREE := $(TAG_FREE)|NeverStale|Kills|TwoProcesses|TestTheSandbox|TestScenarios/(lsp|run)
 
