@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"iter"
 	"strconv"
 	"strings"
 
@@ -41,21 +42,48 @@ func Unified(before, after []byte, options Options) []UnifiedHunk {
 	context := max(0, min(options.Context, old.len()))
 	var hunks []UnifiedHunk
 	headings := headingFinder{text: old}
-	for changes := diffLines(old, updated); len(changes) > 0; {
-		n := 1
-		for n < len(changes) && changes[n].OldStart-changes[n-1].OldEnd <= 2*context {
-			n++
-		}
-		hunk := buildHunk(old, updated, changes[:n], context)
+	for changes := range groupChanges(diffLines(old, updated), context) {
+		hunk := buildHunk(old, updated, changes, context)
 		if options.Section != nil {
 			hunk.Section, _, _ = strings.Cut(options.Section(changes[0]), "\n")
 		}
 		if hunk.Section == "" {
 			hunk.Section = headings.above(changes[0].OldStart - context)
 		}
-		hunks, changes = append(hunks, hunk), changes[n:]
+		hunks = append(hunks, hunk)
 	}
 	return hunks
+}
+
+// Hunks yields hunks without headings for changes that the caller found, perhaps on copies of the
+// texts with case or blanks ignored. Context lines come from before.
+func Hunks(before, after []byte, changes []Change, context int) iter.Seq[UnifiedHunk] {
+	return func(yield func(UnifiedHunk) bool) {
+		old, updated := splitLines(before), splitLines(after)
+		context := max(0, min(context, old.len()))
+		for group := range groupChanges(changes, context) {
+			if !yield(buildHunk(old, updated, group, context)) {
+				return
+			}
+		}
+	}
+}
+
+// groupChanges yields the changes of each hunk. Two share one if their contexts touch, as in
+// xdl_get_hunk (xdiff/xemit.c).
+func groupChanges(changes []Change, context int) iter.Seq[[]Change] {
+	return func(yield func([]Change) bool) {
+		for rest := changes; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].OldStart-rest[n-1].OldEnd <= 2*context {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 func buildHunk(old, updated lines, changes []Change, context int) UnifiedHunk {
@@ -88,7 +116,8 @@ func buildHunk(old, updated lines, changes []Change, context int) UnifiedHunk {
 	return hunk
 }
 
-// headingFinder remembers how far it has looked, so that all hunks together read the text once.
+// headingFinder applies git's default rule for a heading, def_ff (xdiff/xemit.c). It remembers how far
+// it has looked, so that all hunks together read the text once.
 type headingFinder struct {
 	text     lines
 	searched int
@@ -118,10 +147,16 @@ func (h UnifiedHunk) AppendTo(out []byte) []byte {
 	}
 	out = append(out, '\n')
 	for _, line := range h.Lines {
-		out = append(append(out, line.Op), line.Text...)
-		if !bytes.HasSuffix(line.Text, lf) {
-			out = append(out, "\n\\ No newline at end of file\n"...)
-		}
+		out = AppendLine(append(out, line.Op), line.Text)
+	}
+	return out
+}
+
+// AppendLine appends a line of a diff after its mark, with the usual note if it has no ending.
+func AppendLine(out, line []byte) []byte {
+	out = append(out, line...)
+	if !bytes.HasSuffix(line, lf) {
+		out = append(out, "\n\\ No newline at end of file\n"...)
 	}
 	return out
 }

@@ -165,12 +165,15 @@ func (d *differ) files(a, b diffSide, top bool) error {
 		if !top {
 			d.Out.Line(strings.Join(slices.Concat([]string{"diff"}, d.FlagWords(), []string{a.name, b.name}), " "))
 		}
-		lines := [2][][]byte{slices.Collect(bytes.Lines(contents[0])), slices.Collect(bytes.Lines(contents[1]))}
-		if changes := patch.Diff(before, after); d.context < 0 {
-			d.normal(changes, lines)
-		} else {
-			d.Out.Printf("--- %s\n+++ %s\n", d.label(a, 0), d.label(b, 1))
-			d.unified(changes, lines)
+		changes := patch.Diff(before, after)
+		if d.context < 0 {
+			d.normal(changes, [2][][]byte{slices.Collect(bytes.Lines(contents[0])), slices.Collect(bytes.Lines(contents[1]))})
+			break
+		}
+		d.Out.Printf("--- %s\n+++ %s\n", d.label(a, 0), d.label(b, 1))
+		// The lines are printed as they are, though the changes may have been found with blanks ignored.
+		for hunk := range patch.Hunks(contents[0], contents[1], changes, d.context) {
+			d.Out.Bytes(hunk.AppendTo(nil))
 		}
 	}
 	return nil
@@ -213,12 +216,10 @@ func (d *differ) label(side diffSide, place int) string {
 }
 
 func (d *differ) writeLines(mark string, lines [][]byte) {
+	var out []byte
 	for _, line := range lines {
-		d.Out.String(mark)
-		d.Out.Bytes(line)
-		if line[len(line)-1] != '\n' {
-			d.Out.String("\n\\ No newline at end of file\n")
-		}
+		out = patch.AppendLine(append(out[:0], mark...), line)
+		d.Out.Bytes(out)
 	}
 }
 
@@ -242,33 +243,5 @@ func (d *differ) normal(changes []patch.Change, lines [2][][]byte) {
 			d.Out.Line("---")
 		}
 		d.writeLines("> ", added)
-	}
-}
-
-// unified prints the lines as they are, though the changes may have been found with blanks ignored.
-func (d *differ) unified(changes []patch.Change, lines [2][][]byte) {
-	place := func(start, end int) string {
-		if end-start == 1 {
-			return strconv.Itoa(end)
-		}
-		return fmt.Sprintf("%d,%d", min(start+1, end), end-start)
-	}
-	for len(changes) > 0 {
-		count := 1
-		for count < len(changes) && (changes[count].OldStart-changes[count-1].OldEnd+1)/2 <= d.context {
-			count++
-		}
-		first, last := changes[0], changes[count-1]
-		above, below := min(d.context, first.OldStart), min(d.context, len(lines[0])-last.OldEnd)
-		d.Out.Printf("@@ -%s +%s @@\n", place(first.OldStart-above, last.OldEnd+below), place(first.NewStart-above, last.NewEnd+below))
-		done := first.OldStart - above
-		for _, change := range changes[:count] {
-			d.writeLines(" ", lines[0][done:change.OldStart])
-			d.writeLines("-", lines[0][change.OldStart:change.OldEnd])
-			d.writeLines("+", lines[1][change.NewStart:change.NewEnd])
-			done = change.OldEnd
-		}
-		d.writeLines(" ", lines[0][done:done+below])
-		changes = changes[count:]
 	}
 }
