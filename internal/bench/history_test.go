@@ -42,6 +42,15 @@ func filesByChanges(repo *testkit.Repo) []string {
 func TestHistory(t *testing.T) {
 	repo, label := realHistory(t)
 	files := filesByChanges(repo)
+	historyRows(t, repo, label, files)
+	// git gc writes a commit-graph by default, and git itself is faster with one.
+	clone := testkit.OpenRepo(t, testkit.TempDir(t))
+	clone.Git("clone", "-q", repo.Dir, ".")
+	clone.Git("commit-graph", "write", "--reachable")
+	historyRows(t, clone, label+" with a commit-graph", files)
+}
+
+func historyRows(t *testing.T, repo *testkit.Repo, label string, files []string) {
 	busiest, typical := files[0], files[len(files)/2]
 	t.Logf("the busiest file is %s, the typical one %s", busiest, typical)
 	resident := testkit.Serve(t, repo.Dir)
@@ -70,7 +79,7 @@ func TestHistory(t *testing.T) {
 	for _, subject := range [][2]string{{"the busiest file", busiest}, {"a typical file", typical}} {
 		row("blame of "+subject[0], "vcs_blame", testkit.Args{"path": subject[1], "rev": "HEAD"}, hashes, "blame", "--root", "HEAD", "--", subject[1])
 	}
-	reportMemory(t, "peak memory over those logs and blames", peakMB(t, resident.PID()), "", 0, 200)
+	reportMemory(t, "peak memory over those logs and blames, "+label, peakMB(t, resident.PID()), "", 0, 200)
 }
 
 // mergedBranches gives the latest ten branches of 5 to 10 commits that were merged and changed Go

@@ -1,58 +1,96 @@
-// Package cache keeps computed values up to a total size, dropping the least recently used.
+// Package cache keeps computed values up to a total size, and evicts the least recently used.
+//
+// Entries live in one slice and are linked by index, so adding one allocates nothing of its own. A
+// history walk adds tens of thousands in one call.
 package cache
 
 import (
-	"container/list"
+	"reflect"
 	"sync"
 )
-
-// entryOverhead is about what the map slot, the list element and a hash for a key take.
-const entryOverhead = 200
 
 // LRU is safe for concurrent use. It is ready once Limit is set.
 type LRU[K comparable, V any] struct {
 	// Limit is the most bytes to keep.
 	Limit int
 
-	mu      sync.Mutex
-	size    int
-	recent  list.List
-	entries map[K]*list.Element
+	mu   sync.Mutex
+	size int
+	// overhead is what an entry costs beyond the size that Put is given.
+	overhead int
+	slots    map[K]int32
+	// entries is a ring. Slot 0 is its sentinel, whose next is the most recently used.
+	entries []entry[K, V]
+	free    []int32
 }
 
 type entry[K comparable, V any] struct {
-	key   K
-	value V
-	size  int
+	key        K
+	value      V
+	size       int
+	prev, next int32
 }
 
 // Get returns the value kept for key.
 func (c *LRU[K, V]) Get(key K) (value V, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element, ok := c.entries[key]
+	slot, ok := c.slots[key]
 	if !ok {
 		return value, false
 	}
-	c.recent.MoveToFront(element)
-	return element.Value.(entry[K, V]).value, true
+	c.unlink(slot)
+	c.linkFirst(slot)
+	return c.entries[slot].value, true
 }
 
-// Put keeps a value of the given size in bytes, unless the key has one or it would fill the cache.
+// Put replaces the value for key. size is the bytes that the key and the value point to. A value
+// that would take over half of the cache is not kept.
 func (c *LRU[K, V]) Put(key K, value V, size int) {
-	size += entryOverhead
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, kept := c.entries[key]; kept || size > c.Limit/2 {
+	if c.slots == nil {
+		const mapSlack = 32
+		c.slots, c.entries = map[K]int32{}, make([]entry[K, V], 1)
+		c.overhead = int(reflect.TypeFor[entry[K, V]]().Size()+reflect.TypeFor[K]().Size()) + mapSlack
+	}
+	if slot, ok := c.slots[key]; ok {
+		c.evict(slot)
+	}
+	size += c.overhead
+	if size > c.Limit/2 {
 		return
 	}
-	if c.entries == nil {
-		c.entries = map[K]*list.Element{}
+	for c.size+size > c.Limit {
+		c.evict(c.entries[0].prev)
 	}
-	c.entries[key] = c.recent.PushFront(entry[K, V]{key, value, size})
-	for c.size += size; c.size > c.Limit; {
-		oldest := c.recent.Remove(c.recent.Back()).(entry[K, V])
-		delete(c.entries, oldest.key)
-		c.size -= oldest.size
+	slot := int32(len(c.entries))
+	if n := len(c.free); n > 0 {
+		slot, c.free = c.free[n-1], c.free[:n-1]
+	} else {
+		c.entries = append(c.entries, entry[K, V]{})
 	}
+	c.entries[slot] = entry[K, V]{key: key, value: value, size: size}
+	c.linkFirst(slot)
+	c.slots[key] = slot
+	c.size += size
+}
+
+func (c *LRU[K, V]) evict(slot int32) {
+	c.unlink(slot)
+	delete(c.slots, c.entries[slot].key)
+	c.size -= c.entries[slot].size
+	c.entries[slot] = entry[K, V]{}
+	c.free = append(c.free, slot)
+}
+
+func (c *LRU[K, V]) unlink(slot int32) {
+	e := &c.entries[slot]
+	c.entries[e.prev].next, c.entries[e.next].prev = e.next, e.prev
+}
+
+func (c *LRU[K, V]) linkFirst(slot int32) {
+	first := c.entries[0].next
+	c.entries[slot].prev, c.entries[slot].next = 0, first
+	c.entries[first].prev, c.entries[0].next = slot, slot
 }

@@ -6,20 +6,22 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/parallel"
 	"paddock/internal/vcs/attributes"
 	"paddock/internal/vcs/change"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
 // Comparison names the two sides of a diff.
 type Comparison struct {
 	// Base is the commit before. Zero stands for none, as before the first commit.
-	Base store.ID
+	Base plumbing.Hash
 	// Head is the commit after. If it is zero, Staged means the index, and otherwise the working
 	// tree is meant, with its untracked files.
-	Head   store.ID
+	Head   plumbing.Hash
 	Staged bool
 	// Where the working tree is meant, TrackedOnly leaves its untracked files out, and FromIndex
 	// compares it with the index in place of Base.
@@ -27,7 +29,7 @@ type Comparison struct {
 	// Attributes, if set, is the commit whose .gitattributes stand in for the working tree's, and
 	// Denials one whose .paddockignore files apply as well. With the base for both, a branch cannot
 	// choose what its reviewer sees.
-	Attributes, Denials store.ID
+	Attributes, Denials plumbing.Hash
 }
 
 // Why a file's content is left out of a diff.
@@ -72,13 +74,13 @@ func (c *Checkout) Diff(ctx context.Context, sides Comparison) ([]*File, error) 
 		judge = c.files.Denying(c.committed(tree))
 	}
 	denied := func(side change.Side) bool {
-		return judge.Denied(side.Path) || side.Mode == store.ModeSubmodule && judge.DeniedFolder(side.Path)
+		return judge.Denied(side.Path) || side.Mode == filemode.Submodule && judge.DeniedFolder(side.Path)
 	}
 	for _, file := range files {
 		file.checkout, file.rules = c, rules
 		file.Path, file.OldPath = c.name(file.New.Path), c.name(file.Old.Path)
 		if denied(file.New) || denied(file.Old) {
-			file.Withheld, file.Similarity, file.Old.ID, file.New.ID = WithheldDenied, 0, store.ID{}, store.ID{}
+			file.Withheld, file.Similarity, file.Old.ID, file.New.ID = WithheldDenied, 0, plumbing.ZeroHash, plumbing.ZeroHash
 		}
 	}
 	return files, ctx.Err()

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/parallel"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
@@ -93,20 +95,20 @@ func (e *examiner) untouched(entry *index.Entry, stat *checkout.FileStat) bool {
 }
 
 // mode is what a file would be staged as, given what it is staged as now.
-func (e *examiner) mode(staged store.Mode, stat *checkout.FileStat) store.Mode {
+func (e *examiner) mode(staged filemode.FileMode, stat *checkout.FileStat) filemode.FileMode {
 	switch {
 	case stat.Kind == workspace.Absent:
 		return 0
 	case stat.Kind == workspace.Folder:
-		return store.ModeSubmodule
+		return filemode.Submodule
 	case stat.Kind == workspace.Link:
-		return store.ModeSymlink
-	case !e.symlinks && staged == store.ModeSymlink, !e.fileMode && staged.IsFile():
+		return filemode.Symlink
+	case !e.symlinks && staged == filemode.Symlink, !e.fileMode && store.IsRegular(staged):
 		return staged
 	case e.fileMode && stat.Mode&0o100 != 0:
-		return store.ModeExecutable
+		return filemode.Executable
 	}
-	return store.ModeFile
+	return filemode.Regular
 }
 
 func (e *examiner) compare(ctx context.Context, at int, stat checkout.FileStat) (file unstaged, differs bool, err error) {

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/patch"
 	"paddock/internal/text"
@@ -50,7 +53,7 @@ type Loaded struct {
 // Load reads both sides of a file that is not withheld. It is safe to call on many files at once.
 func (f *File) Load(ctx context.Context) (*Loaded, error) {
 	loaded := &Loaded{File: *f}
-	if f.Withheld != "" || f.Old.ID == f.New.ID && f.Old.Mode.Type() == f.New.Mode.Type() && !f.dirty {
+	if f.Withheld != "" || f.Old.ID == f.New.ID && store.ModeType(f.Old.Mode) == store.ModeType(f.New.Mode) && !f.dirty {
 		return loaded, nil
 	}
 	c := f.checkout
@@ -73,12 +76,12 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 	if f.dirty {
 		after = submoduleText(f.New, true)
 	} else if f.isWorking() {
-		loaded.New.ID, loaded.Filter = store.BlobID(after), c.conversion(f.New.Path).Filter
+		loaded.New.ID, loaded.Filter = plumbing.ComputeHash(plumbing.BlobObject, after), c.conversion(f.New.Path).Filter
 	}
 	setting := f.Attributes()["diff"]
 	loaded.Before, loaded.After = before, after
 	loaded.Binary = setting != attributes.On && (isBinary(before) || isBinary(after))
-	loaded.Opaque = (f.Old.Mode.IsFile() || f.New.Mode.IsFile()) &&
+	loaded.Opaque = (store.IsRegular(f.Old.Mode) || store.IsRegular(f.New.Mode)) &&
 		(setting == attributes.Off || c.Store.Config().Bool("diff."+setting+".binary", false))
 	return loaded, nil
 }
@@ -92,7 +95,7 @@ func (c *Checkout) content(ctx context.Context, side change.Side, stat checkout.
 	switch {
 	case !side.Exists():
 		return nil, nil
-	case side.Mode == store.ModeSubmodule:
+	case side.Mode == filemode.Submodule:
 		return submoduleText(side, false), nil
 	case stat.Kind != workspace.Absent:
 		return c.readWorking(ctx, side.Path, stat.Kind, workspace.MaxFileBytes)

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/klauspost/compress/zlib"
 
 	"paddock/internal/patch"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
-	"paddock/internal/vcs/store"
 )
 
 // Patch is one file's part of a diff that `git apply` takes. It may be cut after any hunk.
@@ -43,7 +43,7 @@ func (l *Loaded) Patch(options patch.Options) Patch {
 // BinaryPatch renders the change in git's encoding for any bytes. It is empty for a withheld file.
 func (l *Loaded) BinaryPatch() Patch {
 	return l.render(func(part *Loaded) Patch {
-		p := Patch{Header: part.header(store.ID.String)}
+		p := Patch{Header: part.header(plumbing.Hash.String)}
 		if part.Old.ID != part.New.ID {
 			p.Hunks = [][]byte{appendLiteral(appendLiteral([]byte("GIT binary patch\n"), part.After), part.Before)}
 		}
@@ -65,7 +65,7 @@ func (l *Loaded) render(format func(*Loaded) Patch) Patch {
 	return Patch{Header: append(format(&deletion).Bytes(), format(&addition).Bytes()...)}
 }
 
-func (l *Loaded) header(name func(store.ID) string) []byte {
+func (l *Loaded) header(name func(plumbing.Hash) string) []byte {
 	out := []byte(diffLine(l.OldPath, l.Path))
 	sameMode := ""
 	switch {

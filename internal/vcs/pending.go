@@ -3,6 +3,9 @@ package vcs
 import (
 	"context"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/vcs/attributes"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
@@ -16,7 +19,7 @@ import (
 type Pending struct {
 	Head store.Ref
 	// Tree is HEAD's.
-	Tree  store.ID
+	Tree  plumbing.Hash
 	Index *index.Index
 	// Staged covers the whole repository, the others only the workspace. A path in conflict is
 	// among the Unstaged alone, and an ID is set there only for a submodule.
@@ -53,7 +56,7 @@ func (c *Checkout) Uncommitted(ctx context.Context) (*Pending, error) {
 		p.Unstaged = append(p.Unstaged, file.Change)
 	}
 	for _, file := range found.untracked {
-		mode := map[workspace.Kind]store.Mode{workspace.Link: store.ModeSymlink, workspace.Folder: store.ModeTree, workspace.Regular: store.ModeFile}[file.kind]
+		mode := map[workspace.Kind]filemode.FileMode{workspace.Link: filemode.Symlink, workspace.Folder: filemode.Dir, workspace.Regular: filemode.Regular}[file.kind]
 		p.Untracked = append(p.Untracked, change.Change{Old: change.Side{Path: file.path}, New: change.Side{Path: file.path, Mode: mode}})
 	}
 	return p, err
@@ -67,7 +70,7 @@ func (c *Checkout) ReadIndex() (*index.Index, error) { return c.index() }
 
 // Filters returns a function that names the filter that git would run on a path, or "". It goes by
 // the attributes of the working tree and, unless that is zero, of a tree as well.
-func (c *Checkout) Filters(tree store.ID) func(path string) string {
+func (c *Checkout) Filters(tree plumbing.Hash) func(path string) string {
 	all := []*attributes.Rules{c.workingRules()}
 	if !tree.IsZero() {
 		all = append(all, c.rules(c.committed(tree)))

@@ -3,6 +3,9 @@ package vcs
 import (
 	"context"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/store"
@@ -17,7 +20,7 @@ type Revision struct {
 	IsLink       bool
 
 	objects *store.Store
-	id      store.ID
+	id      plumbing.Hash
 }
 
 // Read returns the content, which must not be changed. For a link it is the link's text.
@@ -44,12 +47,12 @@ func (e *Engine) FileAt(ctx context.Context, ws *workspace.Workspace, path, rev 
 	case entry.Mode == 0:
 		err = fault.New(fault.NotFound, "%s is not in commit %s", name, file.Commit).
 			WithHint("vcs_log with this path lists the commits that have it")
-	case entry.Mode == store.ModeTree || entry.Mode == store.ModeSubmodule:
+	case entry.Mode == filemode.Dir || entry.Mode == filemode.Submodule:
 		err = fault.New(fault.InvalidArgument, "%s is a folder in commit %s", name, file.Commit).WithHint("name a file")
 	case c.Denied(c.Scope): // on disk it may be a folder, which other rules govern
 		err = fault.New(fault.Denied, "%s is denied", name)
 	default:
-		file.objects, file.id, file.IsLink = c.Store, entry.ID, entry.Mode == store.ModeSymlink
+		file.objects, file.id, file.IsLink = c.Store, entry.ID, entry.Mode == filemode.Symlink
 		file.Size, err = c.Store.Size(entry.ID)
 		if err != nil {
 			err = fault.From(err).About(name)

@@ -5,8 +5,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
-	"paddock/internal/vcs/store"
 )
 
 // Selection is a client's way to name the sides of a diff. The zero Selection is all uncommitted changes.
@@ -79,7 +80,7 @@ func (c *Checkout) selectCommit(ctx context.Context, rev string) (Comparison, er
 	if err != nil {
 		return Comparison{}, err
 	}
-	commit, err := c.Store.Commit(id)
+	commit, err := c.Store.Node(id)
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -88,7 +89,7 @@ func (c *Checkout) selectCommit(ctx context.Context, rev string) (Comparison, er
 		return Comparison{}, fault.New(fault.Unavailable, "the parent of %s is not in this shallow clone, so its changes are unknown", c.Store.Abbrev(id)).
 			WithHint("run `git fetch --deepen=1`")
 	}
-	var parent store.ID
+	var parent plumbing.Hash
 	if len(commit.Parents) > 0 {
 		parent = commit.Parents[0]
 	}

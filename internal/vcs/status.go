@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/history"
@@ -177,7 +179,7 @@ func (c *Checkout) statusFindsRenames() bool {
 }
 
 type divergenceKey struct {
-	ours, theirs store.ID
+	ours, theirs plumbing.Hash
 	shallowEpoch uint64
 }
 
@@ -204,7 +206,7 @@ func (c *Checkout) branch(ctx context.Context, head store.Ref) (Branch, error) {
 	if branch.Gone || upstream.ID == head.ID {
 		return branch, nil
 	}
-	counts, err := c.kept.divergence.get(divergenceKey{head.ID, upstream.ID, c.Store.ShallowEpoch()}, func() (counts [2]int, err error) {
+	counts, err := c.kept.divergence.get(divergenceKey{head.ID, upstream.ID, c.Store.Epoch()}, func() (counts [2]int, err error) {
 		counts[0], counts[1], err = c.History.AheadBehind(ctx, head.ID, upstream.ID)
 		return counts, err
 	})
@@ -214,7 +216,7 @@ func (c *Checkout) branch(ctx context.Context, head store.Ref) (Branch, error) {
 
 type stagedKey struct {
 	index   *index.Index
-	commit  store.ID
+	commit  plumbing.Hash
 	scope   string
 	renames bool
 }
@@ -225,7 +227,7 @@ type stagedChanges struct {
 	all, paired []change.Change
 }
 
-func (c *Checkout) stagedSince(ctx context.Context, commit store.ID) (stagedChanges, error) {
+func (c *Checkout) stagedSince(ctx context.Context, commit plumbing.Hash) (stagedChanges, error) {
 	staged, err := c.index()
 	if err != nil {
 		return stagedChanges{}, err
@@ -244,7 +246,7 @@ func (c *Checkout) stagedSince(ctx context.Context, commit store.ID) (stagedChan
 	})
 }
 
-func (c *Checkout) indexChanges(ctx context.Context, commit store.ID) ([]change.Change, error) {
+func (c *Checkout) indexChanges(ctx context.Context, commit plumbing.Hash) ([]change.Change, error) {
 	staged, err := c.index()
 	if err != nil {
 		return nil, err

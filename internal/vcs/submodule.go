@@ -6,16 +6,18 @@ import (
 	"io"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
 )
 
 // compareFolder finishes the comparison of an entry whose path is a folder on disk.
 func (c *Checkout) compareFolder(ctx context.Context, file *unstaged) (differs bool, err error) {
-	path, wasSubmodule := file.Old.Path, file.Old.Mode == store.ModeSubmodule
+	path, wasSubmodule := file.Old.Path, file.Old.Mode == filemode.Submodule
 	inner, head := c.nested(path)
 	switch {
 	case inner == nil && !wasSubmodule:
@@ -39,7 +41,7 @@ func (c *Checkout) compareFolder(ctx context.Context, file *unstaged) (differs b
 }
 
 // nested opens the repository at a path. It returns nil unless there is one with a commit.
-func (c *Checkout) nested(path string) (_ *Checkout, head store.ID) {
+func (c *Checkout) nested(path string) (_ *Checkout, head plumbing.Hash) {
 	files, _ := c.files.Nested(path)
 	if files == nil {
 		return nil, head
@@ -69,7 +71,7 @@ func (c *Checkout) dirt(ctx context.Context) (tracked, untracked bool, err error
 	tracked, untracked = len(staged.all) > 0, len(found.untracked) > 0 && c.untrackedMode() != "no"
 	for _, file := range found.unstaged {
 		// A submodule of its own that only has untracked files passes that on.
-		onlyUntracked := file.New == file.Old && file.New.Mode == store.ModeSubmodule && !file.dirty && file.conflict == 0
+		onlyUntracked := file.New == file.Old && file.New.Mode == filemode.Submodule && !file.dirty && file.conflict == 0
 		tracked, untracked = tracked || !onlyUntracked, untracked || onlyUntracked
 	}
 	return tracked, untracked, err

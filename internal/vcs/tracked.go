@@ -1,7 +1,8 @@
 package vcs
 
 import (
-	"paddock/internal/vcs/store"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/workspace"
 )
 
@@ -17,7 +18,7 @@ func (c *Checkout) Unlisted(listing *workspace.Listing) []string {
 	for i := range staged.Entries {
 		entry := &staged.Entries[i]
 		name, inside := c.Visible(entry.Path)
-		if !inside || entry.Mode == store.ModeTree || i > 0 && entry.Path == staged.Entries[i-1].Path {
+		if !inside || entry.Mode == filemode.Dir || i > 0 && entry.Path == staged.Entries[i-1].Path {
 			continue
 		}
 		for len(listed) > 0 && listed[0].Path.String() < name {

@@ -3,10 +3,10 @@ package vcs
 import (
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"golang.org/x/text/unicode/norm"
 
 	"paddock/internal/vcs/index"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
@@ -58,7 +58,7 @@ func (c *Checkout) isRepository(path string) bool {
 func inSubmodule(staged *index.Index, path string) bool {
 	for end := strings.LastIndexByte(path, '/'); end > 0; end = strings.LastIndexByte(path[:end], '/') {
 		if entry := staged.Find(path[:end]); entry != nil {
-			return entry.Mode == store.ModeSubmodule
+			return entry.Mode == filemode.Submodule
 		}
 	}
 	return false

@@ -5,6 +5,9 @@ package vcs
 import (
 	"sync"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"paddock/internal/cache"
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/attributes"
@@ -30,7 +33,7 @@ type Engine struct {
 type repository struct {
 	objects *store.Store
 	history *history.History
-	hashed  store.Cache[string, hashedFile]
+	hashed  cache.LRU[string, hashedFile]
 
 	indexMu sync.Mutex
 	index   *index.Index
@@ -122,7 +125,7 @@ func (e *Engine) repository(files *checkout.Checkout) (*repository, error) {
 		e.repositories = map[[3]string]*repository{}
 	}
 	kept := &repository{objects: objects, history: history.New(objects)}
-	kept.hashed.Budget = 8 << 20
+	kept.hashed.Limit = 8 << 20
 	e.repositories[key] = kept
 	return kept, nil
 }
@@ -151,20 +154,20 @@ func (c *Checkout) name(path string) string {
 }
 
 // treeOf gives a commit's tree. The zero ID stands for no commit, whose tree is empty.
-func (c *Checkout) treeOf(commit store.ID) (store.ID, error) {
+func (c *Checkout) treeOf(commit plumbing.Hash) (plumbing.Hash, error) {
 	if commit.IsZero() {
 		return store.EmptyTree, nil
 	}
 	read, err := c.Store.Commit(commit)
 	if err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
-	return read.Tree, nil
+	return read.TreeHash, nil
 }
 
 // CheckScope fails if the scope is not on disk, in the index or in any of the commits, so that a
 // mistyped path is not taken for one without changes.
-func (c *Checkout) CheckScope(commits ...store.ID) error {
+func (c *Checkout) CheckScope(commits ...plumbing.Hash) error {
 	stats := c.files.Stats()
 	defer stats.Close()
 	if c.Scope == c.Prefix || stats.Lstat(c.Scope) != (checkout.FileStat{}) {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/attributes"
@@ -19,8 +21,8 @@ import (
 type hashedFile struct {
 	stat       checkout.FileStat
 	conversion attributes.Conversion
-	staged     store.ID
-	id         store.ID
+	staged     plumbing.Hash
+	id         plumbing.Hash
 }
 
 func (c *Checkout) rules(read func(path string) []byte) *attributes.Rules {
@@ -37,10 +39,10 @@ func (c *Checkout) workingAttributes(path string) []byte {
 }
 
 // committed returns a reader of a tree's settings files, which gives nil for a missing one.
-func (c *Checkout) committed(tree store.ID) func(path string) []byte {
+func (c *Checkout) committed(tree plumbing.Hash) func(path string) []byte {
 	return func(path string) []byte {
 		entry, _ := c.Store.Lookup(tree, path)
-		if !entry.Mode.IsFile() {
+		if !store.IsRegular(entry.Mode) {
 			return nil
 		}
 		content, _ := c.Store.Blob(entry.ID)
@@ -48,13 +50,13 @@ func (c *Checkout) committed(tree store.ID) func(path string) []byte {
 	}
 }
 
-func (c *Checkout) stagedID(path string) store.ID {
+func (c *Checkout) stagedID(path string) plumbing.Hash {
 	if staged, err := c.index(); err == nil {
 		if entry := staged.Find(path); entry != nil {
 			return entry.ID
 		}
 	}
-	return store.ID{}
+	return plumbing.ZeroHash
 }
 
 func (c *Checkout) stagedBlob(path string) []byte {
@@ -104,7 +106,7 @@ func (c *Checkout) readWorking(ctx context.Context, path string, kind workspace.
 }
 
 // workingID gives the ID that a file would have if it were staged, or zero if it cannot be read.
-func (c *Checkout) workingID(ctx context.Context, path string, stat checkout.FileStat) store.ID {
+func (c *Checkout) workingID(ctx context.Context, path string, stat checkout.FileStat) plumbing.Hash {
 	now := hashedFile{stat: stat, conversion: c.conversion(path), staged: c.stagedID(path)}
 	known, _ := c.kept.hashed.Get(path)
 	now.id = known.id
@@ -116,28 +118,28 @@ func (c *Checkout) workingID(ctx context.Context, path string, stat checkout.Fil
 	var err error
 	now.id, err = c.hashWorking(ctx, path, stat, now.conversion)
 	if err != nil {
-		return store.ID{}
+		return plumbing.ZeroHash
 	}
 	if settled {
-		c.kept.hashed.Put(path, now, len(path)+256)
+		c.kept.hashed.Put(path, now, len(path))
 	}
 	return now.id
 }
 
-func (c *Checkout) hashWorking(ctx context.Context, path string, stat checkout.FileStat, conversion attributes.Conversion) (store.ID, error) {
+func (c *Checkout) hashWorking(ctx context.Context, path string, stat checkout.FileStat, conversion attributes.Conversion) (plumbing.Hash, error) {
 	const streamAbove = 1 << 20
 	if stat.Size <= streamAbove || conversion.LFS || conversion != (attributes.Conversion{}) && stat.Size <= workspace.MaxFileBytes {
 		content, err := c.readWorking(ctx, path, stat.Kind, workspace.MaxFileBytes)
-		return store.BlobID(content), err
+		return plumbing.ComputeHash(plumbing.BlobObject, content), err
 	}
 	file, err := c.files.Open(path)
 	if err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	defer file.Close()
-	digest := store.NewBlobHash(file.Size())
+	digest := plumbing.NewHasher(plumbing.BlobObject, file.Size())
 	_, err = io.Copy(digest, cancellable{ctx, file})
-	return store.ID(digest.Sum(nil)), err
+	return digest.Sum(), err
 }
 
 type cancellable struct {

@@ -103,12 +103,12 @@ func (r *repository) blameColumns(run history.Run) (blameColumns, error) {
 		if err != nil {
 			return columns, err
 		}
-		author := commit.Author()
+		author := commit.Author
 		columns.who, when = printable(commit, author.Name), author.When
 		if r.Has("e") {
 			columns.who = printable(commit, "<"+author.Email+">")
 		}
-		if len(commit.Parents) == 0 {
+		if len(commit.ParentHashes) == 0 {
 			columns.hash = "^" + columns.hash[:len(columns.hash)-1]
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
@@ -72,7 +74,7 @@ func (r *repository) trackedFiles() (names []string, _ error) {
 		return nil, err
 	}
 	for _, entry := range staged.Entries {
-		if name, inside := r.Visible(entry.Path); inside && entry.Mode != store.ModeTree && change.Within(r.Checkout.Scope, entry.Path) && r.paths.match(name) {
+		if name, inside := r.Visible(entry.Path); inside && entry.Mode != filemode.Dir && change.Within(r.Checkout.Scope, entry.Path) && r.paths.match(name) {
 			names = append(names, name)
 		}
 	}
@@ -97,7 +99,7 @@ func lsTree(r *repository) error {
 	if err != nil {
 		return err
 	}
-	files, err := change.Trees(r.Ctx, r.Store, store.ID{}, commit.Tree, r.Checkout.Scope)
+	files, err := change.Trees(r.Ctx, r.Store, plumbing.ZeroHash, commit.TreeHash, r.Checkout.Scope)
 	for _, file := range files {
 		if name, inside := r.Visible(file.New.Path); inside && r.paths.match(name) {
 			r.Out.Line(text.QuotePath(r.relative(name)))

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
-	"paddock/internal/vcs/store"
 )
 
 const formatFlags = "oneline format= pretty=? date= abbrev-commit decorate=? no-decorate"
@@ -24,7 +26,7 @@ type printer struct {
 	style, template string
 	// terminates puts a newline after each commit, and not between two.
 	terminates, abbreviates, decorates bool
-	decorations                        map[store.ID][]string
+	decorations                        map[plumbing.Hash][]string
 	printed                            bool
 }
 
@@ -58,7 +60,7 @@ func newPrinter(r *repository) (*printer, error) {
 // entry writes a commit, and its changes if they are wanted.
 func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	var files []*vcs.File
-	isMerge := len(commit.Parents) > 1 && !p.Has("first-parent")
+	isMerge := len(commit.ParentHashes) > 1 && !p.Has("first-parent")
 	switch wanted := p.wantsSummary() || p.wantsPatch(patchByDefault); {
 	case wanted && (!isMerge || patchByDefault && p.Has("stat", "numstat", "shortstat")):
 		files, err = p.changesOf(commit)
@@ -66,7 +68,7 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 			return err
 		}
 	case wanted && patchByDefault:
-		p.Note("%s is a merge; git diff %[1]s^ %[1]s shows what it brought", p.Store.Abbrev(commit.ID))
+		p.Note("%s is a merge; git diff %[1]s^ %[1]s shows what it brought", p.Store.Abbrev(commit.Hash))
 	}
 	if p.printed && !p.terminates {
 		p.Out.Byte('\n')
@@ -93,17 +95,17 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 }
 
 // printable keeps text that a commit's maker chose from forging lines or moving a cursor.
-func printable(commit *store.Commit, part string) string {
-	return history.Printable(history.Decoded(commit, []byte(part)))
+func printable(commit *object.Commit, part string) string {
+	return history.Printable(history.Decoded(commit, part))
 }
 
-func person(commit *store.Commit, who store.Signature) string {
+func person(commit *object.Commit, who object.Signature) string {
 	return printable(commit, who.Name+" <"+who.Email+">")
 }
 
 // messageOf gives the lines of a commit's first paragraph, and all its lines.
-func messageOf(commit *store.Commit) (subject, lines []string) {
-	for line := range strings.Lines(strings.Trim(string(commit.Message()), "\n")) {
+func messageOf(commit *object.Commit) (subject, lines []string) {
+	for line := range strings.Lines(strings.Trim(commit.Message, "\n")) {
 		lines = append(lines, printable(commit, strings.TrimRight(line, " \t\r\n")))
 	}
 	if end := slices.Index(lines, ""); end >= 0 {
@@ -117,14 +119,14 @@ func (p *printer) date(when time.Time) string {
 	return formatted
 }
 
-func (p *printer) decoration(id store.ID) string {
+func (p *printer) decoration(id plumbing.Hash) string {
 	if len(p.decorations[id]) == 0 {
 		return ""
 	}
 	return " (" + strings.Join(p.decorations[id], ", ") + ")"
 }
 
-func (p *printer) hashes(ids []store.ID, short bool) string {
+func (p *printer) hashes(ids []plumbing.Hash, short bool) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
 		names[i] = id.String()
@@ -135,18 +137,18 @@ func (p *printer) hashes(ids []store.ID, short bool) string {
 	return strings.Join(names, " ")
 }
 
-func (p *printer) builtIn(commit *store.Commit) {
+func (p *printer) builtIn(commit *object.Commit) {
 	subject, lines := messageOf(commit)
-	name := p.hashes([]store.ID{commit.ID}, p.abbreviates) + p.decoration(commit.ID)
+	name := p.hashes([]plumbing.Hash{commit.Hash}, p.abbreviates) + p.decoration(commit.Hash)
 	if p.style == "oneline" {
 		p.Out.String(name + " " + strings.Join(subject, " "))
 		return
 	}
 	p.Out.Line("commit " + name)
-	if len(commit.Parents) > 1 {
-		p.Out.Line("Merge: " + p.hashes(commit.Parents, true))
+	if len(commit.ParentHashes) > 1 {
+		p.Out.Line("Merge: " + p.hashes(commit.ParentHashes, true))
 	}
-	author, committer := commit.Author(), commit.Committer()
+	author, committer := commit.Author, commit.Committer
 	switch p.style {
 	case "short":
 		p.Out.Line("Author: " + person(commit, author))
@@ -165,7 +167,7 @@ func (p *printer) builtIn(commit *store.Commit) {
 	}
 }
 
-func (p *printer) expand(commit *store.Commit) error {
+func (p *printer) expand(commit *object.Commit) error {
 	for template := p.template; !p.Stopped(); {
 		plain, rest, more := strings.Cut(template, "%")
 		p.Out.String(plain)
@@ -183,20 +185,20 @@ func (p *printer) expand(commit *store.Commit) error {
 }
 
 // placeholder reads what follows a %, of which at least three bytes are there. Its length is 0 if it is unknown.
-func (p *printer) placeholder(commit *store.Commit, rest string) (value string, length int) {
+func (p *printer) placeholder(commit *object.Commit, rest string) (value string, length int) {
 	switch rest[0] {
 	case '%', 'n':
 		return map[byte]string{'%': "%", 'n': "\n"}[rest[0]], 1
 	case 'H', 'h':
-		return p.hashes([]store.ID{commit.ID}, rest[0] == 'h'), 1
+		return p.hashes([]plumbing.Hash{commit.Hash}, rest[0] == 'h'), 1
 	case 'P', 'p':
-		return p.hashes(commit.Parents, rest[0] == 'p'), 1
+		return p.hashes(commit.ParentHashes, rest[0] == 'p'), 1
 	case 'T':
-		return commit.Tree.String(), 1
+		return commit.TreeHash.String(), 1
 	case 'd':
-		return p.decoration(commit.ID), 1
+		return p.decoration(commit.Hash), 1
 	case 'D':
-		return strings.Join(p.decorations[commit.ID], ", "), 1
+		return strings.Join(p.decorations[commit.Hash], ", "), 1
 	case 's', 'b', 'B':
 		subject, lines := messageOf(commit)
 		if rest[0] == 's' {
@@ -217,14 +219,14 @@ func (p *printer) placeholder(commit *store.Commit, rest string) (value string, 
 			}
 		}
 	case 'a':
-		return p.signature(commit, commit.Author(), rest[1])
+		return p.signature(commit, commit.Author, rest[1])
 	case 'c':
-		return p.signature(commit, commit.Committer(), rest[1])
+		return p.signature(commit, commit.Committer, rest[1])
 	}
 	return "", 0
 }
 
-func (p *printer) signature(commit *store.Commit, who store.Signature, letter byte) (value string, length int) {
+func (p *printer) signature(commit *object.Commit, who object.Signature, letter byte) (value string, length int) {
 	switch letter {
 	case 'n', 'N':
 		return printable(commit, who.Name), 2

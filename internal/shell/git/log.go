@@ -9,6 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"paddock/internal/fault"
 	"paddock/internal/patch"
 	"paddock/internal/shell/command"
@@ -16,7 +20,6 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
-	"paddock/internal/vcs/store"
 )
 
 const (
@@ -31,7 +34,7 @@ type selection struct {
 	author, message, changedLine *regex.Regexp
 	until                        time.Time
 	// mainline is the next commit on the line of first parents.
-	mainline store.ID
+	mainline plumbing.Hash
 }
 
 func (r *repository) pattern(flag string, extended bool) (*regex.Regexp, error) {
@@ -75,9 +78,15 @@ func (r *repository) query() (query history.LogQuery, s selection, err error) {
 	return query, s, cmp.Or(errs[:]...)
 }
 
+// sizeOf is about how many bytes a decoded commit takes.
+func sizeOf(commit *object.Commit) int {
+	const fixed = 256
+	return fixed + len(commit.Message) + len(commit.Author.String()) + len(commit.Committer.String()) + len(commit.Encoding) + len(commit.Hash)*len(commit.ParentHashes)
+}
+
 // logged is a commit with the path that it is to be compared within.
 type logged struct {
-	*store.Commit
+	*object.Commit
 	// scope is a followed file's name in this commit, and from its name before.
 	scope, from string
 }
@@ -115,7 +124,7 @@ func (r *repository) walk(work func(logged) error) error {
 		left--
 		if r.Has("reverse") {
 			held = append(held, entry)
-			return left > 0 && r.Hold(len(commit.Raw)), nil
+			return left > 0 && r.Hold(sizeOf(commit)), nil
 		}
 		return left > 0 && !r.Stopped(), work(entry)
 	})
@@ -130,16 +139,16 @@ func (r *repository) walk(work func(logged) error) error {
 
 func (s *selection) chooses(commit logged) (bool, error) {
 	if s.Has("first-parent") {
-		if commit.ID != s.mainline {
+		if commit.Hash != s.mainline {
 			return false, nil
 		}
-		s.mainline = append(slices.Clone(commit.Parents), store.ID{})[0]
+		s.mainline = append(slices.Clone(commit.ParentHashes), plumbing.ZeroHash)[0]
 	}
-	switch isMerge := len(commit.Parents) > 1; {
+	switch isMerge := len(commit.ParentHashes) > 1; {
 	case isMerge && s.Has("no-merges") || !isMerge && s.Has("merges"),
-		!s.until.IsZero() && commit.Time > s.until.Unix(),
-		s.author != nil && !s.author.MatchString(person(commit.Commit, commit.Author())),
-		s.message != nil && !s.message.MatchString(history.Decoded(commit.Commit, commit.Message())):
+		!s.until.IsZero() && commit.Committer.When.Unix() > s.until.Unix(),
+		s.author != nil && !s.author.MatchString(person(commit.Commit, commit.Author)),
+		s.message != nil && !s.message.MatchString(history.Decoded(commit.Commit, commit.Message)):
 		return false, nil
 	case s.paths == nil && !s.Has("S", "G", "diff-filter"):
 		return true, nil
@@ -155,8 +164,8 @@ func (s *selection) chooses(commit logged) (bool, error) {
 // differsFromEachParent reports whether a merge joins changes within the paths.
 func (s *selection) differsFromEachParent(merge logged) (bool, error) {
 	s.Checkout.Scope = merge.scope
-	for _, parent := range merge.Parents {
-		if files, err := s.changes(vcs.Comparison{Base: parent, Head: merge.ID, Attributes: parent}); err != nil || len(files) == 0 {
+	for _, parent := range merge.ParentHashes {
+		if files, err := s.changes(vcs.Comparison{Base: parent, Head: merge.Hash, Attributes: parent}); err != nil || len(files) == 0 {
 			return false, err
 		}
 		if s.Has("first-parent") {
@@ -168,16 +177,16 @@ func (s *selection) differsFromEachParent(merge logged) (bool, error) {
 
 // changesOf compares a commit with its first parent, within the paths and -S or -G.
 func (s *selection) changesOf(commit logged) ([]*vcs.File, error) {
-	if commit.Shallow {
-		s.Note("the parent of %s is not in this shallow clone, so its changes are unknown", s.Store.Abbrev(commit.ID))
+	if node, err := s.Store.Node(commit.Hash); err == nil && node.Shallow {
+		s.Note("the parent of %s is not in this shallow clone, so its changes are unknown", s.Store.Abbrev(commit.Hash))
 		return nil, nil
 	}
-	parent := append(slices.Clone(commit.Parents), store.ID{})[0]
+	parent := append(slices.Clone(commit.ParentHashes), plumbing.ZeroHash)[0]
 	s.Checkout.Scope = commit.scope
 	if commit.from != "" {
 		s.Checkout.Scope = s.Prefix
 	}
-	files, err := s.changes(vcs.Comparison{Base: parent, Head: commit.ID, Attributes: parent})
+	files, err := s.changes(vcs.Comparison{Base: parent, Head: commit.Hash, Attributes: parent})
 	return slices.DeleteFunc(files, func(file *vcs.File) bool {
 		if commit.from != "" && file.New.Path != commit.scope {
 			return true
@@ -234,8 +243,8 @@ func show(r *repository) error {
 		revisions = []string{"HEAD"}
 	}
 	for i := 0; i < len(revisions) && err == nil; i++ {
-		var id store.ID
-		var commit *store.Commit
+		var id plumbing.Hash
+		var commit *object.Commit
 		id, err = r.History.Resolve(r.Ctx, revisions[i])
 		if err == nil {
 			commit, err = r.Store.Commit(id)
@@ -282,11 +291,11 @@ func (r *repository) showFile(operand, revision, name string) error {
 	if err != nil {
 		return err
 	}
-	if entry, _ := checkout.Store.Lookup(commit.Tree, checkout.Scope); entry.Mode == store.ModeTree && !checkout.Files().DeniedFolder(checkout.Scope) {
+	if entry, _ := checkout.Store.Lookup(commit.TreeHash, checkout.Scope); entry.Mode == filemode.Dir && !checkout.Files().DeniedFolder(checkout.Scope) {
 		tree, err := checkout.Store.Tree(entry.ID)
 		r.Out.Line("tree " + operand + "\n")
 		for inner := range tree.All() {
-			r.Out.Line(text.QuotePath(string(inner.Name)) + map[bool]string{true: "/"}[inner.Mode == store.ModeTree])
+			r.Out.Line(text.QuotePath(string(inner.Name)) + map[bool]string{true: "/"}[inner.Mode == filemode.Dir])
 		}
 		return cmp.Or(r.Use("fs_list"), err)
 	}
@@ -305,7 +314,7 @@ func revList(r *repository) error {
 	err := r.walk(func(commit logged) error {
 		count++
 		if !r.Has("count") {
-			r.Out.Line(commit.ID.String())
+			r.Out.Line(commit.Hash.String())
 		}
 		return nil
 	})
@@ -321,9 +330,9 @@ func shortlog(r *repository) error {
 	}
 	counts := map[string]int{}
 	err := r.walk(func(commit logged) error {
-		name := person(commit.Commit, commit.Author())
+		name := person(commit.Commit, commit.Author)
 		if !r.Has("e") {
-			name = printable(commit.Commit, commit.Author().Name)
+			name = printable(commit.Commit, commit.Author.Name)
 		}
 		counts[name]++
 		return nil

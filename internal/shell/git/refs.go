@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/shell/filters"
@@ -24,7 +26,7 @@ func (r *repository) refs() (refs []store.Ref, err error) {
 	head, badHead := r.Store.Head()
 	all, err := r.Store.Refs("refs/")
 	for _, ref := range append(all, head) {
-		if id, kind, err := r.Store.Peel(ref.ID); err == nil && kind == store.KindCommit {
+		if id, kind, err := r.Store.Peel(ref.ID); err == nil && kind == plumbing.CommitObject {
 			ref.ID = id
 			refs = append(refs, ref)
 		}
@@ -32,9 +34,9 @@ func (r *repository) refs() (refs []store.Ref, err error) {
 	return refs, cmp.Or(badHead, err)
 }
 
-func (r *repository) decorations() (map[store.ID][]string, error) {
+func (r *repository) decorations() (map[plumbing.Hash][]string, error) {
 	refs, err := r.refs()
-	names, checkedOut := map[store.ID][]string{}, ""
+	names, checkedOut := map[plumbing.Hash][]string{}, ""
 	for _, ref := range slices.Backward(refs) {
 		name := history.Printable(history.ShortName(ref.Name))
 		switch {
@@ -153,7 +155,7 @@ func (r *repository) sortRefs(refs []store.Ref) error {
 		for _, ref := range refs {
 			id, _, _ := r.Store.Peel(ref.ID) // what leads to no commit sorts first
 			if commit, err := r.Store.Commit(id); err == nil {
-				times[ref.Name] = commit.Time
+				times[ref.Name] = commit.Committer.When.Unix()
 			}
 		}
 		order = func(a, b store.Ref) int { return cmp.Compare(times[a.Name], times[b.Name]) }
@@ -176,15 +178,15 @@ func describe(r *repository) error {
 		return err
 	}
 	refs, err := r.Store.Refs("refs/tags/")
-	tags := map[store.ID]string{}
+	tags := map[plumbing.Hash]string{}
 	for _, ref := range slices.Backward(refs) {
 		if id, _, err := r.Store.Peel(ref.ID); err == nil && (id != ref.ID || r.Has("tags")) {
 			tags[id] = history.Printable(history.ShortName(ref.Name))
 		}
 	}
-	var tagged store.ID
+	var tagged plumbing.Hash
 	if err == nil {
-		_, err = r.History.Log(r.Ctx, history.LogQuery{Range: history.Range{Include: []store.ID{target}}}, func(found history.Logged) (bool, error) {
+		_, err = r.History.Log(r.Ctx, history.LogQuery{Range: history.Range{Include: []plumbing.Hash{target}}}, func(found history.Logged) (bool, error) {
 			if tags[found.ID] != "" {
 				tagged = found.ID
 			}

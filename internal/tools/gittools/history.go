@@ -1,6 +1,8 @@
 package gittools
 
 import (
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/text"
@@ -14,12 +16,12 @@ func readableIn(checkout *vcs.Checkout) history.Visible {
 }
 
 // entryInCommit gives what a commit has at the checkout's scope.
-func entryInCommit(checkout *vcs.Checkout, id store.ID) (store.TreeEntry, error) {
+func entryInCommit(checkout *vcs.Checkout, id plumbing.Hash) (store.TreeEntry, error) {
 	commit, err := checkout.Store.Commit(id)
 	if err != nil {
 		return store.TreeEntry{}, err
 	}
-	return checkout.Store.Lookup(commit.Tree, checkout.Scope)
+	return checkout.Store.Lookup(commit.TreeHash, checkout.Scope)
 }
 
 // deniedInHistory is for a name that is a readable folder on disk, and a denied file in a commit.

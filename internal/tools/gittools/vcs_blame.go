@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/tools/hits"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
@@ -59,7 +60,7 @@ func vcsBlameTool(repositories *vcs.Engine) *registry.Tool {
 // blameSubject is the version of a file that is asked about. Its commit is zero for the working one.
 type blameSubject struct {
 	*vcs.Checkout
-	commit store.ID
+	commit plumbing.Hash
 	raw    []byte
 }
 
@@ -113,7 +114,7 @@ func (s blameSubject) blame(ctx context.Context, args vcsBlameArgs, budget int) 
 	if err != nil {
 		return result, err
 	}
-	next, headings := start, map[store.ID]history.Heading{{}: {}}
+	next, headings := start, map[plumbing.Hash]history.Heading{{}: {}}
 	for _, run := range runs {
 		if _, known := headings[run.Commit]; !known {
 			summary, err := s.History.Summarize(run.Commit)

@@ -7,6 +7,7 @@ import (
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
+	"paddock/internal/vcs/store"
 )
 
 // Parsing costs about a millisecond for each 3 KB, and a heading is not worth a long wait.
@@ -19,7 +20,7 @@ const (
 // hunk, which is often the function before it, and for a method is at best the class.
 func hunkSections(file *vcs.Loaded) func(patch.Change) string {
 	language, err := syntax.Require(file.Path)
-	if err != nil || len(file.Before) == 0 || len(file.After) == 0 || !file.New.Mode.IsFile() {
+	if err != nil || len(file.Before) == 0 || len(file.After) == 0 || !store.IsRegular(file.New.Mode) {
 		return nil
 	}
 	content, _ := text.Decode(file.After)

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/search/match"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
-	"paddock/internal/vcs/store"
 )
 
 const defaultLogLimit = 30
@@ -121,7 +122,7 @@ func logQuery(ctx context.Context, checkout *vcs.Checkout, args vcsLogArgs) (que
 	entry, err := entryInCommit(checkout, query.Range.Include[0])
 	switch {
 	case err != nil:
-	case entry.Mode == store.ModeTree:
+	case entry.Mode == filemode.Dir:
 		err = fault.New(fault.InvalidArgument, "follow needs path to name one file")
 	case checkout.Denied(checkout.Scope):
 		err = deniedInHistory(checkout)

@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
@@ -44,7 +45,7 @@ type listedRef struct {
 	URL     string `json:"url,omitempty"`
 
 	// id and branch are looked into only for the refs of the page.
-	id     store.ID
+	id     plumbing.Hash
 	branch string
 }
 
@@ -141,7 +142,7 @@ func (l refLister) branches(ctx context.Context) ([]listedRef, error) {
 
 func (l refLister) newestFirst(ctx context.Context, folder string) ([]listedRef, error) {
 	stored, err := l.Store.Refs(folder)
-	refs, times := make([]listedRef, len(stored)), map[store.ID]int64{}
+	refs, times := make([]listedRef, len(stored)), map[plumbing.Hash]int64{}
 	for i, ref := range stored {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -154,7 +155,7 @@ func (l refLister) newestFirst(ctx context.Context, folder string) ([]listedRef,
 			refs[i].Detail = "not a readable commit"
 			continue
 		}
-		refs[i].id, times[id] = id, commit.Time
+		refs[i].id, times[id] = id, commit.Committer.When.Unix()
 		if ref.Target != "" {
 			refs[i].Detail = "-> " + history.Printable(history.ShortName(ref.Target))
 		}

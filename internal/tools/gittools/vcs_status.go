@@ -4,10 +4,11 @@ import (
 	"context"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
-	"paddock/internal/vcs/store"
 )
 
 type vcsStatusArgs struct {
@@ -59,7 +60,7 @@ func vcsStatusTool(git *vcs.Engine) *registry.Tool {
 }
 
 // explainNoChanges tells an empty page, or a path that names nothing, from a clean one.
-func explainNoChanges(footer *registry.Footer, checkout *vcs.Checkout, total, skip int, commits ...store.ID) error {
+func explainNoChanges(footer *registry.Footer, checkout *vcs.Checkout, total, skip int, commits ...plumbing.Hash) error {
 	if total > 0 {
 		footer.Note("skip=%d is past the end of %s", skip, text.Count(total, "file"))
 		return nil

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/patch"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
@@ -40,7 +42,7 @@ func newFile(source *vcs.File) *file {
 			f.role = rolePolicy
 		}
 	}
-	if before, after := source.Old.Mode, source.New.Mode; before.IsFile() || after.IsFile() {
+	if before, after := source.Old.Mode, source.New.Mode; store.IsRegular(before) || store.IsRegular(after) {
 		f.language = syntax.ForPath(f.Path)
 	}
 	if note := modeNote(source.Old.Mode, source.New.Mode); note != "" {
@@ -66,12 +68,12 @@ func (f *file) summarise(reason string) {
 	f.role, f.language, f.Notes = roleSummarised, nil, append(f.Notes, "summarised: "+reason)
 }
 
-func modeNote(before, after store.Mode) string {
-	names := map[store.Mode]string{store.ModeFile: "file", store.ModeExecutable: "executable", store.ModeSymlink: "symlink", store.ModeSubmodule: "submodule"}
+func modeNote(before, after filemode.FileMode) string {
+	names := map[filemode.FileMode]string{filemode.Regular: "file", filemode.Executable: "executable", filemode.Symlink: "symlink", filemode.Submodule: "submodule"}
 	switch mode := cmp.Or(after, before); {
 	case before != 0 && mode != before:
 		return names[before] + " -> " + names[after]
-	case mode == store.ModeFile || mode == store.ModeExecutable && before != 0:
+	case mode == filemode.Regular || mode == filemode.Executable && before != 0:
 		return ""
 	default:
 		return names[mode]

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/parallel"
 	"paddock/internal/text"
@@ -36,7 +38,7 @@ type analysis struct {
 	checkout *vcs.Checkout
 	budget   int
 
-	base, head, mergeBase store.ID
+	base, head, mergeBase plumbing.Hash
 	// fixed is the part of a report that does not depend on its detail.
 	fixed   Report
 	commits []history.Heading
@@ -191,7 +193,7 @@ func (a *analysis) allowParsing() map[*file]bool {
 		}
 		var size int64
 		for _, side := range []change.Side{f.source.Old, f.source.New} {
-			if side.Mode.IsFile() {
+			if store.IsRegular(side.Mode) {
 				n, _ := a.checkout.Store.Size(side.ID) // reading the file reports any failure
 				size += n
 			}

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/parallel"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
@@ -24,7 +26,7 @@ const (
 // candidate is a file of the head commit that may use a target.
 type candidate struct {
 	path     string
-	blob     store.ID
+	blob     plumbing.Hash
 	language *syntax.Language
 	size     int
 	// words are those of interest that its text holds.
@@ -110,7 +112,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 		case path.Base(f.Path) == "go.mod" && f.Withheld == "":
 			goMod, _ := a.checkout.Store.BlobWithin(f.New.ID, syntax.MaxSource) // without it, imports are matched by their ends
 			modules.add(path.Dir(f.Path), goMod)
-		case !f.New.Mode.IsFile() || !families[family(language)]:
+		case !store.IsRegular(f.New.Mode) || !families[family(language)]:
 		case f.Withheld != "":
 			a.fixed.Skip("denied and not searched for uses", 1)
 			if a.byPath[f.Path] == nil {

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/testkit"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
 )
 
@@ -71,7 +72,7 @@ func TestConversionAgreesWithGit(t *testing.T) {
 		rules, config := rulesOf(t, git)
 		for i, want := range strings.Fields(git.Git(append([]string{"hash-object"}, paths...)...)) {
 			stored := rules.Of(paths[i]).Conversion(config, unstaged).Apply([]byte(files[paths[i]]), unstaged)
-			if store.BlobID(stored).String() != want {
+			if plumbing.ComputeHash(plumbing.BlobObject, stored).String() != want {
 				t.Errorf("autocrlf=%s: %s (%q) became %q", autocrlf, paths[i], files[paths[i]], stored)
 			}
 		}

@@ -7,6 +7,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/vcs/store"
 )
@@ -21,8 +24,8 @@ const (
 type Side struct {
 	// Path is relative to the top of the repository. It is set even where there is no file.
 	Path string
-	Mode store.Mode
-	ID   store.ID
+	Mode filemode.FileMode
+	ID   plumbing.Hash
 }
 
 // Exists reports whether there is a file on this side.
@@ -44,7 +47,7 @@ func (c Change) Status() byte {
 		return 'D'
 	case c.Old.Path != c.New.Path:
 		return 'R'
-	case c.Old.Mode.Type() != c.New.Mode.Type():
+	case store.ModeType(c.Old.Mode) != store.ModeType(c.New.Mode):
 		return 'T'
 	}
 	return 'M'
@@ -57,9 +60,9 @@ func Within(scope, path string) bool {
 }
 
 // Trees lists the files within scope that differ between two trees, sorted. A zero ID is the empty tree.
-func Trees(ctx context.Context, objects *store.Store, before, after store.ID, scope string) ([]Change, error) {
+func Trees(ctx context.Context, objects *store.Store, before, after plumbing.Hash, scope string) ([]Change, error) {
 	list := List{Objects: objects, Scope: scope}
-	err := list.Add(ctx, "", store.TreeEntry{Mode: store.ModeTree, ID: before}, store.TreeEntry{Mode: store.ModeTree, ID: after})
+	err := list.Add(ctx, "", store.TreeEntry{Mode: filemode.Dir, ID: before}, store.TreeEntry{Mode: filemode.Dir, ID: after})
 	return list.Changes, err
 }
 
@@ -81,7 +84,7 @@ func (l *List) Add(ctx context.Context, path string, before, after store.TreeEnt
 	case len(l.Changes) >= maxChanges || len(path) > maxPathLength:
 		return fault.New(fault.TooLarge, "over %d files differ, or a path is over %d bytes", maxChanges, maxPathLength).
 			WithHint("name a folder with path")
-	case before.Mode == store.ModeTree || after.Mode == store.ModeTree:
+	case before.Mode == filemode.Dir || after.Mode == filemode.Dir:
 		return l.addFolder(ctx, path, before.ID, after.ID)
 	case Within(l.Scope, path):
 		l.Changes = append(l.Changes, Change{Old: Side{path, before.Mode, before.ID}, New: Side{path, after.Mode, after.ID}})
@@ -89,7 +92,7 @@ func (l *List) Add(ctx context.Context, path string, before, after store.TreeEnt
 	return nil
 }
 
-func (l *List) addFolder(ctx context.Context, folder string, beforeID, afterID store.ID) error {
+func (l *List) addFolder(ctx context.Context, folder string, beforeID, afterID plumbing.Hash) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -145,12 +148,12 @@ type Cursor struct {
 	Entry store.TreeEntry
 	Err   error
 
-	id   store.ID
+	id   plumbing.Hash
 	rest store.Tree
 }
 
 // OpenCursor returns a cursor at a tree's first entry.
-func OpenCursor(objects *store.Store, id store.ID) Cursor {
+func OpenCursor(objects *store.Store, id plumbing.Hash) Cursor {
 	cursor := Cursor{id: id}
 	cursor.rest, cursor.Err = objects.Tree(id)
 	cursor.Advance()

@@ -6,193 +6,266 @@ import (
 	"path"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/parallel"
 	"paddock/internal/vcs/store"
 )
 
 const (
-	// maxPairs is git's default limit. Past it only identical files and namesakes are paired.
+	// maxPairs is the square of git's default diff.renameLimit. Past it the inexact pass is skipped.
 	maxPairs = 1000 * 1000
-	// candidatesKept is how many sources are remembered for each added file.
+	// candidatesKept is how many sources are remembered for each target: NUM_CANDIDATE_PER_DST.
 	candidatesKept = 4
-	// namesakeScore pairs the only two files of one name without looking at any others.
-	namesakeScore = Identical * 3 / 4
+	// basenameScore pairs the only source and target of one basename without looking at any others.
+	basenameScore = Identical * 3 / 4
 )
 
-// Content reads a deleted or added file. ok is false for one that cannot be read, which is then
-// paired only by its ID.
-type Content func(Side) (content []byte, ok bool)
-
-// Stored is the Content of files that are all in a store.
-func Stored(objects *store.Store) Content {
-	return func(side Side) ([]byte, bool) {
-		content, err := objects.Blob(side.ID)
-		return content, err == nil
-	}
-}
-
 // FindRenames joins deletions and additions into renames as `git diff -M` does, and keeps the order.
-// To find where one file came from, pass it as the only addition.
 func FindRenames(ctx context.Context, changes []Change, read Content) ([]Change, error) {
-	m := matcher{changes: slices.Clone(changes), read: read, taken: map[int]bool{}}
+	m := matcher{scorer: Scorer{Read: read}}
+	sides := make([]*candidate, len(changes))
 	for i, c := range changes {
 		switch {
 		case !c.New.Exists():
-			m.sources = append(m.sources, i)
+			sides[i] = &candidate{Side: c.Old}
+			m.sources = append(m.sources, sides[i])
 		case !c.Old.Exists():
-			m.targets = append(m.targets, i)
+			sides[i] = &candidate{Side: c.New}
+			m.targets = append(m.targets, sides[i])
 		}
 	}
-	for _, pass := range []func(context.Context) error{m.identical, m.namesakes, m.similar} {
+	if err := m.run(ctx, m.exact, m.basenames, m.inexact); err != nil {
+		return nil, err
+	}
+	joined := make([]Change, 0, len(changes))
+	for i, c := range changes {
+		if side := sides[i]; side != nil && side.partner != nil {
+			if !c.New.Exists() {
+				continue
+			}
+			c.Old, c.Similarity = side.partner.Side, side.score.Percent()
+		}
+		joined = append(joined, c)
+	}
+	return joined, nil
+}
+
+// FindRenameSource returns the deleted file that added is a rename of, or the zero Side.
+func FindRenameSource(ctx context.Context, added Side, deleted []Side, scorer Scorer) (Side, error) {
+	m := matcher{scorer: scorer}
+	for _, side := range deleted {
+		m.sources = append(m.sources, &candidate{Side: side})
+	}
+	return m.sourceOf(ctx, added, m.exact, m.basenames, m.inexact)
+}
+
+// FindCopySource returns the file among all that added is a copy or a rename of, or the zero Side, as
+// `git diff --find-copies-harder` does. deleted is a subsequence of all, and its files are preferred.
+func FindCopySource(ctx context.Context, added Side, all, deleted []Side, scorer Scorer) (Side, error) {
+	m := matcher{scorer: scorer}
+	for _, side := range all {
+		isDeleted := len(deleted) > 0 && deleted[0].Path == side.Path
+		if isDeleted {
+			deleted = deleted[1:]
+		}
+		m.sources = append(m.sources, &candidate{Side: side, survives: !isDeleted})
+	}
+	return m.sourceOf(ctx, added, m.exact, m.inexact)
+}
+
+// matcher runs the passes of git's diffcore-rename.c. sources and targets hold the unpaired files.
+type matcher struct {
+	scorer           Scorer
+	sources, targets []*candidate
+}
+
+// candidate is a source or a target.
+type candidate struct {
+	Side
+	// survives marks a source that was not deleted, and so can only have been copied.
+	survives bool
+	partner  *candidate
+	score    Score
+}
+
+func (c *candidate) basename() string { return path.Base(c.Path) }
+
+type pairing struct {
+	source, target *candidate
+	score          Score
+}
+
+// join pairs the two files, unless either has a partner.
+func (p pairing) join() {
+	if p.source.partner == nil && p.target.partner == nil {
+		p.source.partner, p.target.partner, p.target.score = p.target, p.source, p.score
+	}
+}
+
+func (p pairing) sameBasename() int { return point(p.source.basename() == p.target.basename()) }
+
+func point(earned bool) int {
+	if earned {
+		return 1
+	}
+	return 0
+}
+
+func bestFirst(a, b pairing) int {
+	if a.score != b.score {
+		return cmp.Compare(b.score, a.score)
+	}
+	return b.sameBasename() - a.sameBasename()
+}
+
+func (m *matcher) run(ctx context.Context, passes ...func(context.Context) error) error {
+	isPaired := func(c *candidate) bool { return c.partner != nil }
+	for _, pass := range passes {
 		if len(m.sources) == 0 || len(m.targets) == 0 {
 			break
 		}
 		if err := pass(ctx); err != nil {
-			return nil, err
+			return err
 		}
-		isTaken := func(i int) bool { return m.taken[i] }
-		m.sources, m.targets = slices.DeleteFunc(m.sources, isTaken), slices.DeleteFunc(m.targets, isTaken)
-	}
-	kept := m.changes[:0]
-	for i, c := range m.changes {
-		if c.New.Exists() || !m.taken[i] {
-			kept = append(kept, c)
-		}
-	}
-	return kept, nil
-}
-
-// matcher refers to changes by their index. sources and targets hold those not yet paired.
-type matcher struct {
-	changes          []Change
-	read             Content
-	sources, targets []int
-	taken            map[int]bool
-}
-
-type pairing struct {
-	source, target int
-	score          Score
-}
-
-func (m *matcher) pair(p pairing) {
-	if !m.taken[p.source] && !m.taken[p.target] {
-		m.taken[p.source], m.taken[p.target] = true, true
-		m.changes[p.target].Old, m.changes[p.target].Similarity = m.changes[p.source].Old, p.score.Percent()
-	}
-}
-
-func (m *matcher) name(i int) string { return path.Base(m.changes[i].New.Path) }
-
-func (m *matcher) identical(context.Context) error {
-	const mostTried = 100
-	type key struct {
-		id   store.ID
-		kind store.Mode
-	}
-	sources := map[key][]int{}
-	for _, i := range m.sources {
-		old := m.changes[i].Old
-		sources[key{old.ID, old.Mode.Type()}] = append(sources[key{old.ID, old.Mode.Type()}], i)
-	}
-	for _, target := range m.targets {
-		k := key{m.changes[target].New.ID, m.changes[target].New.Mode.Type()}
-		same := sources[k]
-		if len(same) == 0 {
-			continue
-		}
-		best := max(0, slices.IndexFunc(same[:min(len(same), mostTried)], func(i int) bool { return m.name(i) == m.name(target) }))
-		m.pair(pairing{same[best], target, Identical})
-		copy(same[1:], same[:best])
-		sources[k] = same[1:]
+		m.sources, m.targets = slices.DeleteFunc(m.sources, isPaired), slices.DeleteFunc(m.targets, isPaired)
 	}
 	return nil
 }
 
-func (m *matcher) namesakes(ctx context.Context) error {
-	const several = -1
-	byName := func(indexes []int) map[string]int {
-		only := make(map[string]int, len(indexes))
-		for _, i := range indexes {
-			name := m.name(i)
-			if _, seen := only[name]; seen {
-				i = several
+func (m *matcher) sourceOf(ctx context.Context, added Side, passes ...func(context.Context) error) (Side, error) {
+	target := &candidate{Side: added}
+	m.targets = []*candidate{target}
+	if err := m.run(ctx, passes...); err != nil || target.partner == nil {
+		return Side{}, err
+	}
+	return target.partner.Side, nil
+}
+
+// exact pairs files with one ID, as find_identical_files does. A source earns a point for having been
+// deleted and one for the target's basename.
+func (m *matcher) exact(context.Context) error {
+	const mostTried, fullMarks = 100, 2
+	type key struct {
+		id   plumbing.Hash
+		kind filemode.FileMode
+	}
+	keyOf := func(c *candidate) key { return key{c.ID, store.ModeType(c.Mode)} }
+	sources := map[key][]*candidate{}
+	for _, source := range m.sources {
+		sources[keyOf(source)] = append(sources[keyOf(source)], source)
+	}
+	for _, target := range m.targets {
+		same := sources[keyOf(target)]
+		if len(same) == 0 {
+			continue
+		}
+		best, bestMerit := 0, -1
+		for i := 0; i < min(len(same), mostTried) && bestMerit < fullMarks; i++ {
+			if merit := point(!same[i].survives) + point(same[i].basename() == target.basename()); merit > bestMerit {
+				best, bestMerit = i, merit
 			}
-			only[name] = i
+		}
+		pairing{same[best], target, Identical}.join()
+		copy(same[1:], same[:best])
+		sources[keyOf(target)] = same[1:]
+	}
+	return nil
+}
+
+// basenames pairs files whose basename is unique on both sides, as find_basename_matches does.
+func (m *matcher) basenames(ctx context.Context) error {
+	unique := func(files []*candidate) map[string]*candidate {
+		only := make(map[string]*candidate, len(files))
+		for _, file := range files {
+			name := file.basename()
+			if _, seen := only[name]; seen {
+				file = nil
+			}
+			only[name] = file
 		}
 		return only
 	}
 	var pairs []pairing
-	targets := byName(m.targets)
-	for name, source := range byName(m.sources) {
-		if target, found := targets[name]; found && source != several && target != several {
-			pairs = append(pairs, pairing{source: source, target: target})
+	targets := unique(m.targets)
+	for name, source := range unique(m.sources) {
+		if source != nil && targets[name] != nil {
+			pairs = append(pairs, pairing{source: source, target: targets[name]})
 		}
 	}
-	err := parallel.Each(ctx, len(pairs), func(i int) error {
-		pairs[i].score = m.fingerprint(m.changes[pairs[i].source].Old).Score(m.fingerprint(m.changes[pairs[i].target].New))
+	return parallel.Each(ctx, len(pairs), func(i int) error {
+		p := pairs[i]
+		p.score = m.scorer.score(m.scorer.open(p.source.Side), m.scorer.open(p.target.Side))
+		if p.score >= basenameScore {
+			p.join() // no two of the pairs share a file
+		}
 		return nil
 	})
-	for _, p := range pairs {
-		if p.score >= namesakeScore {
-			m.pair(p)
-		}
-	}
-	return err
 }
 
-func (m *matcher) similar(ctx context.Context) error {
+// inexact scores every source against every target and joins the best pairs first: renames, then copies.
+func (m *matcher) inexact(ctx context.Context) error {
 	if len(m.sources) > maxPairs/len(m.targets) {
 		return nil
 	}
-	prints := make([]Fingerprint, len(m.sources))
-	err := parallel.Each(ctx, len(prints), func(i int) error {
-		prints[i] = m.fingerprint(m.changes[m.sources[i]].Old)
-		return nil
-	})
+	scoreOf, err := m.scoreAll(ctx)
 	if err != nil {
 		return err
 	}
-	candidates := make([][]pairing, len(m.targets))
-	err = parallel.Each(ctx, len(candidates), func(t int) error {
-		var found []pairing
-		added := m.fingerprint(m.changes[m.targets[t]].New)
-		for s, deleted := range prints {
-			if score := deleted.Score(added); score >= RenameScore {
-				found = append(found, pairing{m.sources[s], m.targets[t], score})
+	var best, found []pairing
+	for t, target := range m.targets {
+		found = found[:0]
+		for s, source := range m.sources {
+			if score := scoreOf(s, t); score >= RenameScore {
+				found = append(found, pairing{source, target, score})
 			}
 		}
-		slices.SortStableFunc(found, m.bestFirst)
-		candidates[t] = slices.Clone(found[:min(len(found), candidatesKept)])
-		return nil
-	})
-	all := slices.Concat(candidates...)
-	slices.SortStableFunc(all, m.bestFirst)
-	for _, p := range all {
-		m.pair(p)
+		slices.SortStableFunc(found, bestFirst)
+		best = append(best, found[:min(len(found), candidatesKept)]...)
 	}
-	return err
-}
-
-func (m *matcher) bestFirst(a, b pairing) int {
-	if a.score != b.score {
-		return cmp.Compare(b.score, a.score)
-	}
-	switch x, y := m.name(a.source) == m.name(a.target), m.name(b.source) == m.name(b.target); {
-	case x == y:
-		return 0
-	case x:
-		return -1
-	}
-	return 1
-}
-
-// fingerprint gives the zero Fingerprint, which is like nothing, for all but readable regular files.
-func (m *matcher) fingerprint(side Side) Fingerprint {
-	if side.Mode.IsFile() {
-		if content, ok := m.read(side); ok {
-			return NewFingerprint(content)
+	slices.SortStableFunc(best, bestFirst)
+	for _, copies := range []bool{false, true} {
+		for _, p := range best {
+			if p.source.survives == copies {
+				p.join()
+			}
 		}
 	}
-	return Fingerprint{}
+	return nil
+}
+
+// scoreAll fills the similarity matrix. Scores are symmetric, so it holds the fingerprints of the
+// shorter list only, and streams the longer one past them.
+func (m *matcher) scoreAll(ctx context.Context) (func(source, target int) Score, error) {
+	rows, columns := m.sources, m.targets
+	transposed := len(rows) < len(columns)
+	if transposed {
+		rows, columns = columns, rows
+	}
+	held := make([]*scoredFile, len(columns))
+	err := parallel.Each(ctx, len(held), func(i int) error {
+		held[i] = m.scorer.open(columns[i].Side)
+		if len(held) > 1 {
+			held[i].fingerprint() // or the workers below would all wait on each in turn
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	scores := make([]Score, len(rows)*len(columns))
+	err = parallel.Each(ctx, len(rows), func(row int) error {
+		file := m.scorer.open(rows[row].Side)
+		for column, other := range held {
+			scores[row*len(held)+column] = m.scorer.score(file, other)
+		}
+		return nil
+	})
+	return func(source, target int) Score {
+		if transposed {
+			return scores[target*len(held)+source]
+		}
+		return scores[source*len(held)+target]
+	}, err
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Score is how alike two files are, from 0 to Identical.
-type Score int
+type Score int32
 
 // Scores on git's scale, so that rounding falls the same way.
 const (
@@ -21,16 +21,16 @@ const (
 // Percent is the figure of a "similarity index" line.
 func (s Score) Percent() int { return int(s * 100 / Identical) }
 
-// Fingerprint is what is needed of a file to score it against others.
-type Fingerprint struct {
+// fingerprint is what is needed of a file to score it against others.
+type fingerprint struct {
 	size int64
 	// spans holds, in order, a bucket in the high half and its bytes in the low half.
 	spans []uint64
 }
 
-// NewFingerprint cuts content into lines of at most 64 bytes and tallies them by bucket. The
-// buckets are the ones git uses, as their collisions show in its percentages.
-func NewFingerprint(content []byte) Fingerprint {
+// newFingerprint cuts content into lines of at most 64 bytes and tallies them by bucket. The
+// hash is that of hash_chars (diffcore-delta.c), as its collisions show in git's percentages.
+func newFingerprint(content []byte) *fingerprint {
 	const longestSpan, buckets = 64, 107927
 	isText := bytes.IndexByte(content[:min(len(content), text.SniffBytes)], 0) < 0
 	spans := make([]uint64, 0, len(content)/24+1)
@@ -58,14 +58,17 @@ func NewFingerprint(content []byte) Fingerprint {
 			merged = append(merged, span)
 		}
 	}
-	return Fingerprint{int64(len(content)), slices.Clone(merged)}
+	return &fingerprint{int64(len(content)), slices.Clone(merged)}
 }
 
-// Score is the share of the larger file that the two have in common. It is 0 where their sizes
-// alone rule out RenameScore.
-func (f Fingerprint) Score(other Fingerprint) Score {
+// comparableSizes is false where two sizes alone rule out RenameScore.
+func comparableSizes(a, b int64) bool { return 2*min(a, b) >= max(a, b) }
+
+// score is the share of the larger file that the two have in common, counted as by
+// diffcore_count_changes (diffcore-delta.c).
+func (f *fingerprint) score(other *fingerprint) Score {
 	larger := max(f.size, other.size)
-	if larger == 0 || 2*min(f.size, other.size) < larger {
+	if larger == 0 || !comparableSizes(f.size, other.size) {
 		return 0
 	}
 	var shared int64

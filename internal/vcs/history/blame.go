@@ -6,6 +6,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/patch"
 	"paddock/internal/text"
 	"paddock/internal/vcs/store"
@@ -14,7 +17,7 @@ import (
 // BlameQuery asks where some lines of a file come from.
 type BlameQuery struct {
 	// Commit and Path name a version of a file that exists.
-	Commit store.ID
+	Commit plumbing.Hash
 	Path   string
 	// Start and End are the lines [Start, End), counting from 0.
 	Start, End int
@@ -27,7 +30,7 @@ type Run struct {
 	// Start and End are lines of the version asked about, counting from 0.
 	Start, End int
 	// Commit is zero for lines that are not committed.
-	Commit store.ID
+	Commit plumbing.Hash
 	// Path is the file's path in that commit.
 	Path string
 	// Edge is set if the commit ends a shallow clone, so that the lines may be older than it.
@@ -40,7 +43,7 @@ type span struct{ final, here, count int }
 
 // suspect is one version of the file, with the lines that have been traced to it so far.
 type suspect struct {
-	commit *node
+	commit *store.Node
 	file
 	spans []span
 	// content is the file's text where that is not in the store.
@@ -48,7 +51,7 @@ type suspect struct {
 }
 
 type suspectKey struct {
-	commit store.ID
+	commit plumbing.Hash
 	path   string
 }
 
@@ -66,7 +69,7 @@ func (h *History) Blame(ctx context.Context, query BlameQuery) ([]Run, Gaps, err
 	if err != nil {
 		return nil, Gaps{}, err
 	}
-	found, err := h.entryAt(commit.tree, query.Path)
+	found, err := h.entryAt(commit.Tree, query.Path)
 	if err != nil {
 		return nil, Gaps{}, err
 	}
@@ -76,17 +79,17 @@ func (h *History) Blame(ctx context.Context, query BlameQuery) ([]Run, Gaps, err
 // BlameUncommitted is Blame for content that is on its way to being committed on top of HEAD and of
 // any merge in progress. query.Commit is not used, and query.Path need not exist in them.
 func (h *History) BlameUncommitted(ctx context.Context, query BlameQuery, content []byte) ([]Run, Gaps, error) {
-	future := &node{}
+	future := &store.Node{}
 	for _, name := range []string{"HEAD", "MERGE_HEAD"} {
 		ref, err := h.store.Ref(name)
 		if err != nil {
 			return nil, Gaps{}, err
 		}
 		if !ref.ID.IsZero() {
-			future.parents = append(future.parents, ref.ID)
+			future.Parents = append(future.Parents, ref.ID)
 		}
 	}
-	version := file{query.Path, entry{store.ModeFile, store.BlobID(content)}}
+	version := file{query.Path, entry{filemode.Regular, plumbing.ComputeHash(plumbing.BlobObject, content)}}
 	return h.blame(ctx, query, &suspect{commit: future, file: version, content: content})
 }
 
@@ -97,14 +100,14 @@ func (h *History) blame(ctx context.Context, query BlameQuery, first *suspect) (
 	}
 	for b.pending.len() > 0 {
 		next := b.pending.pop()
-		delete(b.waiting, suspectKey{next.commit.id, next.path})
+		delete(b.waiting, suspectKey{next.commit.ID, next.path})
 		if err := cmp.Or(ctx.Err(), b.examine(ctx, next)); err != nil {
 			return nil, Gaps{}, err
 		}
 	}
 	slices.SortFunc(b.runs, func(x, y Run) int { return x.Start - y.Start })
 	var joined []Run
-	gaps := Gaps{Unread: b.unread}
+	gaps := Gaps{Unread: b.unread.Load()}
 	for _, run := range b.runs {
 		gaps.Shallow = gaps.Shallow || run.Edge
 		if n := len(joined); n > 0 && joined[n-1].Commit == run.Commit && joined[n-1].Path == run.Path {
@@ -121,13 +124,13 @@ func (b *blamer) hand(to *suspect, spans []span) {
 	if len(spans) == 0 {
 		return
 	}
-	key := suspectKey{to.commit.id, to.path}
+	key := suspectKey{to.commit.ID, to.path}
 	if known := b.waiting[key]; known != nil {
 		known.spans = append(known.spans, spans...)
 		return
 	}
 	to.spans, b.waiting[key] = spans, to
-	b.pending.push(to, to.commit.time)
+	b.pending.push(to, to.commit.Time)
 }
 
 // examine offers a version's lines to each parent in turn. Those that none had are its commit's own.
@@ -150,7 +153,7 @@ func (b *blamer) examine(ctx context.Context, s *suspect) error {
 		b.hand(parent, inherited)
 	}
 	for _, lines := range own {
-		b.runs = append(b.runs, Run{lines.final, lines.final + lines.count, s.commit.id, s.path, s.commit.shallow})
+		b.runs = append(b.runs, Run{lines.final, lines.final + lines.count, s.commit.ID, s.path, s.commit.Shallow})
 	}
 	return nil
 }
@@ -158,30 +161,30 @@ func (b *blamer) examine(ctx context.Context, s *suspect) error {
 // earlierVersions finds the file in each parent: by its path, and failing that as a rename. A
 // parent with the very same content explains everything, and is returned alone.
 func (b *blamer) earlierVersions(ctx context.Context, s *suspect) ([]*suspect, error) {
-	versions := make([]*suspect, len(s.commit.parents))
-	for i, id := range s.commit.parents {
+	versions := make([]*suspect, len(s.commit.Parents))
+	for i, id := range s.commit.Parents {
 		parent, err := b.node(id)
 		if err != nil {
 			return nil, err
 		}
-		found, err := b.entryAt(parent.tree, s.path)
+		found, err := b.entryAt(parent.Tree, s.path)
 		if err != nil {
 			return nil, err
 		}
-		versions[i] = (&suspect{commit: parent})
-		if found.mode.Type() == s.mode.Type() {
-			versions[i].file = (file{s.path, found})
+		versions[i] = &suspect{commit: parent}
+		if store.ModeType(found.mode) == store.ModeType(s.mode) {
+			versions[i].file = file{s.path, found}
 			if found.id == s.id {
 				return versions[i : i+1], nil
 			}
 		}
 	}
 	for i, version := range versions {
-		if version.path != "" || s.commit.id.IsZero() {
+		if version.path != "" || s.commit.ID.IsZero() {
 			continue
 		}
 		var err error
-		version.file, err = b.renamedFrom(ctx, version.commit.tree, s.commit.tree, s.file)
+		version.file, err = b.renamedFrom(ctx, version.commit.Tree, s.commit.Tree, s.file)
 		if err != nil {
 			return nil, err
 		}
@@ -196,7 +199,7 @@ func (b *blamer) changes(before, after *suspect) ([]patch.Change, error) {
 	if before.id == after.id {
 		return nil, nil
 	}
-	key := [2]store.ID{before.id, after.id}
+	key := [2]plumbing.Hash{before.id, after.id}
 	if known, ok := b.diffs.Get(key); ok {
 		return known, nil
 	}
@@ -206,7 +209,7 @@ func (b *blamer) changes(before, after *suspect) ([]patch.Change, error) {
 		return nil, err
 	}
 	changes := patch.Diff(withoutCommonTail(old, updated))
-	b.diffs.Put(key, changes, 96+32*cap(changes))
+	b.diffs.Put(key, changes, 32*cap(changes))
 	return changes, nil
 }
 
@@ -225,7 +228,7 @@ func withoutCommonTail(a, b []byte) (_, _ []byte) {
 // text decodes a version, so that lines are those that fs_read shows even in UTF-16.
 func (b *blamer) text(s *suspect) (content []byte, err error) {
 	content = s.content
-	if !s.commit.id.IsZero() {
+	if !s.commit.ID.IsZero() {
 		content, err = b.store.Blob(s.id)
 	}
 	if format := text.FormatOf(content); format.Codec != nil {

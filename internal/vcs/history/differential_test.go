@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/testkit"
-	"paddock/internal/vcs/store"
 )
 
 func logOf(t *testing.T, h *History, rev string, query LogQuery) (hashes []string) {
@@ -65,26 +66,46 @@ func TestTangledHistoriesEqualGit(t *testing.T) {
 			t.Parallel()
 			skewed := seed%2 == 1
 			repo := tangledRepo(t, seed, skewed)
-			h := open(t, repo.Dir)
-			for _, rev := range []string{"b0", "b1..b2", "b3~6..b0", "b2~3...b1"} {
-				for _, path := range []string{"", "a", "a/b/f1", "f2", "absent"} {
-					checkLog(t, repo, h, rev, LogQuery{Path: path})
-				}
+			checkTangled(t, repo, skewed)
+			if seed > 3 {
+				return
 			}
-			since := time.Unix(1_700_000_000+60*86400, 0)
-			checkLog(t, repo, h, "b0", LogQuery{Since: since}, "--since="+since.UTC().Format(time.RFC3339))
-			checkLog(t, repo, h, "b1", LogQuery{Path: "c", Author: regexp.MustCompile("Dev1 <d@"), Grep: regexp.MustCompile(`step .*[1-5]`)}, "--author=Dev1 <d@", "--grep=step .*[1-5]")
-			for _, path := range strings.Fields(repo.Git("ls-tree", "-r", "--name-only", "b0")) {
-				checkLog(t, repo, h, "b0", LogQuery{Path: path, Follow: true})
-				if lines, differing := compareBlame(t, repo, h, "b0", path); differing > 0 {
-					t.Errorf("blame of %s differs on %d of %d lines", path, differing, lines)
-				}
+			// Two seeds get a single commit-graph and two a split chain. Each lacks the newest commits.
+			layers, mode := []string{"b0~2 b1~2 b2"}, "--no-progress"
+			if seed >= 2 {
+				layers, mode = []string{"b0~12", "b1~6", "b0~2 b2"}, "--split=no-merge"
 			}
-			for i := range 8 {
-				checkFork(t, repo, h, fmt.Sprintf("b%d~%d", i%branchCount, i), fmt.Sprintf("b%d~%d", (i+1)%branchCount, i/2), !skewed)
+			for _, tips := range layers {
+				_, err := repo.Try(repo.Git(append([]string{"rev-parse"}, strings.Fields(tips)...)...), "commit-graph", "write", "--stdin-commits", mode)
+				testkit.Must(t, err)
+			}
+			if h := checkTangled(t, repo, skewed); h.store.Epoch() == 0 {
+				t.Error("the commit-graph was not loaded")
 			}
 		})
 	}
+}
+
+func checkTangled(t *testing.T, repo *testkit.Repo, skewed bool) *History {
+	h := open(t, repo.Dir)
+	for _, rev := range []string{"b0", "b1..b2", "b3~6..b0", "b2~3...b1"} {
+		for _, path := range []string{"", "a", "a/b/f1", "f2", "absent"} {
+			checkLog(t, repo, h, rev, LogQuery{Path: path})
+		}
+	}
+	since := time.Unix(1_700_000_000+60*86400, 0)
+	checkLog(t, repo, h, "b0", LogQuery{Since: since}, "--since="+since.UTC().Format(time.RFC3339))
+	checkLog(t, repo, h, "b1", LogQuery{Path: "c", Author: regexp.MustCompile("Dev1 <d@"), Grep: regexp.MustCompile(`step .*[1-5]`)}, "--author=Dev1 <d@", "--grep=step .*[1-5]")
+	for _, path := range strings.Fields(repo.Git("ls-tree", "-r", "--name-only", "b0")) {
+		checkLog(t, repo, h, "b0", LogQuery{Path: path, Follow: true})
+		if lines, differing := compareBlame(t, repo, h, "b0", path); differing > 0 {
+			t.Errorf("blame of %s differs on %d of %d lines", path, differing, lines)
+		}
+	}
+	for i := range 8 {
+		checkFork(t, repo, h, fmt.Sprintf("b%d~%d", i%branchCount, i), fmt.Sprintf("b%d~%d", (i+1)%branchCount, i/2), !skewed)
+	}
+	return h
 }
 
 func checkFork(t *testing.T, repo *testkit.Repo, h *History, left, right string, counts bool) {
@@ -118,7 +139,7 @@ func TestRealRepository(t *testing.T) {
 		checkLog(t, repo, h, "HEAD", LogQuery{Path: path})
 		checkLog(t, repo, h, "HEAD~100..HEAD", LogQuery{Path: strings.Split(path, "/")[0]})
 		checkLog(t, repo, h, "HEAD", LogQuery{Path: path, Follow: true})
-		if found, _ := h.store.Lookup(must(h.node(resolve(t, h, "HEAD"))).tree, path); found.Mode != store.ModeSubmodule {
+		if found, _ := h.store.Lookup(must(h.node(resolve(t, h, "HEAD"))).Tree, path); found.Mode != filemode.Submodule {
 			n, wrong := compareBlame(t, repo, h, "HEAD", path)
 			lines, differing = lines+n, differing+wrong
 		}

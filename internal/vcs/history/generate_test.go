@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/testkit"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
@@ -24,7 +26,7 @@ func open(t testing.TB, dir string) *History {
 	return New(objects)
 }
 
-func resolve(t testing.TB, h *History, rev string) store.ID {
+func resolve(t testing.TB, h *History, rev string) plumbing.Hash {
 	t.Helper()
 	id, err := h.Resolve(t.Context(), rev)
 	testkit.Must(t, err)

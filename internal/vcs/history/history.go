@@ -6,6 +6,10 @@ package history
 import (
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"paddock/internal/cache"
 	"paddock/internal/patch"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
@@ -15,16 +19,16 @@ import (
 // nothing that it keeps between calls can go stale.
 type History struct {
 	store   *store.Store
-	nodes   store.Cache[nodeKey, *node]
-	entries store.Cache[pathKey, entry]
-	diffs   store.Cache[[2]store.ID, []patch.Change]
-	scores  store.Cache[[2]store.ID, change.Score]
+	nodes   cache.LRU[nodeKey, *store.Node]
+	entries cache.LRU[pathKey, entry]
+	diffs   cache.LRU[[2]plumbing.Hash, []patch.Change]
+	scores  cache.LRU[[2]plumbing.Hash, change.Score]
 }
 
 // New returns the history of the repository that objects reads.
 func New(objects *store.Store) *History {
 	h := &History{store: objects}
-	h.nodes.Budget, h.entries.Budget, h.diffs.Budget, h.scores.Budget = 24<<20, 16<<20, 8<<20, 4<<20
+	h.nodes.Limit, h.entries.Limit, h.diffs.Limit, h.scores.Limit = 24<<20, 24<<20, 8<<20, 4<<20
 	return h
 }
 
@@ -32,52 +36,43 @@ func New(objects *store.Store) *History {
 // the repository.
 type Visible func(path string) bool
 
-// node is a commit without its text, which is most of its size.
-type node struct {
-	id, tree store.ID
-	parents  []store.ID
-	time     int64
-	shallow  bool
-}
-
 type nodeKey struct {
-	id store.ID
-	// epoch is there because deepening a shallow clone gives its edge parents.
+	id plumbing.Hash
+	// epoch changes when a shallow clone is deepened, which gives its boundary commits parents.
 	epoch uint64
 }
 
-func (h *History) node(id store.ID) (*node, error) {
-	key := nodeKey{id, h.store.ShallowEpoch()}
+func (h *History) node(id plumbing.Hash) (*store.Node, error) {
+	key := nodeKey{id, h.store.Epoch()}
 	if known, ok := h.nodes.Get(key); ok {
 		return known, nil
 	}
-	commit, err := h.store.Commit(id)
-	if err != nil {
-		return nil, err
+	node, err := h.store.Node(id)
+	if err == nil {
+		const nodeBytes = 80
+		h.nodes.Put(key, node, nodeBytes+cap(node.Parents)*len(id))
 	}
-	made := &node{id, commit.Tree, append([]store.ID(nil), commit.Parents...), commit.Time, commit.Shallow}
-	h.nodes.Put(key, made, 192+len(made.parents)*len(id))
-	return made, nil
+	return node, err
 }
 
 // entry is what stands at a path. The zero entry is nothing.
 type entry struct {
-	mode store.Mode
-	id   store.ID
+	mode filemode.FileMode
+	id   plumbing.Hash
 }
 
 type pathKey struct {
-	tree store.ID
+	tree plumbing.Hash
 	path string
 }
 
 // entryAt looks a path up one folder at a time, as most commits share most folders with their parent.
-func (h *History) entryAt(tree store.ID, path string) (entry, error) {
+func (h *History) entryAt(tree plumbing.Hash, path string) (entry, error) {
 	if path == "" {
 		if tree == store.EmptyTree {
 			return entry{}, nil
 		}
-		return entry{store.ModeTree, tree}, nil
+		return entry{filemode.Dir, tree}, nil
 	}
 	key := pathKey{tree, path}
 	if known, ok := h.entries.Get(key); ok {
@@ -87,13 +82,13 @@ func (h *History) entryAt(tree store.ID, path string) (entry, error) {
 	child, err := h.store.Lookup(tree, name)
 	found := entry{child.Mode, child.ID}
 	if deeper {
-		found = (entry{})
-		if child.Mode == store.ModeTree {
+		found = entry{}
+		if child.Mode == filemode.Dir {
 			found, err = h.entryAt(child.ID, rest)
 		}
 	}
 	if err == nil {
-		h.entries.Put(key, found, 128)
+		h.entries.Put(key, found, len(path))
 	}
 	return found, err
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/vcs/store"
 )
 
@@ -24,7 +26,7 @@ type LogQuery struct {
 
 // Logged is one commit of a log.
 type Logged struct {
-	ID store.ID
+	ID plumbing.Hash
 	// From is the file's earlier path, on a commit where Follow switches to it.
 	From string
 }
@@ -47,23 +49,23 @@ func (h *History) Log(ctx context.Context, query LogQuery, yield func(Logged) (b
 		walk.path = query.Path
 	}
 	follow := follower{tracer{History: h, visible: query.Visible}, query.Path}
-	err := walk.run(ctx, query.Range, func(commit *node) (bool, error) {
-		logged, wanted, err := Logged{ID: commit.id}, true, error(nil)
+	err := walk.run(ctx, query.Range, func(commit *store.Node) (bool, error) {
+		logged, wanted, err := Logged{ID: commit.ID}, true, error(nil)
 		if query.Follow {
 			wanted, logged.From, err = follow.step(ctx, commit)
 		}
 		if err == nil && wanted {
-			wanted, err = h.matches(commit.id, query)
+			wanted, err = h.matches(commit.ID, query)
 		}
 		if err != nil || !wanted {
 			return true, err
 		}
 		return yield(logged)
 	})
-	return Gaps{Shallow: walk.shallow, Unread: follow.unread}, err
+	return Gaps{Shallow: walk.shallow, Unread: follow.unread.Load()}, err
 }
 
-func (h *History) matches(id store.ID, query LogQuery) (bool, error) {
+func (h *History) matches(id plumbing.Hash, query LogQuery) (bool, error) {
 	if query.Author == nil && query.Grep == nil {
 		return true, nil
 	}
@@ -72,12 +74,12 @@ func (h *History) matches(id store.ID, query LogQuery) (bool, error) {
 		return false, err
 	}
 	if query.Author != nil {
-		author := commit.Author()
-		if !query.Author.MatchString(Decoded(commit, []byte(author.Name+" <"+author.Email+">"))) {
+		author := commit.Author
+		if !query.Author.MatchString(Decoded(commit, author.Name+" <"+author.Email+">")) {
 			return false, nil
 		}
 	}
-	return query.Grep == nil || query.Grep.MatchString(Decoded(commit, commit.Message())), nil
+	return query.Grep == nil || query.Grep.MatchString(Decoded(commit, commit.Message)), nil
 }
 
 // follower tracks one name for the whole walk and passes over merges, as `git log --follow` does.
@@ -86,23 +88,23 @@ type follower struct {
 	path string
 }
 
-func (f *follower) step(ctx context.Context, commit *node) (changed bool, from string, err error) {
-	if len(commit.parents) > 1 {
+func (f *follower) step(ctx context.Context, commit *store.Node) (changed bool, from string, err error) {
+	if len(commit.Parents) > 1 {
 		return false, "", nil
 	}
-	own, err := f.entryAt(commit.tree, f.path)
-	if err != nil || len(commit.parents) == 0 {
+	own, err := f.entryAt(commit.Tree, f.path)
+	if err != nil || len(commit.Parents) == 0 {
 		return own != entry{}, "", err
 	}
-	parent, err := f.node(commit.parents[0])
+	parent, err := f.node(commit.Parents[0])
 	if err != nil {
 		return false, "", err
 	}
-	before, err := f.entryAt(parent.tree, f.path)
+	before, err := f.entryAt(parent.Tree, f.path)
 	if err != nil || before != (entry{}) || own == before {
 		return own != before, "", err
 	}
-	source, err := f.copiedFrom(ctx, parent.tree, commit.tree, file{f.path, own})
+	source, err := f.copiedFrom(ctx, parent.Tree, commit.Tree, file{f.path, own})
 	if source.path != "" {
 		f.path = source.path
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/vcs/store"
 )
@@ -15,24 +17,24 @@ const Deepen = "`git fetch --deepen=100 origin` (or `git fetch --unshallow`) bri
 // Fork is where two lines of history part.
 type Fork struct {
 	// Bases are the best common ancestors, newest first. A criss-cross merge gives several.
-	Bases []store.ID
+	Bases []plumbing.Hash
 	// Shallow is set if the search met a shallow clone's edge, behind which a better base may lie.
 	Shallow bool
 
-	met map[store.ID]colour
+	met map[plumbing.Hash]colour
 }
 
 // MergeBase is the commit that `git merge-base a b` prints. It is an error that there is none.
-func (h *History) MergeBase(ctx context.Context, a, b store.ID) (store.ID, error) {
+func (h *History) MergeBase(ctx context.Context, a, b plumbing.Hash) (plumbing.Hash, error) {
 	fork, err := h.Fork(ctx, a, b)
 	if err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	return fork.Bases[0], nil
 }
 
 // Fork finds the merge bases of two commits. It is an error that there is none.
-func (h *History) Fork(ctx context.Context, a, b store.ID) (Fork, error) {
+func (h *History) Fork(ctx context.Context, a, b plumbing.Hash) (Fork, error) {
 	fork, err := h.fork(ctx, a, b)
 	switch {
 	case err != nil || len(fork.Bases) > 0:
@@ -45,15 +47,15 @@ func (h *History) Fork(ctx context.Context, a, b store.ID) (Fork, error) {
 		WithHint("vcs_diff with base and head compares them directly")
 }
 
-func (h *History) fork(ctx context.Context, a, b store.ID) (Fork, error) {
-	found, err := h.paint(ctx, a, []store.ID{b})
+func (h *History) fork(ctx context.Context, a, b plumbing.Hash) (Fork, error) {
+	found, err := h.paint(ctx, a, []plumbing.Hash{b})
 	if err != nil {
 		return Fork{}, err
 	}
-	slices.SortStableFunc(found.common, func(x, y *node) int { return cmp.Compare(y.time, x.time) })
+	slices.SortStableFunc(found.common, func(x, y *store.Node) int { return cmp.Compare(y.Time, x.Time) })
 	fork := Fork{Shallow: found.shallow, met: found.colours}
 	for _, common := range found.common {
-		fork.Bases = append(fork.Bases, common.id)
+		fork.Bases = append(fork.Bases, common.ID)
 	}
 	// A wrong clock can end the search before it sees that one candidate is another's ancestor.
 	for i := len(fork.Bases) - 1; i >= 0 && len(fork.Bases) > 1; i-- {
@@ -78,17 +80,17 @@ const (
 )
 
 type painting struct {
-	colours map[store.ID]colour
-	common  []*node
+	colours map[plumbing.Hash]colour
+	common  []*store.Node
 	shallow bool
 }
 
 // paint spreads one colour from left and another from right, until only ancestors of commits that
 // have both are left.
-func (h *History) paint(ctx context.Context, left store.ID, right []store.ID) (painting, error) {
-	p := painting{colours: map[store.ID]colour{}}
-	var pending queue[*node]
-	spread := func(paint colour, ids ...store.ID) error {
+func (h *History) paint(ctx context.Context, left plumbing.Hash, right []plumbing.Hash) (painting, error) {
+	p := painting{colours: map[plumbing.Hash]colour{}}
+	var pending queue[*store.Node]
+	spread := func(paint colour, ids ...plumbing.Hash) error {
 		for _, id := range ids {
 			if p.colours[id]&paint == paint {
 				continue
@@ -98,34 +100,34 @@ func (h *History) paint(ctx context.Context, left store.ID, right []store.ID) (p
 				return err
 			}
 			p.colours[id] |= paint
-			pending.push(commit, commit.time)
+			pending.push(commit, commit.Time)
 		}
 		return ctx.Err()
 	}
-	open := func(commit *node) bool { return p.colours[commit.id]&belowCommon == 0 }
-	var edges []*node
+	open := func(commit *store.Node) bool { return p.colours[commit.ID]&belowCommon == 0 }
+	var edges []*store.Node
 	err := cmp.Or(spread(fromLeft, left), spread(fromRight, right...))
 	for err == nil && pending.any(open) {
 		commit := pending.pop()
-		paint := p.colours[commit.id]
+		paint := p.colours[commit.ID]
 		if paint == fromLeft|fromRight {
 			paint |= belowCommon
-			if !slices.ContainsFunc(p.common, func(known *node) bool { return known.id == commit.id }) {
+			if !slices.ContainsFunc(p.common, func(known *store.Node) bool { return known.ID == commit.ID }) {
 				p.common = append(p.common, commit)
 			}
 		}
-		if commit.shallow {
+		if commit.Shallow {
 			edges = append(edges, commit)
 		}
-		err = spread(paint, commit.parents...)
+		err = spread(paint, commit.Parents...)
 	}
-	p.common = slices.DeleteFunc(p.common, func(commit *node) bool { return !open(commit) })
-	p.shallow = slices.ContainsFunc(edges, func(edge *node) bool { return ^p.colours[edge.id]&(fromLeft|fromRight) != 0 })
+	p.common = slices.DeleteFunc(p.common, func(commit *store.Node) bool { return !open(commit) })
+	p.shallow = slices.ContainsFunc(edges, func(edge *store.Node) bool { return ^p.colours[edge.ID]&(fromLeft|fromRight) != 0 })
 	return p, err
 }
 
 // AheadBehind counts the commits that only ours has, and those that only theirs has.
-func (h *History) AheadBehind(ctx context.Context, ours, theirs store.ID) (ahead, behind int, err error) {
+func (h *History) AheadBehind(ctx context.Context, ours, theirs plumbing.Hash) (ahead, behind int, err error) {
 	if ours == theirs {
 		return 0, 0, nil
 	}
@@ -138,7 +140,7 @@ func (h *History) AheadBehind(ctx context.Context, ours, theirs store.ID) (ahead
 
 func (h *History) count(ctx context.Context, commits Range) (n int, err error) {
 	walk := walker{History: h}
-	err = walk.run(ctx, commits, func(*node) (bool, error) {
+	err = walk.run(ctx, commits, func(*store.Node) (bool, error) {
 		n++
 		return true, nil
 	})

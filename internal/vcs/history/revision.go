@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/store"
@@ -27,7 +29,7 @@ func (h *History) ResolveRange(ctx context.Context, spec string) (Range, error) 
 	left, right, isRange := strings.Cut(spec, "..")
 	if !isRange {
 		id, err := h.Resolve(ctx, spec)
-		return Range{Include: []store.ID{id}}, err
+		return Range{Include: []plumbing.Hash{id}}, err
 	}
 	right, symmetric := strings.CutPrefix(right, ".")
 	if left == "" && right == "" {
@@ -39,19 +41,19 @@ func (h *History) ResolveRange(ctx context.Context, spec string) (Range, error) 
 		return Between(a, b), err
 	}
 	fork, err := h.fork(ctx, a, b)
-	return Range{Include: []store.ID{a, b}, Exclude: fork.Bases, met: fork.met}, err
+	return Range{Include: []plumbing.Hash{a, b}, Exclude: fork.Bases, met: fork.met}, err
 }
 
 // Resolve reads a revision as git does, and returns the commit that it names.
-func (h *History) Resolve(ctx context.Context, rev string) (store.ID, error) {
+func (h *History) Resolve(ctx context.Context, rev string) (plumbing.Hash, error) {
 	switch {
 	case rev == "" || len(rev) > maxRevision:
-		return store.ID{}, fault.New(fault.InvalidArgument, "a revision has 1 to %d bytes", maxRevision).WithHint(forms)
+		return plumbing.ZeroHash, fault.New(fault.InvalidArgument, "a revision has 1 to %d bytes", maxRevision).WithHint(forms)
 	case strings.Contains(rev, ":") && !strings.Contains(rev, "{"):
-		return store.ID{}, fault.New(fault.InvalidArgument, "%s is not a commit, and a revision is a commit", quoted(rev)).
+		return plumbing.ZeroHash, fault.New(fault.InvalidArgument, "%s is not a commit, and a revision is a commit", quoted(rev)).
 			WithHint("give the commit as the revision and the file as path")
 	case strings.Contains(rev, ".."):
-		return store.ID{}, fault.New(fault.InvalidArgument, "%s is a range, where one commit is needed", quoted(rev)).
+		return plumbing.ZeroHash, fault.New(fault.InvalidArgument, "%s is a range, where one commit is needed", quoted(rev)).
 			WithHint("give its two ends as separate arguments")
 	}
 	split := strings.IndexAny(rev, "~^")
@@ -60,7 +62,7 @@ func (h *History) Resolve(ctx context.Context, rev string) (store.ID, error) {
 	}
 	steps, ok := parseSteps(rev[split:])
 	if !ok || split == 0 {
-		return store.ID{}, unsupported(rev)
+		return plumbing.ZeroHash, unsupported(rev)
 	}
 	id, err := h.resolveStart(rev[:split])
 	for _, step := range steps {
@@ -72,7 +74,7 @@ func (h *History) Resolve(ctx context.Context, rev string) (store.ID, error) {
 		}
 	}
 	if err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	return id, nil
 }
@@ -107,22 +109,22 @@ func number(digits string) (int, bool) {
 	return int(n), err == nil
 }
 
-func (h *History) parent(id store.ID, nth int, rev string) (store.ID, error) {
+func (h *History) parent(id plumbing.Hash, nth int, rev string) (plumbing.Hash, error) {
 	commit, err := h.node(id)
 	switch {
 	case err != nil:
 		return id, err
-	case nth <= len(commit.parents):
-		return commit.parents[nth-1], nil
-	case commit.shallow:
+	case nth <= len(commit.Parents):
+		return commit.Parents[nth-1], nil
+	case commit.Shallow:
 		return id, fault.New(fault.Unavailable, "%s lies beyond the edge of this shallow clone", quoted(rev)).WithHint(Deepen)
 	}
-	return id, fault.New(fault.NotFound, "%s does not exist: %.7s has %s", quoted(rev), id, text.Count(len(commit.parents), "parent")).
+	return id, fault.New(fault.NotFound, "%s does not exist: %.7s has %s", quoted(rev), id, text.Count(len(commit.Parents), "parent")).
 		WithHint("vcs_log shows the commits that there are")
 }
 
 // resolveStart reads what stands before the first ~ or ^.
-func (h *History) resolveStart(start string) (store.ID, error) {
+func (h *History) resolveStart(start string) (plumbing.Hash, error) {
 	if strings.Contains(start, "@{") {
 		return h.resolveSelector(start)
 	}
@@ -132,11 +134,11 @@ func (h *History) resolveStart(start string) (store.ID, error) {
 	ref, err := h.FindRef(start)
 	switch {
 	case err != nil:
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	case !ref.ID.IsZero():
 		return h.peel(ref.ID, start)
 	case ref.Target != "":
-		return store.ID{}, fault.New(fault.NotFound, "%s is on %s, which has no commit yet", ref.Name, quoted(ShortName(ref.Target))).
+		return plumbing.ZeroHash, fault.New(fault.NotFound, "%s is on %s, which has no commit yet", ref.Name, quoted(ShortName(ref.Target))).
 			WithHint("vcs_status lists the files; vcs_refs lists other branches")
 	}
 	digits := start
@@ -179,24 +181,24 @@ func (h *History) noCommit(rev string) error {
 	return fault.New(fault.NotFound, "%s names no commit here, and a revision is a commit", quoted(rev)).WithHint("%s", hint)
 }
 
-func (h *History) peel(id store.ID, rev string) (store.ID, error) {
+func (h *History) peel(id plumbing.Hash, rev string) (plumbing.Hash, error) {
 	id, kind, err := h.store.Peel(id)
-	if fault.Is(err, fault.TooLarge) || err == nil && kind != store.KindCommit {
+	if fault.Is(err, fault.TooLarge) || err == nil && kind != plumbing.CommitObject {
 		err = h.noCommit(rev)
 	}
 	return id, err
 }
 
-func (h *History) commitByHash(digits, rev string) (store.ID, error) {
-	var found store.ID
+func (h *History) commitByHash(digits, rev string) (plumbing.Hash, error) {
+	var found plumbing.Hash
 	for _, object := range h.store.Expand(digits) {
 		id, err := h.peel(object, rev)
 		switch {
 		case fault.Is(err, fault.NotFound):
 		case err != nil:
-			return store.ID{}, err
+			return plumbing.ZeroHash, err
 		case !found.IsZero() && found != id:
-			return store.ID{}, fault.New(fault.Ambiguous, "%s could be %.12s or %.12s", quoted(rev), found, id).WithHint("give more digits")
+			return plumbing.ZeroHash, fault.New(fault.Ambiguous, "%s could be %.12s or %.12s", quoted(rev), found, id).WithHint("give more digits")
 		default:
 			found = id
 		}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
-	"paddock/internal/vcs/store"
 )
 
 // resolveSelector reads NAME@{u}, NAME@{N} and @{-N}. Without a name the first two mean the current branch.
-func (h *History) resolveSelector(rev string) (store.ID, error) {
+func (h *History) resolveSelector(rev string) (plumbing.Hash, error) {
 	name, selector, _ := strings.Cut(rev, "@{")
 	selector, closed := strings.CutSuffix(selector, "}")
 	digits, backwards := strings.CutPrefix(selector, "-")
@@ -25,32 +26,32 @@ func (h *History) resolveSelector(rev string) (store.ID, error) {
 	case counted && !backwards && n < firstTimestamp:
 		return h.earlierValue(name, n, rev)
 	}
-	return store.ID{}, unsupported(rev)
+	return plumbing.ZeroHash, unsupported(rev)
 }
 
-func (h *History) upstream(branch, rev string) (store.ID, error) {
+func (h *History) upstream(branch, rev string) (plumbing.Hash, error) {
 	if branch == "" || branch == "HEAD" || branch == "@" {
 		head, err := h.store.Head()
 		if err != nil {
-			return store.ID{}, err
+			return plumbing.ZeroHash, err
 		}
 		branch = ShortName(head.Target)
 		if branch == "" {
-			return store.ID{}, fault.New(fault.NotFound, "%s has no meaning while HEAD is detached", quoted(rev)).WithHint("name the branch; vcs_refs lists them")
+			return plumbing.ZeroHash, fault.New(fault.NotFound, "%s has no meaning while HEAD is detached", quoted(rev)).WithHint("name the branch; vcs_refs lists them")
 		}
 	}
 	tracked := h.store.Upstream(branch)
 	if tracked == "" {
-		return store.ID{}, fault.New(fault.NotFound, "%s is not a branch with an upstream", quoted(branch)).WithHint("vcs_refs lists the branches and what they track")
+		return plumbing.ZeroHash, fault.New(fault.NotFound, "%s is not a branch with an upstream", quoted(branch)).WithHint("vcs_refs lists the branches and what they track")
 	}
 	ref, err := h.FindRef(tracked)
 	if err != nil || ref.ID.IsZero() {
-		return store.ID{}, cmp.Or(err, h.noCommit(tracked))
+		return plumbing.ZeroHash, cmp.Or(err, h.noCommit(tracked))
 	}
 	return h.peel(ref.ID, rev)
 }
 
-func (h *History) checkedOutBefore(n int, rev string) (store.ID, error) {
+func (h *History) checkedOutBefore(n int, rev string) (plumbing.Hash, error) {
 	for _, move := range h.store.Reflog("HEAD") {
 		if names, isCheckout := strings.CutPrefix(move.Message, "checkout: moving from "); isCheckout {
 			n--
@@ -63,13 +64,13 @@ func (h *History) checkedOutBefore(n int, rev string) (store.ID, error) {
 			}
 		}
 	}
-	return store.ID{}, h.noCommit(rev)
+	return plumbing.ZeroHash, h.noCommit(rev)
 }
 
-func (h *History) earlierValue(name string, n int, rev string) (store.ID, error) {
+func (h *History) earlierValue(name string, n int, rev string) (plumbing.Hash, error) {
 	ref, err := h.FindRef(cmp.Or(name, "HEAD"))
 	if err != nil || ref.ID.IsZero() {
-		return store.ID{}, cmp.Or(err, h.noCommit(rev))
+		return plumbing.ZeroHash, cmp.Or(err, h.noCommit(rev))
 	}
 	moves := h.store.Reflog(ref.Name)
 	if ref.Target != "" && (name == "" || len(moves) == 0) {
@@ -83,6 +84,6 @@ func (h *History) earlierValue(name string, n int, rev string) (store.ID, error)
 	case n > 0 && n == len(moves) && !moves[n-1].Old.IsZero():
 		return h.peel(moves[n-1].Old, rev)
 	}
-	return store.ID{}, fault.New(fault.NotFound, "%s does not exist: the log of %s has %d entries", quoted(rev), quoted(ShortName(ref.Name)), len(moves)).
+	return plumbing.ZeroHash, fault.New(fault.NotFound, "%s does not exist: the log of %s has %d entries", quoted(rev), quoted(ShortName(ref.Name)), len(moves)).
 		WithHint("vcs_refs with kind=stashes lists the stashes; vcs_log lists commits")
 }

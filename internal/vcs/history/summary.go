@@ -5,8 +5,10 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"paddock/internal/text"
-	"paddock/internal/vcs/store"
 )
 
 // Summary describes a commit. Whoever made the commit chose its text, so that is made Printable.
@@ -28,16 +30,16 @@ type Heading struct {
 func (h Heading) Line() string { return h.Hash + " " + h.Date + " " + h.Author + " " + h.Subject }
 
 // Summarize reads one commit.
-func (h *History) Summarize(id store.ID) (Summary, error) {
+func (h *History) Summarize(id plumbing.Hash) (Summary, error) {
 	commit, err := h.store.Commit(id)
 	if err != nil {
 		return Summary{}, err
 	}
 	const maxAuthor, maxSubject = 80, 300
-	author := commit.Author()
+	author := commit.Author
 	var subject, body []string
 	inBody := false
-	for line := range strings.Lines(Decoded(commit, commit.Message())) {
+	for line := range strings.Lines(Decoded(commit, commit.Message)) {
 		line = Printable(strings.TrimRight(line, " \t\r\n"))
 		switch {
 		case inBody:
@@ -52,7 +54,7 @@ func (h *History) Summarize(id store.ID) (Summary, error) {
 		Heading: Heading{
 			Hash:    h.store.Abbrev(id),
 			Date:    author.When.Format(time.DateOnly),
-			Author:  Shorten(Printable(Decoded(commit, []byte(author.Name))), maxAuthor),
+			Author:  Shorten(Printable(Decoded(commit, author.Name)), maxAuthor),
 			Subject: Shorten(strings.Join(subject, " "), maxSubject),
 		},
 		Body: strings.Trim(strings.Join(body, "\n"), "\n"),
@@ -60,13 +62,13 @@ func (h *History) Summarize(id store.ID) (Summary, error) {
 }
 
 // Decoded converts part of a commit from the encoding that the commit declares.
-func Decoded(commit *store.Commit, part []byte) string {
-	if name := store.Header(commit.Raw, "encoding"); name != nil {
-		if format, err := text.NamedFormat(nil, string(name)); err == nil {
-			part = format.Decode(part)
+func Decoded(commit *object.Commit, part string) string {
+	if !strings.EqualFold(string(commit.Encoding), "UTF-8") {
+		if format, err := text.NamedFormat(nil, string(commit.Encoding)); err == nil {
+			return string(format.Decode([]byte(part)))
 		}
 	}
-	return string(part)
+	return part
 }
 
 // Printable replaces whatever could end a line, move a terminal's cursor or reorder text.

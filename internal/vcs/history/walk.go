@@ -3,20 +3,22 @@ package history
 import (
 	"context"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/vcs/store"
 )
 
 // Range is the commits that Include leads to and Exclude does not.
 type Range struct {
-	Include, Exclude []store.ID
+	Include, Exclude []plumbing.Hash
 	// met is the commits that finding Exclude has read. Git knows from the start which of those are
 	// excluded, and that decides which sides of a merge a path's log keeps.
-	met map[store.ID]colour
+	met map[plumbing.Hash]colour
 }
 
 // Between is the range that git writes base..head.
-func Between(base, head store.ID) Range {
-	return Range{Include: []store.ID{head}, Exclude: []store.ID{base}}
+func Between(base, head plumbing.Hash) Range {
+	return Range{Include: []plumbing.Hash{head}, Exclude: []plumbing.Hash{base}}
 }
 
 // walker visits commits in the order of `git log`, with its default simplification for a path.
@@ -27,16 +29,16 @@ type walker struct {
 	// since, if not zero, ends each line of history at its first older commit.
 	since int64
 
-	visits  map[store.ID]*visit
+	visits  map[plumbing.Hash]*visit
 	pending queue[*visit]
-	met     map[store.ID]colour
+	met     map[plumbing.Hash]colour
 	// shallow is set once the walk has passed an edge of a shallow clone.
 	shallow bool
 }
 
 // visit is a commit's state in one walk. Its node is nil until it is queued.
 type visit struct {
-	*node
+	*store.Node
 	excluded bool
 	// boundary marks a commit that the range excludes by name.
 	boundary bool
@@ -45,8 +47,8 @@ type visit struct {
 }
 
 // run calls yield for each commit until it answers false.
-func (w *walker) run(ctx context.Context, commits Range, yield func(*node) (bool, error)) error {
-	w.visits, w.met = map[store.ID]*visit{}, commits.met
+func (w *walker) run(ctx context.Context, commits Range, yield func(*store.Node) (bool, error)) error {
+	w.visits, w.met = map[plumbing.Hash]*visit{}, commits.met
 	for _, id := range commits.Exclude {
 		w.visit(id).boundary = true
 		if err := w.enqueueExcluded(id); err != nil {
@@ -80,9 +82,9 @@ func (w *walker) run(ctx context.Context, commits Range, yield func(*node) (bool
 		if commit.excluded {
 			continue
 		}
-		w.shallow = w.shallow || commit.shallow
+		w.shallow = w.shallow || commit.Shallow
 		if !commit.dull {
-			if more, err := yield(commit.node); err != nil || !more {
+			if more, err := yield(commit.Node); err != nil || !more {
 				return err
 			}
 		}
@@ -100,7 +102,7 @@ func (w *walker) untilAllExcluded(ctx context.Context) ([]*visit, error) {
 			return met, err
 		case !commit.excluded:
 			met = append(met, commit)
-		case w.pending.any(func(v *visit) bool { return !v.excluded || len(met) > 0 && v.time >= met[len(met)-1].time }):
+		case w.pending.any(func(v *visit) bool { return !v.excluded || len(met) > 0 && v.Time >= met[len(met)-1].Time }):
 			left = grace
 		default:
 			left--
@@ -115,11 +117,11 @@ func (w *walker) step(ctx context.Context) (commit *visit, err error) {
 		return nil, nil
 	}
 	commit = w.pending.pop()
-	parents, enqueue := commit.parents, w.enqueue
+	parents, enqueue := commit.Parents, w.enqueue
 	switch {
 	case commit.excluded:
 		enqueue = w.enqueueExcluded
-	case w.since != 0 && commit.time < w.since:
+	case w.since != 0 && commit.Time < w.since:
 		commit.excluded, parents = true, nil
 	case w.path != "":
 		parents, err = w.simplify(commit)
@@ -135,7 +137,7 @@ func (w *walker) step(ctx context.Context) (commit *visit, err error) {
 	return commit, ctx.Err()
 }
 
-func (w *walker) visit(id store.ID) *visit {
+func (w *walker) visit(id plumbing.Hash) *visit {
 	known := w.visits[id]
 	if known == nil {
 		known = &visit{}
@@ -144,34 +146,34 @@ func (w *walker) visit(id store.ID) *visit {
 	return known
 }
 
-func (w *walker) enqueue(id store.ID) (err error) {
-	if commit := w.visit(id); commit.node == nil {
-		commit.node, err = w.node(id)
+func (w *walker) enqueue(id plumbing.Hash) (err error) {
+	if commit := w.visit(id); commit.Node == nil {
+		commit.Node, err = w.node(id)
 		if err == nil {
-			w.pending.push(commit, commit.time)
+			w.pending.push(commit, commit.Time)
 		}
 	}
 	return err
 }
 
 // enqueueExcluded also excludes every ancestor that the walk has already met.
-func (w *walker) enqueueExcluded(id store.ID) error {
+func (w *walker) enqueueExcluded(id plumbing.Hash) error {
 	if err := w.enqueue(id); err != nil {
 		return err
 	}
 	w.visits[id].excluded = true
-	for todo := append([]store.ID(nil), w.visits[id].parents...); len(todo) > 0; todo = todo[1:] {
+	for todo := append([]plumbing.Hash(nil), w.visits[id].Parents...); len(todo) > 0; todo = todo[1:] {
 		commit := w.visit(todo[0])
 		if commit.excluded {
 			continue
 		}
 		commit.excluded = true
-		if commit.node != nil || w.met[todo[0]] != 0 {
+		if commit.Node != nil || w.met[todo[0]] != 0 {
 			known, err := w.node(todo[0])
 			if err != nil {
 				return err
 			}
-			todo = append(todo, known.parents...)
+			todo = append(todo, known.Parents...)
 		}
 	}
 	return nil
@@ -179,19 +181,19 @@ func (w *walker) enqueueExcluded(id store.ID) error {
 
 // simplify decides whether a commit is dull, and which parents to follow. If one parent already had
 // the path as it is, the other sides of a merge cannot explain it and are dropped.
-func (w *walker) simplify(commit *visit) ([]store.ID, error) {
-	own, err := w.entryAt(commit.tree, w.path)
-	if err != nil || len(commit.parents) == 0 {
+func (w *walker) simplify(commit *visit) ([]plumbing.Hash, error) {
+	own, err := w.entryAt(commit.Tree, w.path)
+	if err != nil || len(commit.Parents) == 0 {
 		commit.dull = own == entry{}
 		return nil, err
 	}
 	commit.dull = true
-	for i, id := range commit.parents {
+	for i, id := range commit.Parents {
 		parent, err := w.node(id)
 		if err != nil {
 			return nil, err
 		}
-		theirs, err := w.entryAt(parent.tree, w.path)
+		theirs, err := w.entryAt(parent.Tree, w.path)
 		if err != nil {
 			return nil, err
 		}
@@ -199,8 +201,8 @@ func (w *walker) simplify(commit *visit) ([]store.ID, error) {
 			commit.dull = false
 		} else if known := w.visits[id]; known == nil || !known.excluded || known.boundary {
 			commit.dull = true
-			return commit.parents[i : i+1], nil
+			return commit.Parents[i : i+1], nil
 		}
 	}
-	return commit.parents, nil
+	return commit.Parents, nil
 }

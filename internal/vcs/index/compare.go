@@ -5,20 +5,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
 )
 
 // Changes lists the files within scope that differ from a tree to the index, sorted. Entries in
 // conflict or only intended to be added count as absent.
-func (x *Index) Changes(ctx context.Context, objects *store.Store, tree store.ID, scope string) ([]change.Change, error) {
+func (x *Index) Changes(ctx context.Context, objects *store.Store, tree plumbing.Hash, scope string) ([]change.Change, error) {
 	list := &change.List{Objects: objects, Scope: scope}
 	err := x.compare(ctx, list, "", tree, x.Entries)
 	return list.Changes, err
 }
 
 // compare adds the changes in one folder, whose staged files are entries.
-func (x *Index) compare(ctx context.Context, list *change.List, folder string, tree store.ID, entries []Entry) error {
+func (x *Index) compare(ctx context.Context, list *change.List, folder string, tree plumbing.Hash, entries []Entry) error {
 	if known, found := x.trees[folder]; found && known == tree || !list.Reaches(folder) {
 		return nil
 	}
@@ -32,12 +35,12 @@ func (x *Index) compare(ctx context.Context, list *change.List, folder string, t
 		path, inside := change.Join(folder, before, after), entries[:members]
 		if after.Mode != 0 {
 			entries = entries[members:]
-			if first := inside[0]; after.Mode != store.ModeTree && (first.Stage != 0 || first.IntentToAdd) {
+			if first := inside[0]; after.Mode != filemode.Dir && (first.Stage != 0 || first.IntentToAdd) {
 				after = store.TreeEntry{}
 			}
 		}
 		var err error
-		if after.Mode == store.ModeTree && after.ID.IsZero() {
+		if after.Mode == filemode.Dir && after.ID.IsZero() {
 			err = x.compare(ctx, list, path, before.ID, inside)
 		} else {
 			err = list.Add(ctx, path, before, after)
@@ -61,7 +64,7 @@ func firstChild(folder string, entries []Entry) (child store.TreeEntry, members 
 	first, start := entries[0], len(folder)+min(len(folder), 1)
 	name, inner, isFolder := strings.Cut(first.Path[start:], "/")
 	if isFolder && inner != "" {
-		return store.TreeEntry{Name: []byte(name), Mode: store.ModeTree}, len(Below(entries, first.Path[:start+len(name)]))
+		return store.TreeEntry{Name: []byte(name), Mode: filemode.Dir}, len(Below(entries, first.Path[:start+len(name)]))
 	}
 	for members < len(entries) && entries[members].Path == first.Path {
 		members++
@@ -76,12 +79,12 @@ func (x *Index) Expand(ctx context.Context, objects *store.Store, want func(fold
 	opened := map[string]bool{}
 	for i := range x.Entries {
 		entry := &x.Entries[i]
-		if entry.Mode != store.ModeTree {
+		if entry.Mode != filemode.Dir {
 			continue
 		}
 		if folder := strings.TrimSuffix(entry.Path, "/"); want(folder) {
 			opened[entry.Path] = true
-			if err := files.Add(ctx, folder, store.TreeEntry{}, store.TreeEntry{Mode: store.ModeTree, ID: entry.ID}); err != nil {
+			if err := files.Add(ctx, folder, store.TreeEntry{}, store.TreeEntry{Mode: filemode.Dir, ID: entry.ID}); err != nil {
 				return nil, err
 			}
 		}

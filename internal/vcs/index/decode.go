@@ -7,12 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/vcs/store"
 )
 
 const (
-	idSize     = len(store.ID{})
+	idSize     = len(plumbing.ZeroHash)
 	headerSize = 12
 	// fixedSize is an entry's stat data, ID and flags.
 	fixedSize     = 40 + idSize + 2
@@ -22,7 +24,7 @@ const (
 var errCorrupt = errors.New("it is corrupt")
 
 // decode does not verify the closing checksum. Nor does git, and index.skipHash leaves it zero.
-func (x *Index) decode(data []byte, readShared func(store.ID) ([]byte, error)) error {
+func (x *Index) decode(data []byte, readShared func(plumbing.Hash) ([]byte, error)) error {
 	entries, extensions, err := decodeEntries(data)
 	if err != nil {
 		return err
@@ -77,7 +79,7 @@ func decodeEntries(data []byte) (entries []Entry, extensions []byte, err error) 
 		}
 		kept := ""
 		if version == 4 {
-			dropped, n := store.OffsetVarint(rest[length:])
+			dropped, n := decodeVarint(rest[length:])
 			if n == 0 || dropped > int64(len(previous)) {
 				return nil, nil, errCorrupt
 			}
@@ -106,7 +108,7 @@ func decodeFixed(e *Entry, data []byte) int {
 		return 0
 	}
 	e.Changed, e.Modified = Time{be32(data), be32(data[4:])}, Time{be32(data[8:]), be32(data[12:])}
-	e.Inode, e.Mode, e.Size, e.ID = be32(data[20:]), store.CanonicalMode(be32(data[24:])), be32(data[36:]), store.ID(data[40:])
+	e.Inode, e.Mode, e.Size, e.ID = be32(data[20:]), store.CanonicalMode(be32(data[24:])), be32(data[36:]), plumbing.Hash(data[40:])
 	flags := data[fixedSize-2]
 	e.AssumeUnchanged, e.Stage = flags&0x80 != 0, flags>>4&3
 	if extended := flags&0x40 != 0; !extended {
@@ -117,12 +119,12 @@ func decodeFixed(e *Entry, data []byte) int {
 }
 
 // decodeTrees reads the cached trees. They only save work, so a malformed list is dropped.
-func decodeTrees(data []byte) map[string]store.ID {
+func decodeTrees(data []byte) map[string]plumbing.Hash {
 	type parent struct {
 		prefix   string
 		children int
 	}
-	trees := make(map[string]store.ID, min(len(data)/32, 1<<16))
+	trees := make(map[string]plumbing.Hash, min(len(data)/32, 1<<16))
 	for open := []parent{{"", 1}}; len(data) > 0; {
 		for len(open) > 0 && open[len(open)-1].children <= 0 {
 			open = open[:len(open)-1]
@@ -146,9 +148,22 @@ func decodeTrees(data []byte) map[string]store.ID {
 		}
 		data = rest
 		if valid {
-			trees[strings.TrimSuffix(prefix, "/")], data = store.ID(rest), rest[idSize:]
+			trees[strings.TrimSuffix(prefix, "/")], data = plumbing.Hash(rest), rest[idSize:]
 		}
 		open = append(open, parent{prefix, children})
 	}
 	return trees
+}
+
+// decodeVarint reads how much of the previous path a version 4 entry drops, as decode_varint (varint.c)
+// does. n is 0 if data does not start with a number.
+func decodeVarint(data []byte) (value int64, n int) {
+	for i, b := range data[:min(len(data), 8)] {
+		value |= int64(b & 0x7f)
+		if b < 0x80 {
+			return value, i + 1
+		}
+		value = (value + 1) << 7
+	}
+	return 0, 0
 }

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
 )
 
@@ -23,7 +25,7 @@ type Index struct {
 	Written time.Time
 
 	// trees maps a folder ("" for the top) to the tree that its entries are known to make.
-	trees map[string]store.ID
+	trees map[string]plumbing.Hash
 	stamp gitdir.Stamp
 }
 
@@ -31,8 +33,8 @@ type Index struct {
 type Entry struct {
 	// Path ends in "/" for a folder that a sparse index holds as one entry of ModeTree.
 	Path string
-	ID   store.ID
-	Mode store.Mode
+	ID   plumbing.Hash
+	Mode filemode.FileMode
 	// The file's stat data when it was last known to match, each cut to 32 bits.
 	Modified, Changed Time
 	Inode, Size       uint32
@@ -62,7 +64,7 @@ func Read(dir gitdir.Dir, previous *Index) (*Index, error) {
 		return index, nil
 	}
 	if err == nil {
-		err = index.decode(data, func(id store.ID) ([]byte, error) { return dir.ReadFile("sharedindex." + id.String()) })
+		err = index.decode(data, func(id plumbing.Hash) ([]byte, error) { return dir.ReadFile("sharedindex." + id.String()) })
 	}
 	if _, coded := errors.AsType[*fault.Error](err); err != nil && !coded {
 		err = fault.New(fault.Unavailable, "cannot read Git's index: %v", err).
@@ -109,7 +111,7 @@ func validate(entries []Entry) error {
 	}
 	for i := range entries {
 		path := entries[i].Path
-		if entries[i].Mode == store.ModeTree {
+		if entries[i].Mode == filemode.Dir {
 			var isFolder bool
 			path, isFolder = strings.CutSuffix(path, "/")
 			if !isFolder {

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/testkit"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
 )
 
@@ -60,7 +61,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var index Index
-		if index.decode(data, func(store.ID) ([]byte, error) { return shared, nil }) != nil {
+		if index.decode(data, func(plumbing.Hash) ([]byte, error) { return shared, nil }) != nil {
 			return
 		}
 		for _, entry := range index.Entries {

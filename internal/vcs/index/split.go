@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"slices"
 
-	"paddock/internal/vcs/store"
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // joinShared applies a split index's own entries to the shared index that link names. The first of
 // them replace the shared entries that one bitmap marks, and the rest are additions.
-func joinShared(own []Entry, link []byte, readShared func(store.ID) ([]byte, error)) ([]Entry, error) {
+func joinShared(own []Entry, link []byte, readShared func(plumbing.Hash) ([]byte, error)) ([]Entry, error) {
 	if len(link) < idSize {
 		return nil, errCorrupt
 	}
-	id, bitmaps := store.ID(link), link[idSize:]
+	id, bitmaps := plumbing.Hash(link), link[idSize:]
 	if id.IsZero() {
 		return own, nil
 	}

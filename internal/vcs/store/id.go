@@ -2,69 +2,53 @@ package store
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/sha1" //nolint:gosec // Git names objects by SHA-1
-	"encoding/binary"
 	"encoding/hex"
-	"hash"
 	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/hash"
 )
 
-// ID names an object. The zero ID names none.
-type ID [20]byte
+// go-git's default SHA-1 detects collisions, at a third of the speed. Hashes only compare files and
+// find damage here: objects are written by git.
+func init() {
+	_ = hash.RegisterHash(crypto.SHA1, sha1.New) // it refuses only an unknown algorithm
+}
 
 var (
 	// EmptyTree is the tree with no entries, which every repository has.
-	EmptyTree = ID([]byte("\x4b\x82\x5d\xc6\x42\xcb\x6e\xb9\xa0\x60\xe5\x4b\xf8\xd6\x92\x88\xfb\xee\x49\x04"))
+	EmptyTree = plumbing.NewHash("4b825dc642cb6eb9a060e54bf8d69288fbee4904")
 	// EmptyBlob is the file with no bytes.
-	EmptyBlob = ID([]byte("\xe6\x9d\xe2\x9b\xb2\xd1\xd6\x43\x4b\x8b\x29\xae\x77\x5a\xd8\xc2\xe4\x8c\x53\x91"))
+	EmptyBlob = plumbing.NewHash("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391")
 )
 
-// ParseID reads exactly 40 hex digits.
-func ParseID[S ~string | ~[]byte](digits S) (id ID, ok bool) {
+// ParseID reads exactly 40 hex digits. plumbing.NewHash would take anything.
+func ParseID[S ~string | ~[]byte](digits S) (id plumbing.Hash, ok bool) {
 	if len(digits) != 2*len(id) {
-		return ID{}, false
+		return plumbing.ZeroHash, false
 	}
 	_, err := hex.Decode(id[:], []byte(digits))
 	return id, err == nil
 }
 
-func (id ID) String() string { return hex.EncodeToString(id[:]) }
-
-// IsZero reports whether id names no object.
-func (id ID) IsZero() bool { return id == ID{} }
-
-func (id ID) prefix() uint64 { return binary.BigEndian.Uint64(id[:]) }
-
-// NewBlobHash returns a hash that yields a blob's ID once its size bytes are written.
-func NewBlobHash(size int64) hash.Hash {
-	digest := sha1.New() //nolint:gosec // Git names objects by SHA-1
-	digest.Write(append(strconv.AppendInt([]byte("blob "), size, 10), 0))
-	return digest
-}
-
-// BlobID is the ID that Git gives a file with this content.
-func BlobID(content []byte) ID {
-	digest := NewBlobHash(int64(len(content)))
-	digest.Write(content)
-	return ID(digest.Sum(nil))
-}
-
 // Expand returns up to 64 objects, of any kind, whose ID starts with 4 to 40 hex digits.
-func (s *Store) Expand(digits string) []ID {
+func (s *Store) Expand(digits string) []plumbing.Hash {
 	return expand(s.rescan(), strings.ToLower(digits))
 }
 
-func expand(from *sources, digits string) []ID {
+func expand(from *sources, digits string) []plumbing.Hash {
 	const most = 64
 	lowest, ok := ParseID(digits + strings.Repeat("0", max(0, 40-len(digits))))
 	if !ok || len(digits) < 4 {
 		return nil
 	}
-	var found []ID
-	keep := func(id ID) bool {
+	var found []plumbing.Hash
+	keep := func(id plumbing.Hash) bool {
 		if len(found) >= most || !strings.HasPrefix(id.String(), digits) {
 			return false
 		}
@@ -82,12 +66,13 @@ func expand(from *sources, digits string) []ID {
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b ID) int { return bytes.Compare(a[:], b[:]) })
+	slices.SortFunc(found, func(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) })
 	return slices.Compact(found)
 }
 
-// Abbrev shortens id as git does: to a length that suits the repository's size and is unambiguous.
-func (s *Store) Abbrev(id ID) string {
+// Abbrev shortens id to a length that suits the repository's size and is unambiguous, as
+// repo_find_unique_abbrev_r (object-name.c) does.
+func (s *Store) Abbrev(id plumbing.Hash) string {
 	from, digits := s.currentSources(), id.String()
 	length, err := strconv.Atoi(s.Config().String("core.abbrev"))
 	if err != nil {

@@ -9,11 +9,12 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
-// inflater is a reusable decompressor with a buffer for its input.
+// inflater is the reusable state for reading one object: a buffer for its input, and the decoders.
 type inflater struct {
 	input   []byte
 	source  bytes.Reader // the decompressor has a fast path for this type
 	stream  io.ReadCloser
+	headers headerScanner
 	overrun [1]byte
 }
 
@@ -55,10 +56,15 @@ func (z *inflater) whole(out, compressed []byte) error {
 	if err := z.start(compressed); err != nil {
 		return err
 	}
-	if _, err := io.ReadFull(z.stream, out); err != nil {
+	return z.readExactly(out, z.stream)
+}
+
+// readExactly fills out, and fails unless the stream ends there.
+func (z *inflater) readExactly(out []byte, stream io.Reader) error {
+	if _, err := io.ReadFull(stream, out); err != nil {
 		return err
 	}
-	switch n, err := z.stream.Read(z.overrun[:]); {
+	switch n, err := stream.Read(z.overrun[:]); {
 	case n > 0 || err == nil:
 		return errCorrupt
 	case !errors.Is(err, io.EOF):

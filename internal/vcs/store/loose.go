@@ -4,85 +4,97 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
-	"strconv"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+
+	"paddock/internal/cache"
 	"paddock/internal/workspace/gitdir"
 )
 
+// headerProbe is how much of a loose object's file its header must lie in. objfile buffers a header
+// until it ends, so it must not be given all of a zlib bomb. Deflate's code tables fit with room to spare.
+const headerProbe = 512
+
 type looseKey struct {
 	store *Store
-	id    ID
+	id    plumbing.Hash
 }
 
-var looseObjects = Cache[looseKey, object]{Budget: 8 << 20}
+var looseObjects = cache.LRU[looseKey, rawObject]{Limit: 8 << 20}
 
-type looseHeader struct {
-	kind   Kind
-	size   int64
-	length int // of the header itself
-}
-
-func (s *Store) readLoose(dir gitdir.Dir, id ID) (object, error) {
+func (s *Store) readLoose(dir gitdir.Dir, id plumbing.Hash) (rawObject, error) {
 	if kept, found := looseObjects.Get(looseKey{s, id}); found {
 		return kept, nil
 	}
+	file, err := openLoose(dir, id)
+	if err != nil {
+		return rawObject{}, err
+	}
+	defer file.Close()
+	if file.Size() > headerProbe {
+		size, err := probeSize(file)
+		if err != nil {
+			return rawObject{}, err
+		}
+		if size > MaxObjectSize || file.Size() > 2*MaxObjectSize {
+			return rawObject{}, errTooLarge
+		}
+	}
 	z := getInflater()
 	defer z.release()
-	header, compressed, err := openLoose(z, dir, id, true)
+	reader, kind, size, err := decodeLoose(file, z.buffer(int(file.Size())))
 	if err != nil {
-		return object{}, err
+		return rawObject{}, err
 	}
-	data := make([]byte, int(header.size)+header.length)
-	if z.whole(data, compressed) != nil {
-		return object{}, errCorrupt
+	defer reader.Close()
+	if size > MaxObjectSize {
+		return rawObject{}, errTooLarge
 	}
-	result := object{header.kind, data[header.length:]}
-	looseObjects.Put(looseKey{s, id}, result, len(data)+entryOverhead)
+	result := rawObject{kind, make([]byte, size)}
+	if z.readExactly(result.data, reader) != nil {
+		return rawObject{}, errCorrupt
+	}
+	looseObjects.Put(looseKey{s, id}, result, len(result.data))
 	return result, nil
 }
 
-func looseSize(dir gitdir.Dir, id ID) (int64, error) {
-	z := getInflater()
-	defer z.release()
-	header, _, err := openLoose(z, dir, id, false)
-	return header.size, err
-}
-
-// openLoose reads an object's header and, if all is set, the whole compressed file.
-func openLoose(z *inflater, dir gitdir.Dir, id ID, all bool) (header looseHeader, compressed []byte, err error) {
-	digits := id.String()
-	file, err := dir.Open(digits[:2] + "/" + digits[2:])
+func looseSize(dir gitdir.Dir, id plumbing.Hash) (int64, error) {
+	file, err := openLoose(dir, id)
 	if err != nil {
-		return header, nil, err
+		return 0, err
 	}
 	defer file.Close()
-	read := func(size int64) ([]byte, error) {
-		buffer := z.buffer(int(size))
-		n, err := file.ReadAt(buffer, 0)
-		if errors.Is(err, io.EOF) {
-			err = nil
-		}
-		return buffer[:n], err
-	}
-	compressed, err = read(min(file.Size(), 16<<10))
+	return probeSize(file)
+}
+
+func openLoose(dir gitdir.Dir, id plumbing.Hash) (*gitdir.File, error) {
+	digits := id.String()
+	return dir.Open(digits[:2] + "/" + digits[2:])
+}
+
+func probeSize(file *gitdir.File) (int64, error) {
+	reader, _, size, err := decodeLoose(file, make([]byte, min(file.Size(), headerProbe)))
 	if err != nil {
-		return header, nil, err
+		return 0, err
 	}
-	// Given little input, the decompressor stops early and does not fill its whole window.
-	line, _, ended := bytes.Cut(z.head(make([]byte, 32), compressed[:min(len(compressed), 400)]), []byte{0})
-	name, digitsOfSize, _ := bytes.Cut(line, []byte{' '})
-	kind := slices.Index(kindNames[:], string(name))
-	size, err := strconv.ParseInt(string(digitsOfSize), 10, 64)
-	if !ended || kind <= 0 || err != nil || size < 0 {
-		return header, nil, errCorrupt
+	return size, reader.Close()
+}
+
+// decodeLoose fills buffer from the start of a file, and decodes the header in it.
+func decodeLoose(file *gitdir.File, buffer []byte) (*objfile.Reader, plumbing.ObjectType, int64, error) {
+	n, err := file.ReadAt(buffer, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, 0, 0, err
 	}
-	header = looseHeader{Kind(kind), size, len(line) + 1}
-	switch {
-	case all && (size > MaxObjectSize || file.Size() > 2*MaxObjectSize):
-		err = errTooLarge
-	case all && int64(len(compressed)) < file.Size():
-		compressed, err = read(file.Size())
+	reader, err := objfile.NewReader(bytes.NewReader(buffer[:n]))
+	if err != nil {
+		return nil, 0, 0, errCorrupt
 	}
-	return header, compressed, err
+	kind, size, err := reader.Header()
+	if err != nil || !isWhole(kind) || size < 0 {
+		_ = reader.Close()
+		return nil, 0, 0, errCorrupt
+	}
+	return reader, kind, size, nil
 }

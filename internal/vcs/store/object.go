@@ -3,27 +3,42 @@ package store
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"paddock/internal/fault"
 )
 
-// Kind is an object's type.
-type Kind uint8
+// rawObject is an object's type and inflated content.
+type rawObject struct {
+	kind plumbing.ObjectType
+	data []byte
+}
 
-// The kinds, numbered as packs number them.
-const (
-	KindCommit Kind = 1 + iota
-	KindTree
-	KindBlob
-	KindTag
-)
+// isWhole reports whether a type is an object's own, and not that of a delta.
+func isWhole(kind plumbing.ObjectType) bool {
+	return kind >= plumbing.CommitObject && kind <= plumbing.TagObject
+}
 
-var kindNames = [...]string{KindCommit: "commit", KindTree: "tree", KindBlob: "blob", KindTag: "tag"}
+// encoded hands content to go-git's decoders, with the ID that MemoryObject would compute again.
+type encoded struct {
+	plumbing.MemoryObject
+	id plumbing.Hash
+}
 
-func (k Kind) String() string { return kindNames[k] }
+func (e *encoded) Hash() plumbing.Hash { return e.id }
 
-func (s *Store) readAs(want Kind, id ID) ([]byte, error) {
+func encode(kind plumbing.ObjectType, id plumbing.Hash, data []byte) *encoded {
+	e := &encoded{id: id}
+	e.SetType(kind)
+	_, _ = e.Write(data) // it only appends
+	return e
+}
+
+func (s *Store) readAs(want plumbing.ObjectType, id plumbing.Hash) ([]byte, error) {
 	kind, data, err := s.Read(id)
 	if err == nil && kind != want {
 		return nil, fault.New(fault.InvalidArgument, "object %.7s is a %s, not a %s", id, kind, want)
@@ -32,10 +47,10 @@ func (s *Store) readAs(want Kind, id ID) ([]byte, error) {
 }
 
 // Blob returns a file's content.
-func (s *Store) Blob(id ID) ([]byte, error) { return s.readAs(KindBlob, id) }
+func (s *Store) Blob(id plumbing.Hash) ([]byte, error) { return s.readAs(plumbing.BlobObject, id) }
 
 // BlobWithin is Blob for a caller with a lower limit than MaxObjectSize. A larger file is not read.
-func (s *Store) BlobWithin(id ID, limit int64) ([]byte, error) {
+func (s *Store) BlobWithin(id plumbing.Hash, limit int64) ([]byte, error) {
 	if size, err := s.Size(id); err == nil && size > limit {
 		return nil, fault.New(fault.TooLarge, "the file is over %d MiB", limit>>20)
 	}
@@ -43,124 +58,147 @@ func (s *Store) BlobWithin(id ID, limit int64) ([]byte, error) {
 }
 
 // Peel follows annotated tags, and returns the first object that is not one.
-func (s *Store) Peel(id ID) (ID, Kind, error) {
+func (s *Store) Peel(id plumbing.Hash) (plumbing.Hash, plumbing.ObjectType, error) {
 	const maxTagChain = 32
 	for range maxTagChain {
 		kind, data, err := s.Read(id)
-		if err != nil || kind != KindTag {
+		if err != nil || kind != plumbing.TagObject {
 			return id, kind, err
 		}
-		target, ok := ParseID(Header(data, "object"))
-		if !ok {
+		header, _, _ := bytes.Cut(data, []byte("\n\n"))
+		var tag object.Tag
+		if tag.Decode(encode(kind, id, header)) != nil {
 			break
 		}
-		id = target
+		id = tag.Target
 	}
-	return ID{}, 0, unreadable(id, errCorrupt)
+	return plumbing.ZeroHash, plumbing.InvalidObject, Malformed(id)
 }
 
-// Commit is what a walk needs of a commit. The rest is parsed from Raw on demand.
-type Commit struct {
-	ID, Tree ID
-	// Parents is empty at a shallow clone's edge, as it is to git.
-	Parents []ID
-	// Time is the committer's, in Unix seconds.
-	Time int64
-	// Shallow is set if the commit has parents that the clone left out.
-	Shallow bool
-	Raw     []byte
-
-	onlyParent [1]ID // spares most commits a second allocation
-}
-
-// Commit reads a commit.
-func (s *Store) Commit(id ID) (*Commit, error) {
-	raw, err := s.readAs(KindCommit, id)
+// Commit reads a commit, without its signature and extra headers. At a shallow clone's boundary it
+// has no parents, as in git. The result has no storer, so only its fields may be used.
+func (s *Store) Commit(id plumbing.Hash) (*object.Commit, error) {
+	raw, err := s.readAs(plumbing.CommitObject, id)
 	if err != nil {
 		return nil, err
 	}
-	commit, ok := parseCommit(id, raw)
-	if !ok {
-		return nil, unreadable(id, errCorrupt)
+	commit, err := decodeCommit(id, raw)
+	if err != nil {
+		return nil, Malformed(id)
 	}
-	if len(commit.Parents) > 0 && s.state.Load().shallow[id] {
-		commit.Parents, commit.Shallow = nil, true
+	if s.state.Load().shallow[id] {
+		commit.ParentHashes = nil
 	}
 	return commit, nil
 }
 
-func parseCommit(id ID, raw []byte) (*Commit, bool) {
-	commit := &Commit{ID: id, Raw: raw}
-	commit.Parents = commit.onlyParent[:0]
+// decodeCommit gives go-git only the headers that are used. It joins the lines of any other, such as
+// gpgsig, in quadratic time, and a hostile commit can have millions.
+func decodeCommit(id plumbing.Hash, raw []byte) (*object.Commit, error) {
+	header, message, _ := bytes.Cut(raw, []byte("\n\n"))
+	used := make([]byte, 0, 512)
+	for line := range bytes.Lines(header) {
+		if !bytes.HasPrefix(line, []byte("tree ")) && !bytes.HasPrefix(line, []byte("parent ")) {
+			break
+		}
+		used = append(used, line...)
+	}
+	for _, label := range []string{"author ", "committer ", "encoding "} {
+		if line := headerLine(header, label); line != nil {
+			used = append(append(used, line...), '\n')
+		}
+	}
+	commit := &object.Commit{}
+	if err := commit.Decode(encode(plumbing.CommitObject, id, used)); err != nil {
+		return nil, err
+	}
+	commit.Message = string(message)
+	mendSignature(&commit.Author)
+	mendSignature(&commit.Committer)
+	return commit, nil
+}
+
+// mendSignature makes a malformed ident read as it does in git. split_ident_line (ident.c) ends the
+// name at the first "<" where go-git takes the last, and git shows a missing date as the epoch.
+func mendSignature(who *object.Signature) {
+	name, rest, repeated := strings.Cut(who.Name, "<")
+	if repeated {
+		who.Email, _, _ = strings.Cut(rest+"<"+who.Email, ">")
+	}
+	who.Name = strings.TrimSpace(name)
+	if who.When.IsZero() {
+		who.When = time.Unix(0, 0).UTC()
+	}
+}
+
+// Node is what a history walk needs of a commit.
+type Node struct {
+	ID, Tree plumbing.Hash
+	// Parents is empty at a shallow clone's boundary, as in git.
+	Parents []plumbing.Hash
+	// Time is the committer's, in Unix seconds.
+	Time int64
+	// Shallow is set if the commit has parents that the clone left out.
+	Shallow bool
+}
+
+// Node reads a commit from the commit-graph if that is in use and has it, and else from its object.
+func (s *Store) Node(id plumbing.Hash) (*Node, error) {
+	now := s.state.Load()
+	if node, err := now.graph.node(id); node != nil || err != nil {
+		return node, err
+	}
+	raw, err := s.readAs(plumbing.CommitObject, id)
+	if err != nil {
+		return nil, err
+	}
+	node, ok := scanNode(id, raw)
+	if !ok {
+		return nil, Malformed(id)
+	}
+	if len(node.Parents) > 0 && now.shallow[id] {
+		node.Parents, node.Shallow = nil, true
+	}
+	return node, nil
+}
+
+// scanNode picks out the fields that parse_commit_buffer (commit.c) does. A walk reads every commit
+// and shows few, so it skips the full decoder: see BenchmarkCommit. go-git is its oracle in FuzzObjects.
+func scanNode(id plumbing.Hash, raw []byte) (*Node, bool) {
 	tree, rest, ok := cutIDLine(raw, "tree ")
 	if !ok {
 		return nil, false
 	}
-	commit.Tree = tree
+	node := &Node{ID: id, Tree: tree}
 	for bytes.HasPrefix(rest, []byte("parent ")) {
-		var parent ID
+		var parent plumbing.Hash
 		parent, rest, ok = cutIDLine(rest, "parent ")
 		if !ok {
 			return nil, false
 		}
-		commit.Parents = append(commit.Parents, parent)
+		node.Parents = append(node.Parents, parent)
 	}
-	commit.Time, _ = signatureTime(Header(rest, "committer"))
-	return commit, true
+	line := headerLine(rest, "committer ")
+	digits, _, _ := bytes.Cut(bytes.TrimSpace(line[bytes.LastIndexByte(line, '>')+1:]), []byte{' '})
+	node.Time, _ = strconv.ParseInt(string(digits), 10, 64)
+	return node, true
 }
 
-func cutIDLine(data []byte, label string) (id ID, rest []byte, ok bool) {
-	line, rest, _ := bytes.Cut(data, []byte{'\n'})
-	digits, labelled := bytes.CutPrefix(line, []byte(label))
-	id, ok = ParseID(digits)
-	return id, rest, ok && labelled
-}
-
-// Author is who wrote the change.
-func (c *Commit) Author() Signature { return ParseSignature(Header(c.Raw, "author")) }
-
-// Committer is who made the commit.
-func (c *Commit) Committer() Signature { return ParseSignature(Header(c.Raw, "committer")) }
-
-// Message is the subject and body, in the encoding that the commit's "encoding" header names.
-func (c *Commit) Message() []byte {
-	_, message, _ := bytes.Cut(c.Raw, []byte("\n\n"))
-	return message
-}
-
-// Header returns the first line of a raw commit's or tag's header, or nil.
-func Header(raw []byte, name string) []byte {
+// headerLine returns the first line before the message that starts with label, or nil.
+func headerLine(raw []byte, label string) []byte {
 	for len(raw) > 0 && raw[0] != '\n' {
 		var line []byte
 		line, raw, _ = bytes.Cut(raw, []byte{'\n'})
-		if len(line) > len(name) && line[len(name)] == ' ' && string(line[:len(name)]) == name {
-			return line[len(name)+1:]
+		if bytes.HasPrefix(line, []byte(label)) {
+			return line
 		}
 	}
 	return nil
 }
 
-// Signature is a person and a time in that person's zone.
-type Signature struct {
-	Name, Email string
-	When        time.Time
-}
-
-// ParseSignature reads "Name <email> seconds +hhmm". What is malformed is left zero.
-func ParseSignature(line []byte) Signature {
-	name, rest, _ := bytes.Cut(line, []byte{'<'})
-	email, _, _ := bytes.Cut(rest, []byte{'>'})
-	seconds, zone := signatureTime(line)
-	hhmm, _ := strconv.Atoi(string(zone))
-	return Signature{
-		Name:  string(bytes.TrimSpace(name)),
-		Email: string(email),
-		When:  time.Unix(seconds, 0).In(time.FixedZone("", hhmm/100*3600+hhmm%100*60)),
-	}
-}
-
-func signatureTime(line []byte) (seconds int64, zone []byte) {
-	digits, zone, _ := bytes.Cut(bytes.TrimSpace(line[bytes.LastIndexByte(line, '>')+1:]), []byte{' '})
-	seconds, _ = strconv.ParseInt(string(digits), 10, 64)
-	return seconds, zone
+func cutIDLine(data []byte, label string) (id plumbing.Hash, rest []byte, ok bool) {
+	line, rest, _ := bytes.Cut(data, []byte{'\n'})
+	digits, labelled := bytes.CutPrefix(line, []byte(label))
+	id, ok = ParseID(digits)
+	return id, rest, ok && labelled
 }

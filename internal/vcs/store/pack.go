@@ -7,46 +7,46 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/hash"
+
+	"paddock/internal/cache"
 	"paddock/internal/workspace/gitdir"
 )
 
 const (
-	kindOffsetDelta Kind = 6
-	kindNamedDelta  Kind = 7
-
 	maxDeltaChain = 10_000
 	// firstRead covers an entry's header and, for most commits, trees and deltas, all its data.
 	firstRead = 1024
-	// entryOverhead is roughly what the cache spends on an object beyond its bytes.
-	entryOverhead = 96
+	// maxEntryHeader is a type and size, and then a base's offset or ID.
+	maxEntryHeader = binary.MaxVarintLen64 + hash.Size
 )
 
-type object struct {
-	kind Kind
-	data []byte
-}
-
-// One cache serves every repository, so that many submodules cost no more memory than one.
 var (
-	packedObjects = Cache[uint64, object]{Budget: 48 << 20}
-	packSerial    atomic.Uint64
+	// packedObjects is also the delta base cache. One serves every repository, so that many submodules
+	// cost no more memory than one.
+	packedObjects = cache.LRU[uint64, rawObject]{Limit: 32 << 20}
+	// serials tells packs, and commit-graphs, apart in cache keys.
+	serials atomic.Uint64
 )
 
+// pack reads the entries of one packfile (gitformat-pack).
 type pack struct {
 	serial uint64
 	index  packIndex
 	data   handle
 }
 
-// entry is an object as a pack holds it: whole, or as a delta against the entry at base.
+// entry is an object as a pack holds it: whole, or as an OFS_DELTA or REF_DELTA against the entry at base.
 type entry struct {
-	kind        Kind
+	kind        plumbing.ObjectType
 	size        int64
 	start, base int64
 }
 
 func openPack(dir gitdir.Dir, stem string) (*pack, error) {
-	p := &pack{serial: packSerial.Add(1)}
+	p := &pack{serial: serials.Add(1)}
 	p.index.file.handleName, p.data.handleName = handleName{dir, stem + ".idx"}, handleName{dir, stem + ".pack"}
 	return p, p.index.load()
 }
@@ -60,48 +60,56 @@ func (p *pack) entryAt(z *inflater, offset int64) (e entry, compressed []byte, e
 	if err != nil {
 		return e, nil, err
 	}
-	if len(head) < idSize { // even the last entry is followed by the pack's checksum
+	header, start, err := z.headers.scan(head[:min(len(head), maxEntryHeader)], offset)
+	if err != nil || header.Length < 0 {
 		return e, nil, errCorrupt
 	}
-	e.kind, e.size = Kind(head[0]>>4&7), int64(head[0]&15)
-	rest := head[1:]
-	if head[0]&0x80 != 0 {
-		high, n := binary.Uvarint(rest)
-		if n <= 0 || high > 1<<50 {
-			return e, nil, errCorrupt
-		}
-		e.size, rest = e.size|int64(high)<<4, rest[n:]
-	}
-	switch {
-	case e.kind == kindOffsetDelta:
-		distance, n := OffsetVarint(rest)
-		e.base, rest = offset-distance, rest[n:]
-	case e.kind == kindNamedDelta && len(rest) >= idSize:
-		e.base, err = p.index.find(ID(rest))
+	e = entry{kind: header.Type, size: header.Length, start: start, base: header.OffsetReference}
+	if e.kind == plumbing.REFDeltaObject {
+		e.base, err = p.index.find(header.Reference)
 		if err != nil {
 			return e, nil, err
 		}
-		rest = rest[idSize:]
 	}
-	if whole := e.kind >= KindCommit && e.kind <= KindTag; !whole && (e.base <= 0 || e.base == offset) {
+	if !isWhole(e.kind) && (e.base <= 0 || e.base == offset) {
 		return e, nil, errCorrupt
 	}
-	e.start = offset + int64(len(head)-len(rest))
-	return e, rest, nil
+	return e, head[start-offset:], nil
 }
 
-// OffsetVarint reads the number format that packs use for a delta's distance and version 4 indexes
-// for a path's shared prefix. n is 0 if data does not start with one.
-func OffsetVarint(data []byte) (value int64, n int) {
-	for i, b := range data[:min(len(data), 8)] {
-		value |= int64(b & 0x7f)
-		if b < 0x80 {
-			return value, i + 1
-		}
-		value = (value + 1) << 7
-	}
-	return 0, 0
+// headerScanner shows a packfile.Scanner the bytes of one entry's header, at their offset in the pack.
+// The data is not read through the Scanner, which would checksum every byte and inflate more slowly.
+type headerScanner struct {
+	scanner *packfile.Scanner
+	rest    []byte
 }
+
+// scan also returns the offset at which the entry's data starts.
+func (h *headerScanner) scan(head []byte, offset int64) (header *packfile.ObjectHeader, start int64, err error) {
+	if h.scanner == nil {
+		h.scanner = packfile.NewScanner(h)
+	}
+	h.rest = head
+	header, err = h.scanner.SeekObjectHeader(offset)
+	h.rest = nil
+	if err != nil {
+		return nil, 0, err
+	}
+	start, err = h.scanner.SeekFromStart(offset)
+	return header, start, err
+}
+
+func (h *headerScanner) Read(p []byte) (int, error) {
+	if len(h.rest) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(p, h.rest)
+	h.rest = h.rest[n:]
+	return n, nil
+}
+
+// Seek has nothing to move: scan has put the bytes at offset in place.
+func (*headerScanner) Seek(offset int64, _ int) (int64, error) { return offset, nil }
 
 // inflate returns an entry's data. compressed is what has been read of it so far.
 func (p *pack) inflate(z *inflater, e entry, compressed []byte) ([]byte, error) {
@@ -129,7 +137,9 @@ func (p *pack) inflate(z *inflater, e entry, compressed []byte) ([]byte, error) 
 	return nil, errCorrupt
 }
 
-func (p *pack) read(offset int64) (object, error) {
+// read follows a delta chain down to a cached or whole object, then applies the deltas on the way
+// back, as unpack_entry (packfile.c) does.
+func (p *pack) read(offset int64) (rawObject, error) {
 	result, found := packedObjects.Get(p.key(offset))
 	if found {
 		return result, nil
@@ -144,24 +154,24 @@ func (p *pack) read(offset int64) (object, error) {
 	for !found {
 		e, compressed, err := p.entryAt(z, offset)
 		if err != nil {
-			return object{}, err
+			return rawObject{}, err
 		}
 		data, err := p.inflate(z, e, compressed)
 		if err != nil {
-			return object{}, err
+			return rawObject{}, err
 		}
 		if e.base == 0 {
-			result = object{e.kind, data}
-			packedObjects.Put(p.key(offset), result, len(data)+entryOverhead)
+			result = rawObject{e.kind, data}
+			packedObjects.Put(p.key(offset), result, len(data))
 			break
 		}
 		held += len(data)
 		if held > MaxObjectSize {
-			return object{}, errTooLarge
+			return rawObject{}, errTooLarge
 		}
 		chain = append(chain, step{offset, data})
 		if len(chain) > maxDeltaChain {
-			return object{}, errCorrupt
+			return rawObject{}, errCorrupt
 		}
 		offset = e.base
 		result, found = packedObjects.Get(p.key(offset))
@@ -170,9 +180,9 @@ func (p *pack) read(offset int64) (object, error) {
 		var err error
 		result.data, err = applyDelta(result.data, step.delta)
 		if err != nil {
-			return object{}, err
+			return rawObject{}, err
 		}
-		packedObjects.Put(p.key(step.offset), result, len(result.data)+entryOverhead)
+		packedObjects.Put(p.key(step.offset), result, cap(result.data))
 	}
 	return result, nil
 }
@@ -184,67 +194,35 @@ func (p *pack) size(offset int64) (int64, error) {
 	if err != nil || e.base == 0 {
 		return e.size, err
 	}
-	_, size, _, err := deltaSizes(z.head(make([]byte, 2*binary.MaxVarintLen64), compressed))
-	return size, err
+	return deltaResultSize(z.head(make([]byte, 2*binary.MaxVarintLen64), compressed))
 }
 
-func deltaSizes(delta []byte) (base, result int64, instructions []byte, err error) {
-	var sizes [2]int64
-	for i := range sizes {
-		size, n := binary.Uvarint(delta)
-		if n <= 0 || size > 1<<60 {
-			return 0, 0, nil, errCorrupt
-		}
-		sizes[i], delta = int64(size), delta[n:]
+// deltaResultSize reads the second of the two sizes that a delta starts with.
+func deltaResultSize(delta []byte) (int64, error) {
+	_, n := binary.Uvarint(delta)
+	size, m := binary.Uvarint(delta[max(n, 0):])
+	if n <= 0 || m <= 0 || size > 1<<60 {
+		return 0, errCorrupt
 	}
-	return sizes[0], sizes[1], delta, nil
+	return int64(size), nil
 }
 
+// applyDelta checks the result's size first: a delta of a few kilobytes can copy gigabytes.
 func applyDelta(base, delta []byte) ([]byte, error) {
-	baseSize, size, delta, err := deltaSizes(delta)
-	if err != nil || baseSize != int64(len(base)) {
-		return nil, errCorrupt
+	size, err := deltaResultSize(delta)
+	if err != nil {
+		return nil, err
 	}
 	if size > MaxObjectSize {
 		return nil, errTooLarge
 	}
-	out := make([]byte, 0, size)
-	for len(delta) > 0 {
-		op := delta[0]
-		delta = delta[1:]
-		var piece []byte
-		if op < 0x80 {
-			if op == 0 || int(op) > len(delta) {
-				return nil, errCorrupt
-			}
-			piece, delta = delta[:op], delta[op:]
-		} else {
-			// Seven flags say which bytes follow: four of the offset, then three of the length.
-			var fields uint64
-			for bit := range 7 {
-				if op>>bit&1 != 0 {
-					if len(delta) == 0 {
-						return nil, errCorrupt
-					}
-					fields, delta = fields|uint64(delta[0])<<(8*bit), delta[1:]
-				}
-			}
-			from, length := fields&0xffffffff, fields>>32
-			if length == 0 {
-				length = 1 << 16
-			}
-			if from+length > uint64(len(base)) {
-				return nil, errCorrupt
-			}
-			piece = base[from : from+length]
-		}
-		if len(piece) > cap(out)-len(out) {
-			return nil, errCorrupt
-		}
-		out = append(out, piece...)
+	if len(base) == 0 && delta[0] == 0 {
+		// git takes an empty base and PatchDelta does not, so give it one byte that nothing copies.
+		base, delta = []byte{0}, append([]byte{1}, delta[1:]...)
 	}
-	if len(out) < cap(out) {
+	result, err := packfile.PatchDelta(base, delta)
+	if err != nil {
 		return nil, errCorrupt
 	}
-	return out, nil
+	return result, nil
 }

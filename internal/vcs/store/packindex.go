@@ -5,28 +5,34 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"sort"
 	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+	"github.com/go-git/go-git/v5/plumbing/hash"
 )
 
+// A version 2 pack index (gitformat-pack) is a header, the fanout table, and then tables of object
+// names, CRC32s, 4-byte offsets and 8-byte offsets.
 const (
 	indexHeader = "\xfftOc\x00\x00\x00\x02"
 	namesStart  = len(indexHeader) + 256*4
-	idSize      = len(ID{})
-	// maxRun is the most entries read at once. It bounds a kept index at 24 MiB.
-	maxRun = 4096
+	// largeOffset marks a 4-byte offset that is a position in the table of 8-byte ones.
+	largeOffset = 1 << 31
+	// maxPage is the most entries read at once. It bounds what is kept of an index at a million entries.
+	maxPage = 4096
 )
 
 var errIndexFormat = errors.New("a pack index is corrupt, or not of version 2")
 
-// packIndex finds objects in a pack. It reads only the buckets, by first byte, that are asked for.
+// packIndex pages a pack's index into idxfile.MemoryIndex values, one for each fanout bucket that is
+// asked for. idxfile.Decoder would read and hash the whole file first: 28 MB for a million objects.
 type packIndex struct {
-	file    handle
-	bounds  [257]int // bucket b holds entries bounds[b] to bounds[b+1]
-	buckets [256]atomic.Pointer[run]
+	file   handle
+	fanout [257]int // bucket b holds entries fanout[b] to fanout[b+1]
+	pages  [256]atomic.Pointer[idxfile.MemoryIndex]
 }
-
-// run is a stretch of consecutive entries.
-type run struct{ names, offsets []byte }
 
 func (x *packIndex) load() error {
 	head, err := x.file.readFull(namesStart, 0)
@@ -38,53 +44,77 @@ func (x *packIndex) load() error {
 	}
 	for b := range 256 {
 		end := binary.BigEndian.Uint32(head[len(indexHeader)+4*b:])
-		if end > math.MaxInt32 || int(end) < x.bounds[b] {
+		if end > math.MaxInt32 || int(end) < x.fanout[b] {
 			return errIndexFormat
 		}
-		x.bounds[b+1] = int(end)
+		x.fanout[b+1] = int(end)
 	}
 	return nil
 }
 
-func (x *packIndex) count() int { return x.bounds[256] }
+func (x *packIndex) count() int { return x.fanout[256] }
 
-// runAround returns entries among which id is, or before which it would be.
-func (x *packIndex) runAround(id ID) (*run, error) {
+// pageFor returns entries among which id is, or before which it would be. A bucket of more than
+// maxPage entries is first bisected on disk, and its page is not kept.
+func (x *packIndex) pageFor(id plumbing.Hash) (*idxfile.MemoryIndex, error) {
 	bucket := int(id[0])
-	if kept := x.buckets[bucket].Load(); kept != nil {
+	if kept := x.pages[bucket].Load(); kept != nil {
 		return kept, nil
 	}
-	low, high := x.bounds[bucket], x.bounds[bucket+1]
-	whole := high-low <= maxRun
-	if !whole {
-		const stretch = 128
-		for high-low > stretch {
-			middle := low + (high-low)/2
-			name, err := x.file.readFull(idSize, x.position(0, middle, idSize))
-			if err != nil {
-				return nil, err
-			}
-			if bytes.Compare(name, id[:]) <= 0 {
-				low = middle
-			} else {
-				high = middle
-			}
+	low, high := x.fanout[bucket], x.fanout[bucket+1]
+	if high-low <= maxPage {
+		page, err := x.readPage(low, high)
+		x.pages[bucket].Store(page)
+		return page, err
+	}
+	const window = 128
+	for high-low > window {
+		middle := low + (high-low)/2
+		name, err := x.file.readFull(hash.Size, x.position(0, middle, hash.Size))
+		if err != nil {
+			return nil, err
 		}
-		high = min(high+stretch, x.bounds[bucket+1]) // so that a search by prefix sees what follows
+		if bytes.Compare(name, id[:]) <= 0 {
+			low = middle
+		} else {
+			high = middle
+		}
 	}
-	names, err := x.file.readFull((high-low)*idSize, x.position(0, low, idSize))
+	return x.readPage(low, min(high+window, x.fanout[bucket+1])) // a search by prefix needs what follows
+}
+
+// readPage reads entries low to high. The zero FanoutMapping sends every lookup to their one table.
+func (x *packIndex) readPage(low, high int) (*idxfile.MemoryIndex, error) {
+	names, err := x.file.readFull((high-low)*hash.Size, x.position(0, low, hash.Size))
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := x.file.readFull((high-low)*4, x.position(idSize+4, low, 4))
+	offsets, err := x.file.readFull((high-low)*4, x.position(hash.Size+4, low, 4))
 	if err != nil {
 		return nil, err
 	}
-	entries := &run{names, offsets}
-	if whole {
-		x.buckets[bucket].Store(entries)
+	page := &idxfile.MemoryIndex{Names: [][]byte{names}, Offset32: [][]byte{offsets}}
+	// 8-byte offsets are written in the order of their names, so the page's are one run of that table.
+	// Renumber them from its start.
+	var first, large uint32
+	for ; len(offsets) > 0; offsets = offsets[4:] {
+		offset := binary.BigEndian.Uint32(offsets)
+		if offset < largeOffset {
+			continue
+		}
+		if large == 0 {
+			first = offset - largeOffset
+		}
+		binary.BigEndian.PutUint32(offsets, (offset-first)|largeOffset)
+		large++
 	}
-	return entries, nil
+	if large > 0 {
+		page.Offset64, err = x.file.readFull(int(large)*8, x.position(hash.Size+8, int(first), 8))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return page, nil
 }
 
 // position is where entry i lies in the table that follows tables of `before` bytes an entry.
@@ -92,51 +122,34 @@ func (x *packIndex) position(before, i, width int) int64 {
 	return int64(namesStart) + int64(x.count())*int64(before) + int64(i)*int64(width)
 }
 
-// search returns the place of the first name that is not below id.
-func (r *run) search(id ID) int {
-	low, high, prefix := 0, len(r.names)/idSize, id.prefix()
-	for low < high {
-		middle := (low + high) / 2
-		name := r.names[middle*idSize:]
-		if first := binary.BigEndian.Uint64(name); first < prefix || first == prefix && bytes.Compare(name[:idSize], id[:]) < 0 {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
-}
-
 // find returns the object's offset in the pack, or 0 if it is not there.
-func (x *packIndex) find(id ID) (int64, error) {
-	entries, err := x.runAround(id)
+func (x *packIndex) find(id plumbing.Hash) (int64, error) {
+	page, err := x.pageFor(id)
 	if err != nil {
 		return 0, err
 	}
-	i := entries.search(id)
-	if !bytes.HasPrefix(entries.names[i*idSize:], id[:]) {
+	switch offset, err := page.FindOffset(id); {
+	case errors.Is(err, plumbing.ErrObjectNotFound):
 		return 0, nil
+	case err != nil || offset < 0:
+		return 0, errIndexFormat
+	default:
+		return offset, nil
 	}
-	const wide = 1 << 31
-	offset := binary.BigEndian.Uint32(entries.offsets[i*4:])
-	if offset < wide {
-		return int64(offset), nil
-	}
-	large, err := x.file.readFull(8, x.position(idSize+8, int(offset-wide), 8))
-	if err != nil {
-		return 0, err
-	}
-	return int64(binary.BigEndian.Uint64(large) & math.MaxInt64), nil
 }
 
 // from yields lowest and the IDs that follow it in its bucket, until yield declines one.
-func (x *packIndex) from(lowest ID, yield func(ID) bool) {
-	entries, err := x.runAround(lowest)
+func (x *packIndex) from(lowest plumbing.Hash, yield func(plumbing.Hash) bool) {
+	page, err := x.pageFor(lowest)
 	if err != nil {
 		return
 	}
-	names := entries.names[entries.search(lowest)*idSize:]
-	for len(names) > 0 && yield(ID(names)) {
-		names = names[idSize:]
+	names := page.Names[0]
+	first := sort.Search(len(names)/hash.Size, func(i int) bool {
+		return bytes.Compare(names[i*hash.Size:][:hash.Size], lowest[:]) >= 0
+	})
+	names = names[first*hash.Size:]
+	for len(names) > 0 && yield(plumbing.Hash(names)) {
+		names = names[hash.Size:]
 	}
 }

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/config"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/workspace/gitdir"
@@ -19,7 +23,7 @@ type Ref struct {
 	// Target is the ref that a symbolic ref ends at, else empty. A detached HEAD has none.
 	Target string
 	// ID is zero if the ref does not exist, or is HEAD on a branch with no commit yet.
-	ID ID
+	ID plumbing.Hash
 }
 
 type packedRefs struct {
@@ -69,7 +73,7 @@ func (s *Store) Ref(name string) (Ref, error) {
 		WithHint("check the repository with `git fsck`")
 }
 
-// ValidRefName reports whether Git allows a full name. Outside refs/ only names like ORIG_HEAD
+// ValidRefName follows git-check-ref-format for a full name. Outside refs/ only names like ORIG_HEAD
 // pass, so that no other file of the metadata is ever read as a ref.
 func ValidRefName(name string) bool {
 	if !strings.HasPrefix(name, "refs/") {
@@ -153,10 +157,10 @@ func (s *Store) packedRefs() ([]Ref, error) {
 	return refs, nil
 }
 
-// LogEntry is one move of a ref.
+// LogEntry is one line of a reflog.
 type LogEntry struct {
-	Old, New ID
-	Who      Signature
+	Old, New plumbing.Hash
+	Who      object.Signature
 	Message  string
 }
 
@@ -175,7 +179,10 @@ func (s *Store) Reflog(name string) []LogEntry {
 		}
 		before, beforeOK := ParseID(fields[0])
 		if after, ok := ParseID(fields[1]); ok && beforeOK {
-			entries = append(entries, LogEntry{before, after, ParseSignature(fields[2]), string(message)})
+			entry := LogEntry{Old: before, New: after, Message: string(message)}
+			entry.Who.Decode(fields[2])
+			mendSignature(&entry.Who)
+			entries = append(entries, entry)
 		}
 	}
 	slices.Reverse(entries)
@@ -185,20 +192,19 @@ func (s *Store) Reflog(name string) []LogEntry {
 // Upstream returns the full name of the ref that a branch such as "main" tracks, or "". That ref
 // need not exist.
 func (s *Store) Upstream(branch string) string {
-	config := s.Config()
-	remote, merges := config.String("branch."+branch+".remote"), config.Values("branch."+branch+".merge")
+	settings := s.Config()
+	remote, merges := settings.String("branch."+branch+".remote"), settings.Values("branch."+branch+".merge")
 	if remote == "" || len(merges) == 0 {
 		return ""
 	}
 	if remote == "." {
 		return merges[0]
 	}
-	for _, refspec := range config.Values("remote." + remote + ".fetch") {
-		theirs, ours, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
-		before, after, wild := strings.Cut(theirs, "*")
-		rest, starts := strings.CutPrefix(merges[0], before)
-		if middle, ends := strings.CutSuffix(rest, after); ours != "" && starts && ends && (wild || middle == "") {
-			return strings.Replace(ours, "*", middle, 1)
+	merge := plumbing.ReferenceName(merges[0])
+	for _, fetch := range settings.Values("remote." + remote + ".fetch") {
+		// Match and Dst panic on a refspec that does not validate, such as a negative one.
+		if spec := config.RefSpec(fetch); spec.Validate() == nil && spec.Match(merge) {
+			return spec.Dst(merge).String()
 		}
 	}
 	return ""

@@ -1,14 +1,24 @@
-// Package store reads a repository's objects and refs. It reaches the disk only through gitdir's
-// read-only view, and knows nothing of the working tree or of policy: its callers judge every path.
+// Package store reads a repository's objects and refs.
+//
+// go-git supplies the types and decodes pack entries, deltas, loose objects, commits, tags, refspecs
+// and the commit-graph. This package finds the bytes, caches them, and checks each size before a
+// decoder allocates for it. An object is sought in each pack, then loose, in the repository and its
+// alternates. A miss lists the packs again, since `git gc` may have moved the object.
+//
+// The disk is reached only through gitdir's read-only view: go-git is handed bytes, never a path. The
+// package knows nothing of the working tree or of policy, so its callers check every path.
 package store
 
 import (
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"paddock/internal/fault"
 	"paddock/internal/text"
@@ -42,8 +52,10 @@ type sources struct {
 type state struct {
 	config  *gitdir.Config
 	stamp   gitdir.Stamp
-	shallow map[ID]bool
-	epoch   uint64
+	shallow map[plumbing.Hash]bool
+	// boundary is a digest of shallow.
+	boundary uint64
+	graph    *graph // nil if there is none to use
 }
 
 // Open returns the repository's store, or unsupported for a format that it cannot read.
@@ -62,8 +74,8 @@ func (s *Store) Repo() *gitdir.Repo { return s.repo }
 // Config is the configuration as of the last Refresh.
 func (s *Store) Config() *gitdir.Config { return s.state.Load().config }
 
-// Refresh notices a changed config or shallow boundary. Call it once at the start of each request.
-// New objects, packs and refs are noticed without it.
+// Refresh notices a changed config, shallow boundary or commit-graph. Call it once at the start of
+// each request. New objects, packs and refs are noticed without it.
 func (s *Store) Refresh() error {
 	old := s.state.Load()
 	now := *old
@@ -76,15 +88,16 @@ func (s *Store) Refresh() error {
 	now.stamp = s.repo.Common().Stamp("shallow")
 	if !old.stamp.Holds(now.stamp) {
 		listed, _ := s.repo.Common().ReadFile("shallow")
-		now.shallow = map[ID]bool{}
-		now.epoch = 0
+		now.shallow = map[plumbing.Hash]bool{}
+		now.boundary = 0
 		for field := range strings.FieldsSeq(string(listed)) {
 			if id, ok := ParseID(field); ok {
 				now.shallow[id] = true
-				now.epoch += id.prefix() | 1
+				now.boundary += binary.BigEndian.Uint64(id[:]) | 1
 			}
 		}
 	}
+	now.graph = s.findGraph(&now, old.graph)
 	s.state.Store(&now)
 	return nil
 }
@@ -106,26 +119,33 @@ func checkFormat(config *gitdir.Config) error {
 // IsShallow reports whether the repository's history is cut short.
 func (s *Store) IsShallow() bool { return len(s.state.Load().shallow) > 0 }
 
-// ShallowEpoch differs whenever the shallow boundary does. Key by it anything derived from parents.
-func (s *Store) ShallowEpoch() uint64 { return s.state.Load().epoch }
+// Epoch differs whenever Node may answer differently: the shallow boundary has moved, or another
+// commit-graph is in use. Key by it anything derived from parents.
+func (s *Store) Epoch() uint64 {
+	now := s.state.Load()
+	if now.graph != nil { // there is none in a shallow clone
+		return now.graph.serial.Load()
+	}
+	return now.boundary
+}
 
 // Read returns an object. One that is absent is not_found, or unavailable in a partial clone.
-func (s *Store) Read(id ID) (Kind, []byte, error) {
+func (s *Store) Read(id plumbing.Hash) (plumbing.ObjectType, []byte, error) {
 	if id == EmptyTree {
-		return KindTree, nil, nil
+		return plumbing.TreeObject, nil, nil
 	}
 	found, err := locate(s, id, (*pack).read, s.readLoose)
 	return found.kind, found.data, err
 }
 
 // Size returns the size of an object's content without reading all of it.
-func (s *Store) Size(id ID) (int64, error) {
+func (s *Store) Size(id plumbing.Hash) (int64, error) {
 	return locate(s, id, (*pack).size, looseSize)
 }
 
 // locate reads an object from the first place that yields it. If none does it looks at the disk
 // again, as `git gc` may have moved the object meanwhile.
-func locate[T any](s *Store, id ID, packed func(*pack, int64) (T, error), loose func(gitdir.Dir, ID) (T, error)) (result T, failure error) {
+func locate[T any](s *Store, id plumbing.Hash, packed func(*pack, int64) (T, error), loose func(gitdir.Dir, plumbing.Hash) (T, error)) (result T, failure error) {
 	const attempts = 4
 	from := s.currentSources()
 	for attempt := range attempts {
@@ -171,7 +191,7 @@ var (
 	errTooLarge = errors.New("too large")
 )
 
-func (s *Store) explain(id ID, from *sources, failure error) error {
+func (s *Store) explain(id plumbing.Hash, from *sources, failure error) error {
 	switch {
 	case errors.Is(failure, errTooLarge):
 		return fault.New(fault.TooLarge, "a Git object is larger than %d MiB", MaxObjectSize>>20)
@@ -185,7 +205,7 @@ func (s *Store) explain(id ID, from *sources, failure error) error {
 		WithHint("fetch it, or check the repository with `git fsck`")
 }
 
-func unreadable(id ID, cause error) error {
+func unreadable(id plumbing.Hash, cause error) error {
 	return fault.New(fault.Unavailable, "cannot read object %.7s: %v", id, cause).WithHint("check the repository with `git fsck`")
 }
 

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/testkit"
 	"paddock/internal/workspace/gitdir"
@@ -44,9 +46,9 @@ func grown(t testing.TB) *testkit.Repo {
 }
 
 // allObjects maps each object to "kind content", as git reads it.
-func allObjects(t testing.TB, git *testkit.Repo) map[ID]string {
+func allObjects(t testing.TB, git *testkit.Repo) map[plumbing.Hash]string {
 	t.Helper()
-	objects := map[ID]string{}
+	objects := map[plumbing.Hash]string{}
 	for rest := git.Git("cat-file", "--batch-all-objects", "--batch"); rest != ""; {
 		var header, digits, kind string
 		var size int
@@ -59,7 +61,7 @@ func allObjects(t testing.TB, git *testkit.Repo) map[ID]string {
 	return objects
 }
 
-func checkObjects(t *testing.T, s *Store, want map[ID]string) {
+func checkObjects(t *testing.T, s *Store, want map[plumbing.Hash]string) {
 	t.Helper()
 	for id, object := range want {
 		size, sizeErr := s.Size(id)
@@ -114,8 +116,8 @@ func TestReadsSurviveRepacking(t *testing.T) {
 }
 
 func TestLargeBucketsAreSearchedOnDisk(t *testing.T) {
-	const count = 3 * maxRun
-	name := func(i int) ID { return ID{0, byte(i >> 8), byte(i), 1} }
+	const count = 3 * maxPage
+	name := func(i int) plumbing.Hash { return plumbing.Hash{0, byte(i >> 8), byte(i), 1} }
 	data := append([]byte(indexHeader), bytes.Repeat([]byte{0, 0, count >> 8, 0}, 256)...)
 	var offsets []byte
 	for i := range count {
@@ -210,30 +212,10 @@ func TestShallowEdgeMovesWithFetch(t *testing.T) {
 	testkit.Must(t, err)
 	for wantParents := range 2 {
 		testkit.Must(t, s.Refresh())
-		commit, err := s.Commit(head.ID)
+		commit, err := s.Node(head.ID)
 		if err != nil || len(commit.Parents) != wantParents || commit.Shallow != (wantParents == 0) {
 			t.Fatalf("want %d parents, got %+v, %v", wantParents, commit, err)
 		}
 		git.Git("fetch", "-q", "--deepen=1")
 	}
-}
-
-func FuzzObjects(f *testing.F) {
-	f.Add([]byte("base text"), []byte("\x09\x06\x91\x05\x04\x02ab"))
-	f.Add([]byte("100644 a\x00aaaaaaaaaaaaaaaaaaaa"), []byte("tree "+EmptyTree.String()+"\ncommitter A <a> 1 +0130\n\nx"))
-	f.Fuzz(func(t *testing.T, a, b []byte) {
-		if out, err := applyDelta(a, b); err == nil {
-			if _, size, _, _ := deltaSizes(b); size != int64(len(out)) {
-				t.Errorf("a delta for %d bytes made %d", size, len(out))
-			}
-		}
-		for entry := range Tree(a).All() {
-			if len(entry.Name) == 0 || entry.Mode == 0 {
-				t.Errorf("read the entry %+v", entry)
-			}
-		}
-		if commit, ok := parseCommit(ID{}, b); ok && commit.Committer().When.Unix() != commit.Time {
-			t.Errorf("two times: %v and %d", commit.Committer().When, commit.Time)
-		}
-	})
 }

@@ -4,56 +4,51 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/hash"
 )
 
-// Mode is an entry's type and permission, reduced to the five that Git tells apart. 0 means absent.
-type Mode uint32
-
-// The modes.
-const (
-	ModeTree       Mode = 0o040000
-	ModeFile       Mode = 0o100644
-	ModeExecutable Mode = 0o100755
-	ModeSymlink    Mode = 0o120000
-	ModeSubmodule  Mode = 0o160000
-)
-
-// CanonicalMode reduces a stored mode. Old repositories hold others, such as 100664.
-func CanonicalMode(stored uint32) Mode {
-	switch kind := Mode(stored).Type(); {
-	case kind == ModeTree || kind == ModeSymlink:
+// CanonicalMode reduces a stored mode to the five that Git tells apart, as canon_mode (object.h) does.
+// Old repositories hold others, such as 100664.
+func CanonicalMode(stored uint32) filemode.FileMode {
+	switch kind := ModeType(filemode.FileMode(stored)); {
+	case kind == filemode.Dir || kind == filemode.Symlink:
 		return kind
-	case kind != ModeFile.Type():
-		return ModeSubmodule
+	case kind != ModeType(filemode.Regular):
+		return filemode.Submodule
 	case stored&0o100 != 0:
-		return ModeExecutable
+		return filemode.Executable
 	}
-	return ModeFile
+	return filemode.Regular
 }
 
-// Type is the mode without its permission.
-func (m Mode) Type() Mode { return m & 0o170000 }
+// ModeType is a mode without its permission bits (S_IFMT).
+func ModeType(mode filemode.FileMode) filemode.FileMode { return mode & 0o170000 }
 
-// IsFile reports whether the entry is a regular file, executable or not.
-func (m Mode) IsFile() bool { return m.Type() == ModeFile.Type() }
+// IsRegular reports whether a mode is a regular file's, executable or not (S_ISREG). FileMode.IsFile
+// also accepts a symbolic link, and FileMode.IsRegular rejects an executable.
+func IsRegular(mode filemode.FileMode) bool { return ModeType(mode) == ModeType(filemode.Regular) }
 
-// Tree is a tree object's raw bytes, or what is left of them after Next.
+// Tree is a tree object's raw bytes, or what is left of them after Next. It is scanned in place, as
+// object.Tree would allocate for every entry of every tree that a walk passes.
 type Tree []byte
 
 // TreeEntry is one name in a tree. Name points into the tree, and may be anything but empty: a
 // hostile tree can hold "..", ".git" or a slash.
 type TreeEntry struct {
 	Name []byte
-	Mode Mode
-	ID   ID
+	Mode filemode.FileMode
+	ID   plumbing.Hash
 }
 
 // Tree reads a tree. The zero ID gives the empty one.
-func (s *Store) Tree(id ID) (Tree, error) {
+func (s *Store) Tree(id plumbing.Hash) (Tree, error) {
 	if id.IsZero() {
 		return nil, nil
 	}
-	data, err := s.readAs(KindTree, id)
+	data, err := s.readAs(plumbing.TreeObject, id)
 	return Tree(data), err
 }
 
@@ -70,10 +65,10 @@ func (t Tree) Next() (entry TreeEntry, rest Tree, ok bool) {
 	}
 	named := t[i+1:]
 	end := bytes.IndexByte(named, 0)
-	if end <= 0 || len(named) < end+1+idSize {
+	if end <= 0 || len(named) < end+1+hash.Size {
 		return entry, t, false
 	}
-	return TreeEntry{named[:end], CanonicalMode(mode), ID(named[end+1:])}, named[end+1+idSize:], true
+	return TreeEntry{named[:end], CanonicalMode(mode), plumbing.Hash(named[end+1:])}, named[end+1+hash.Size:], true
 }
 
 // All yields the entries in Git's order, in which a folder sorts as if its name ended in "/".
@@ -103,10 +98,10 @@ func (t Tree) find(name string) (_ TreeEntry, wellFormed bool) {
 }
 
 // Lookup returns the entry at a path below a tree, or one whose Mode is 0. The path "" is the tree.
-func (s *Store) Lookup(tree ID, path string) (TreeEntry, error) {
-	entry := TreeEntry{Mode: ModeTree, ID: tree}
+func (s *Store) Lookup(tree plumbing.Hash, path string) (TreeEntry, error) {
+	entry := TreeEntry{Mode: filemode.Dir, ID: tree}
 	for path != "" {
-		if entry.Mode != ModeTree {
+		if entry.Mode != filemode.Dir {
 			return TreeEntry{}, nil
 		}
 		id := entry.ID
@@ -126,9 +121,9 @@ func (s *Store) Lookup(tree ID, path string) (TreeEntry, error) {
 }
 
 // Malformed is the error for an object that was read but cannot be parsed.
-func Malformed(id ID) error { return unreadable(id, errCorrupt) }
+func Malformed(id plumbing.Hash) error { return unreadable(id, errCorrupt) }
 
-// CompareEntries orders two entries of one folder as Git does.
+// CompareEntries orders two entries of one folder as base_name_compare (tree.c) does.
 func CompareEntries(a, b TreeEntry) int {
 	shared := min(len(a.Name), len(b.Name))
 	if order := bytes.Compare(a.Name[:shared], b.Name[:shared]); order != 0 {
@@ -141,7 +136,7 @@ func (e TreeEntry) byteAt(i int) int {
 	switch {
 	case i < len(e.Name):
 		return int(e.Name[i])
-	case e.Mode == ModeTree:
+	case e.Mode == filemode.Dir:
 		return '/'
 	}
 	return 0

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/parallel"
 	"paddock/internal/text"
@@ -25,7 +28,7 @@ func (u *update) named(path string) bool {
 }
 
 func (u *update) denied(file change.Change) bool {
-	if mode := cmp.Or(file.New.Mode, file.Old.Mode); mode == store.ModeTree || mode == store.ModeSubmodule {
+	if mode := cmp.Or(file.New.Mode, file.Old.Mode); mode == filemode.Dir || mode == filemode.Submodule {
 		return u.Files().DeniedFolder(file.New.Path)
 	}
 	return u.Denied(file.New.Path)
@@ -38,9 +41,9 @@ func (u *update) pick(lists ...[]change.Change) (picked []change.Change) {
 		case !u.named(file.New.Path):
 		case u.denied(file):
 			u.skip("denied", file)
-		case file.New.Mode == store.ModeTree:
+		case file.New.Mode == filemode.Dir:
 			u.skip("nested repository", file)
-		case file.New.Mode == store.ModeSubmodule && file.New == file.Old:
+		case file.New.Mode == filemode.Submodule && file.New == file.Old:
 			// The work is inside the submodule.
 		default:
 			picked = append(picked, file)
@@ -87,10 +90,10 @@ func overlaid(first, second []change.Change) (net []change.Change) {
 func (u *update) quoted(path string) string { return text.QuotePath(u.name(path)) }
 
 // checkFilters refuses files that git would pass through a program on their way in or out.
-func (u *update) checkFilters(changes []change.Change, tree store.ID) error {
+func (u *update) checkFilters(changes []change.Change, tree plumbing.Hash) error {
 	filterOf := u.Filters(tree)
 	for _, file := range changes {
-		if !file.New.Mode.IsFile() {
+		if !store.IsRegular(file.New.Mode) {
 			continue
 		}
 		if filter := filterOf(file.New.Path); filter != "" {
@@ -102,13 +105,13 @@ func (u *update) checkFilters(changes []change.Change, tree store.ID) error {
 }
 
 // checkSources makes sure that git can write the new side of each change, so that it does not stop halfway.
-func (u *update) checkSources(changes []change.Change, tree store.ID) error {
+func (u *update) checkSources(changes []change.Change, tree plumbing.Hash) error {
 	if err := u.checkFilters(changes, tree); err != nil {
 		return err
 	}
 	return parallel.Each(u.ctx, len(changes), func(i int) error {
 		side := changes[i].New
-		if !side.Exists() || side.Mode == store.ModeSubmodule {
+		if !side.Exists() || side.Mode == filemode.Submodule {
 			return nil
 		}
 		_, err := u.Store.Size(side.ID)
@@ -126,12 +129,12 @@ func (u *update) outsideSparseCheckout(path string) bool {
 	entries := u.Index.Entries
 	at := index.Search(entries, path)
 	return u.req.Action == "switch" && (at < len(entries) && entries[at].Path == path && entries[at].SkipWorktree ||
-		at > 0 && entries[at-1].Mode == store.ModeTree && strings.HasPrefix(path, entries[at-1].Path))
+		at > 0 && entries[at-1].Mode == filemode.Dir && strings.HasPrefix(path, entries[at-1].Path))
 }
 
 // checkWrites is every check that must pass before the new side of each change is put on disk. tree
 // is where those come from, if not from the index.
-func (u *update) checkWrites(changes []change.Change, tree store.ID) error {
+func (u *update) checkWrites(changes []change.Change, tree plumbing.Hash) error {
 	if err := u.checkPlaces(changes); err != nil {
 		return err
 	}
@@ -146,13 +149,13 @@ func (u *update) checkPlaces(changes []change.Change) error {
 	return u.Files().CheckWrites(u.ctx, writes)
 }
 
-func kindOf(mode store.Mode) workspace.Kind {
+func kindOf(mode filemode.FileMode) workspace.Kind {
 	switch mode {
 	case 0:
 		return workspace.Absent
-	case store.ModeSymlink:
+	case filemode.Symlink:
 		return workspace.Link
-	case store.ModeSubmodule, store.ModeTree:
+	case filemode.Submodule, filemode.Dir:
 		return workspace.Folder
 	default:
 		return workspace.Regular
@@ -160,7 +163,7 @@ func kindOf(mode store.Mode) workspace.Kind {
 }
 
 // checkMove gives the files that going from HEAD to a tree would write, unless that would lose work.
-func (u *update) checkMove(tree store.ID) ([]change.Change, error) {
+func (u *update) checkMove(tree plumbing.Hash) ([]change.Change, error) {
 	changes, err := change.Trees(u.ctx, u.Store, u.Tree, tree, "")
 	if err != nil {
 		return nil, err
@@ -170,7 +173,7 @@ func (u *update) checkMove(tree store.ID) ([]change.Change, error) {
 		staged[file.New.Path] = file.New
 	}
 	for _, file := range u.Unstaged {
-		unstaged[file.New.Path] = file.New.Exists() && file.New.Mode != store.ModeSubmodule
+		unstaged[file.New.Path] = file.New.Exists() && file.New.Mode != filemode.Submodule
 	}
 	// What is staged as the tree has it stays as it is.
 	changes = slices.DeleteFunc(changes, func(file change.Change) bool { return staged[file.New.Path] == file.New })

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
@@ -49,7 +51,7 @@ func (u *update) stageable() ([]change.Change, error) {
 		u.note("%s could not be read", text.Count(u.Unreadable, "path"))
 	}
 	changes := u.pick(u.Unstaged, u.Untracked)
-	return changes, u.checkFilters(changes, store.ID{})
+	return changes, u.checkFilters(changes, plumbing.ZeroHash)
 }
 
 func (u *update) planCommit() (step, error) {
@@ -65,7 +67,7 @@ func (u *update) planCommit() (step, error) {
 		return step{}, fault.New(fault.Unavailable, "Git has no name and e-mail to commit under").
 			WithHint("ask the user to set user.name and user.email with `git config --global`")
 	}
-	parents, staged := []store.ID{u.Head.ID}, u.Staged
+	parents, staged := []plumbing.Hash{u.Head.ID}, u.Staged
 	var unstaged []change.Change
 	switch {
 	case len(u.req.Paths) > 0:
@@ -105,9 +107,9 @@ func errNothingToCommit() error {
 	return fault.New(fault.Conflict, "there is nothing to commit").WithHint("add files first, or name changed ones with paths")
 }
 
-func (u *update) mergeParents() ([]store.ID, error) {
+func (u *update) mergeParents() ([]plumbing.Hash, error) {
 	listed, err := u.Store.Repo().Private().ReadFile("MERGE_HEAD")
-	parents := []store.ID{u.Head.ID}
+	parents := []plumbing.Hash{u.Head.ID}
 	for field := range strings.FieldsSeq(string(listed)) {
 		if id, ok := store.ParseID(field); ok {
 			parents = append(parents, id)
@@ -121,15 +123,15 @@ func (u *update) mergeParents() ([]store.ID, error) {
 
 // checkCommittable refuses what someone else staged and the client could not have. A secret stays
 // out of history unless a merged commit has it already.
-func (u *update) checkCommittable(merged []store.ID) error {
+func (u *update) checkCommittable(merged []plumbing.Hash) error {
 	const hint = "name what to commit with paths, or ask the user to commit"
 	for _, file := range u.Staged {
-		known := func(id store.ID) bool {
+		known := func(id plumbing.Hash) bool {
 			commit, err := u.Store.Commit(id)
 			if err != nil {
 				return false
 			}
-			entry, _ := u.Store.Lookup(commit.Tree, file.New.Path)
+			entry, _ := u.Store.Lookup(commit.TreeHash, file.New.Path)
 			return entry.ID == file.New.ID
 		}
 		switch {
@@ -143,9 +145,9 @@ func (u *update) checkCommittable(merged []store.ID) error {
 }
 
 // treeToCommit stages the request's paths and, if it has any, leaves other staged work out.
-func (u *update) treeToCommit(unstaged []change.Change) (store.ID, error) {
+func (u *update) treeToCommit(unstaged []change.Change) (plumbing.Hash, error) {
 	if err := u.git.stage(unstaged); err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	leftOut := func(file change.Change) bool { return !u.named(file.New.Path) || u.denied(file) }
 	if len(u.req.Paths) == 0 || !slices.ContainsFunc(u.Staged, leftOut) {
@@ -153,16 +155,16 @@ func (u *update) treeToCommit(unstaged []change.Change) (store.ID, error) {
 	}
 	now, err := index.Read(u.Store.Repo().Private(), nil)
 	if err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	staged, err := now.Changes(context.WithoutCancel(u.ctx), u.Store, u.Tree, "")
 	if err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	return u.git.amendTree(u.Tree, slices.DeleteFunc(staged, leftOut))
 }
 
-func (u *update) publish(tree store.ID, message string, parents []store.ID) error {
+func (u *update) publish(tree plumbing.Hash, message string, parents []plumbing.Hash) error {
 	commit, err := u.git.commitTree(tree, message, parents...)
 	if err != nil {
 		return err

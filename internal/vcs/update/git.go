@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/proc"
 	"paddock/internal/text"
@@ -140,7 +142,7 @@ func (g *git) sealed(input string, args ...string) (string, error) {
 }
 
 // object is sealed for a command that prints an object's ID first.
-func (g *git) object(input string, args ...string) (store.ID, error) {
+func (g *git) object(input string, args ...string) (plumbing.Hash, error) {
 	output, err := g.sealed(input, args...)
 	id, ok := store.ParseID(strings.TrimRight(output, "\x00\r\n"))
 	if err == nil && !ok {

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"golang.org/x/text/unicode/norm"
 
 	"paddock/internal/vcs/change"
-	"paddock/internal/vcs/store"
 )
 
 // Paths reach git on its standard input, ended by NUL, and revisions as hashes. A branch is the only
@@ -37,7 +38,7 @@ func (g *git) stage(changes []change.Change) error {
 	precompose := g.repo.Config().Bool("core.precomposeunicode", false)
 	for _, file := range changes {
 		switch {
-		case !file.New.Exists() || file.New.Mode == store.ModeSubmodule:
+		case !file.New.Exists() || file.New.Mode == filemode.Submodule:
 			direct = append(direct, file) // git need not look into a submodule, which has its own config
 		case precompose && !file.Old.Exists():
 			input.WriteString(norm.NFC.String(file.New.Path) + "\x00")
@@ -60,7 +61,7 @@ func (g *git) refresh() error {
 }
 
 // move takes the index and the files from one tree to another, and keeps other uncommitted work.
-func (g *git) move(from, to store.ID) error {
+func (g *git) move(from, to plumbing.Hash) error {
 	if from == to {
 		return nil
 	}
@@ -72,21 +73,21 @@ func (g *git) move(from, to store.ID) error {
 }
 
 // writeTree stores the index. A partial clone may lack the objects that it names.
-func (g *git) writeTree() (store.ID, error) { return g.object("", "write-tree", "--missing-ok") }
+func (g *git) writeTree() (plumbing.Hash, error) { return g.object("", "write-tree", "--missing-ok") }
 
 // amendTree stores a tree with changes made to it, and leaves that in the index aside.
-func (g *git) amendTree(tree store.ID, changes []change.Change) (store.ID, error) {
+func (g *git) amendTree(tree plumbing.Hash, changes []change.Change) (plumbing.Hash, error) {
 	aside := g.aside()
 	if _, err := aside.sealed("", "read-tree", tree.String()); err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	if err := aside.setEntries(changes); err != nil {
-		return store.ID{}, err
+		return plumbing.ZeroHash, err
 	}
 	return aside.writeTree()
 }
 
-func (g *git) commitTree(tree store.ID, message string, parents ...store.ID) (store.ID, error) {
+func (g *git) commitTree(tree plumbing.Hash, message string, parents ...plumbing.Hash) (plumbing.Hash, error) {
 	args := []string{"commit-tree", "--no-gpg-sign"}
 	for _, parent := range parents {
 		if !parent.IsZero() {
@@ -97,10 +98,10 @@ func (g *git) commitTree(tree store.ID, message string, parents ...store.ID) (st
 }
 
 // moveRef fails unless the ref is still at from, or absent if that is zero.
-func (g *git) moveRef(name string, from, to store.ID, reason string) error {
+func (g *git) moveRef(name string, from, to plumbing.Hash, reason string) error {
 	return g.refs("update-ref", "--create-reflog", "-m", reason, "--end-of-options", name, to.String(), from.String())
 }
 
-func (g *git) deleteRef(name string, at store.ID) error {
+func (g *git) deleteRef(name string, at plumbing.Hash) error {
 	return g.refs("update-ref", "-d", "--end-of-options", name, at.String())
 }

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
@@ -27,9 +30,9 @@ func (u *update) planRestore() (step, error) {
 	}
 	// Git has no content for a file that is only intended to be added, or for a submodule.
 	changes := slices.DeleteFunc(reversed(u.pick(u.Unstaged)), func(file change.Change) bool {
-		return u.Index.Find(file.New.Path).IntentToAdd || file.New.Mode == store.ModeSubmodule
+		return u.Index.Find(file.New.Path).IntentToAdd || file.New.Mode == filemode.Submodule
 	})
-	if err := u.checkWrites(changes, store.ID{}); err != nil {
+	if err := u.checkWrites(changes, plumbing.ZeroHash); err != nil {
 		return step{}, err
 	}
 	if slices.ContainsFunc(u.Staged, func(file change.Change) bool { return u.named(file.New.Path) && !u.denied(file) }) {
@@ -57,7 +60,7 @@ func (u *update) stageContents(tx *txn.Tx, changes []change.Change) error {
 	for _, file := range changes {
 		if size, _ := u.Store.Size(file.New.ID); size > workspace.MaxFileBytes {
 			return fault.New(fault.TooLarge, "%s is over 16 MiB", u.quoted(file.New.Path)).WithHint("leave it out, or ask the user to restore it")
-		} else if file.New.Mode.IsFile() {
+		} else if store.IsRegular(file.New.Mode) {
 			paths.WriteString(file.New.Path + "\x00")
 		}
 	}
@@ -67,12 +70,12 @@ func (u *update) stageContents(tx *txn.Tx, changes []change.Change) error {
 	stats := u.Files().Stats()
 	defer stats.Close()
 	for _, file := range changes {
-		content := txn.Content{Kind: workspace.Regular, Executable: file.New.Mode == store.ModeExecutable}
+		content := txn.Content{Kind: workspace.Regular, Executable: file.New.Mode == filemode.Executable}
 		if stat := stats.Lstat(file.New.Path); stat.Kind == workspace.Regular && !config.Bool("core.filemode", true) {
 			content.Executable = stat.Mode&0o100 != 0
 		}
 		var err error
-		if file.New.Mode.IsFile() {
+		if store.IsRegular(file.New.Mode) {
 			content.Data, err = u.git.folder.Read(exported + file.New.Path)
 		} else {
 			content.Data, err = u.Store.Blob(file.New.ID)
@@ -122,7 +125,7 @@ func (u *update) planUnstage() (step, error) {
 		if err != nil {
 			return step{}, err
 		}
-		if committed.Mode == store.ModeTree {
+		if committed.Mode == filemode.Dir {
 			committed = store.TreeEntry{}
 		}
 		staged = append(staged, change.Change{Old: change.Side{Path: entry.Path, Mode: committed.Mode, ID: committed.ID}, New: change.Side{Path: entry.Path, Mode: entry.Mode}})
@@ -144,7 +147,7 @@ func (u *update) noteDroppedVersions(unstaged []change.Change) {
 	const named = 10
 	dropped := map[change.Side]bool{}
 	for _, file := range unstaged {
-		dropped[file.New] = file.New.Mode.IsFile()
+		dropped[file.New] = store.IsRegular(file.New.Mode)
 	}
 	for _, file := range u.Unstaged {
 		if dropped[file.Old] && len(u.out.Notes) < named {

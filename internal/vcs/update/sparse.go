@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"paddock/internal/vcs/change"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
@@ -31,7 +32,7 @@ func (u *update) checkSparse() error {
 	var flips []change.Change
 	for line := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
 		tag, path, _ := strings.Cut(line, " ")
-		none, file := change.Side{Path: path}, change.Side{Path: path, Mode: store.ModeFile}
+		none, file := change.Side{Path: path}, change.Side{Path: path, Mode: filemode.Regular}
 		entry := u.Index.Find(path) // nil in a folder that a sparse index holds as one entry
 		wasSkipped := entry == nil || entry.SkipWorktree
 		switch {

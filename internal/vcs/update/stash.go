@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
@@ -26,7 +30,7 @@ func (u *update) planStash() (step, error) {
 		return step{}, fault.New(fault.Conflict, "a stash needs a commit to stand on, and there is none yet").WithHint("commit first")
 	}
 	staged := u.pick(u.Staged)
-	unstaged := slices.DeleteFunc(u.pick(u.Unstaged), func(file change.Change) bool { return file.New.Mode == store.ModeSubmodule })
+	unstaged := slices.DeleteFunc(u.pick(u.Unstaged), func(file change.Change) bool { return file.New.Mode == filemode.Submodule })
 	changes := overlaid(staged, unstaged)
 	if left := slices.DeleteFunc(slices.Clone(u.Untracked), func(file change.Change) bool { return !u.named(file.New.Path) || u.denied(file) }); len(left) > 0 {
 		u.note("%s left in place; add what should be stashed too", text.Count(len(left), "untracked file"))
@@ -35,7 +39,7 @@ func (u *update) planStash() (step, error) {
 	if len(staged)+len(unstaged) == 0 {
 		return step{}, nil
 	}
-	if err := cmp.Or(u.checkFilters(changes, store.ID{}), u.checkWrites(reversed(changes), u.Tree), u.checkSparse()); err != nil {
+	if err := cmp.Or(u.checkFilters(changes, plumbing.ZeroHash), u.checkWrites(reversed(changes), u.Tree), u.checkSparse()); err != nil {
 		return step{}, err
 	}
 	u.report(changes)
@@ -57,7 +61,7 @@ func (u *update) planStash() (step, error) {
 	}}, nil
 }
 
-func (u *update) saveStash(staged, unstaged []change.Change) (tree store.ID, err error) {
+func (u *update) saveStash(staged, unstaged []change.Change) (tree plumbing.Hash, err error) {
 	head, err := u.History.Summarize(u.Head.ID)
 	if err != nil {
 		return tree, err
@@ -107,7 +111,7 @@ func (u *update) planStashPop() (step, error) {
 	stash, err := u.Store.Commit(top.ID)
 	if err != nil {
 		return step{}, err
-	} else if len(stash.Parents) < 2 {
+	} else if len(stash.ParentHashes) < 2 {
 		return step{}, fault.New(fault.Unsupported, "stash@{0} is not a stash").WithHint("ask the user to look at it")
 	}
 	tree, untracked, err := u.applyStash(stash)
@@ -119,14 +123,14 @@ func (u *update) planStashPop() (step, error) {
 		return step{}, err
 	}
 	u.report(changes)
-	u.out.Commit = u.Store.Abbrev(stash.ID)
-	name := "stash " + u.out.Commit + " (" + history.Printable(subject(string(stash.Message()))) + ")"
+	u.out.Commit = u.Store.Abbrev(stash.Hash)
+	name := "stash " + u.out.Commit + " (" + history.Printable(subject(stash.Message)) + ")"
 	u.out.Intent, u.out.Summary = "pop "+name, "popped "+name
 	return step{finish: func(u *update) error {
 		if err := u.git.move(u.Tree, tree); err != nil {
 			return err
 		}
-		if err := errors.Join(u.unstagePopped(changes, untracked), u.dropStash(stash.ID)); err != nil {
+		if err := errors.Join(u.unstagePopped(changes, untracked), u.dropStash(stash.Hash)); err != nil {
 			return fault.From(err).About("the stash was applied, but")
 		}
 		return nil
@@ -134,12 +138,12 @@ func (u *update) planStashPop() (step, error) {
 }
 
 // applyStash gives HEAD's tree with a stash merged in, and the untracked files that it brings.
-func (u *update) applyStash(stash *store.Commit) (tree store.ID, untracked []change.Change, err error) {
-	base, err := u.Store.Commit(stash.Parents[0])
+func (u *update) applyStash(stash *object.Commit) (tree plumbing.Hash, untracked []change.Change, err error) {
+	base, err := u.Store.Commit(stash.ParentHashes[0])
 	if err != nil {
 		return tree, nil, err
 	}
-	changes, err := change.Trees(u.ctx, u.Store, base.Tree, stash.Tree, "")
+	changes, err := change.Trees(u.ctx, u.Store, base.TreeHash, stash.TreeHash, "")
 	if err != nil {
 		return tree, nil, err
 	}
@@ -149,19 +153,19 @@ func (u *update) applyStash(stash *store.Commit) (tree store.ID, untracked []cha
 			return tree, nil, fault.New(fault.Denied, "the stash holds a file that is denied or beyond the workspace").WithHint("ask the user to pop it")
 		}
 	}
-	tree, applies := stash.Tree, true
-	if base.Tree != u.Tree {
+	tree, applies := stash.TreeHash, true
+	if base.TreeHash != u.Tree {
 		tree, applies, err = u.applyCleanly(u.Tree, changes)
 	}
 	if err == nil && !applies {
 		tree, err = u.mergeStash(stash)
 	}
-	if err != nil || len(stash.Parents) < 3 {
+	if err != nil || len(stash.ParentHashes) < 3 {
 		return tree, nil, err
 	}
-	extra, err := u.Store.Commit(stash.Parents[2])
+	extra, err := u.Store.Commit(stash.ParentHashes[2])
 	if err == nil {
-		untracked, err = change.Trees(u.ctx, u.Store, store.EmptyTree, extra.Tree, "")
+		untracked, err = change.Trees(u.ctx, u.Store, store.EmptyTree, extra.TreeHash, "")
 	}
 	if err != nil {
 		return tree, nil, err
@@ -175,7 +179,7 @@ func (u *update) applyStash(stash *store.Commit) (tree store.ID, untracked []cha
 
 // applyCleanly makes changes to a tree. applies is false unless it had the old side of each, and
 // nothing else was in their way.
-func (u *update) applyCleanly(tree store.ID, changes []change.Change) (_ store.ID, applies bool, _ error) {
+func (u *update) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ plumbing.Hash, applies bool, _ error) {
 	result, err := u.git.amendTree(tree, changes)
 	if err != nil {
 		return result, false, err
@@ -185,13 +189,13 @@ func (u *update) applyCleanly(tree store.ID, changes []change.Change) (_ store.I
 }
 
 // mergeStash merges in the object store alone, so that the result can be judged before a file changes.
-func (u *update) mergeStash(stash *store.Commit) (store.ID, error) {
+func (u *update) mergeStash(stash *object.Commit) (plumbing.Hash, error) {
 	// HEAD's tree is put on the stash's own base, which makes that the merge base.
-	ours, err := u.git.commitTree(u.Tree, "HEAD", stash.Parents[0])
+	ours, err := u.git.commitTree(u.Tree, "HEAD", stash.ParentHashes[0])
 	if err != nil {
 		return ours, err
 	}
-	output, err := u.git.sealed("", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours.String(), stash.ID.String())
+	output, err := u.git.sealed("", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours.String(), stash.Hash.String())
 	fields := strings.Split(strings.TrimRight(output, "\x00"), "\x00")
 	tree, merged := store.ParseID(fields[0])
 	switch {
@@ -230,7 +234,7 @@ func (u *update) unstagePopped(changes, untracked []change.Change) error {
 	})))
 }
 
-func (u *update) dropStash(id store.ID) error {
+func (u *update) dropStash(id plumbing.Hash) error {
 	if len(u.Store.Reflog(stashRef)) <= 1 {
 		return u.git.deleteRef(stashRef, id)
 	}

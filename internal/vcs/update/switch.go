@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/history"
@@ -18,7 +20,7 @@ const heads = "refs/heads/"
 type target struct {
 	ref string
 	// commit is zero for a new branch in a repository that has none yet.
-	commit, tree store.ID
+	commit, tree plumbing.Hash
 }
 
 func (u *update) findTarget() (target, error) {
@@ -47,7 +49,7 @@ func (u *update) findTarget() (target, error) {
 	}
 	commit, err := u.Store.Commit(to.commit)
 	if err == nil {
-		to.tree, u.out.Commit = commit.Tree, u.Store.Abbrev(to.commit)
+		to.tree, u.out.Commit = commit.TreeHash, u.Store.Abbrev(to.commit)
 	}
 	return to, err
 }
@@ -96,7 +98,7 @@ func (u *update) withBranch(to target, work func() error) error {
 	if !u.req.Create || to.commit.IsZero() {
 		return work()
 	}
-	if err := u.git.moveRef(to.ref, store.ID{}, to.commit, "branch: Created from "+cmp.Or(u.req.From, "HEAD")); err != nil {
+	if err := u.git.moveRef(to.ref, plumbing.ZeroHash, to.commit, "branch: Created from "+cmp.Or(u.req.From, "HEAD")); err != nil {
 		return err
 	}
 	err := work()

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/text"
@@ -93,7 +95,7 @@ func (u *update) checkNoGitDirs(files []change.Change) error {
 	return nil
 }
 
-func (u *update) addWorktree(folder string, tree store.ID) error {
+func (u *update) addWorktree(folder string, tree plumbing.Hash) error {
 	if err := u.git.refs("worktree", "add", "--no-checkout", "--end-of-options", u.absolute(folder), u.req.Branch); err != nil {
 		return err
 	}
@@ -104,7 +106,7 @@ func (u *update) addWorktree(folder string, tree store.ID) error {
 	return err
 }
 
-func (u *update) fillWorktree(folder string, tree store.ID) error {
+func (u *update) fillWorktree(folder string, tree plumbing.Hash) error {
 	files, err := u.Files().Nested(folder)
 	if files == nil {
 		return cmp.Or(err, errNoWorktree(folder))
