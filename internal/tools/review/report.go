@@ -183,7 +183,7 @@ func (u Users) write(out *strings.Builder) {
 	for _, gap := range []struct {
 		count int
 		what  string
-	}{{u.More, "more"}, {u.Doubtful, "likely of a namesake"}, {u.Unparsed, "files not parsed"}} {
+	}{{u.More, "more"}, {u.Doubtful, "likely of another symbol with this name"}, {u.Unparsed, "files not parsed"}} {
 		if gap.count > 0 {
 			gaps = append(gaps, strconv.Itoa(gap.count)+" "+gap.what)
 		}
