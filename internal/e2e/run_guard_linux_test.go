@@ -317,7 +317,7 @@ func TestAJobEndsWithPaddockOrItsCall(t *testing.T) {
 func TestGitWorksInALinkedWorktreeWithoutItsCredentials(t *testing.T) {
 	t.Parallel()
 	main := testkit.NewRepo(t, testkit.Files{"a.txt": "a\n"})
-	main.Git("remote", "add", "origin", "https://user:secret@example.invalid/a.git")
+	main.Git("remote", "add", "origin", "https://user:password@example.invalid/a.git")
 	root := filepath.Join(testkit.TempDir(t), "linked")
 	main.Git("worktree", "add", "-q", root)
 	reply := serveRuns(t, root, trustedCommands).OK("run_command", shellCommand(

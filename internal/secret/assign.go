@@ -1,7 +1,5 @@
 package secret
 
-import "bytes"
-
 const maxName = 96
 
 // name is a word that may be given a value.
@@ -18,6 +16,7 @@ const (
 	linkLiteral      // code, in which only a quoted value counts
 	linkLoose        // = or : with space around it, in config or in code
 	linkTight        // = with no space, as in env files, flags, queries and connection strings
+	linkProse        // "the password is"
 	linkElement      // the text of an XML element
 )
 
@@ -47,6 +46,9 @@ func (s *scanner) named(i int) {
 	if n.role == 0 || n.role == roleSignature && !s.inQuery(n) {
 		return
 	}
+	if how == linkProse {
+		n.need = max(n.need, needStrong)
+	}
 	s.value(n, at, how)
 }
 
@@ -69,6 +71,11 @@ func (s *scanner) linkAfter(n name) (int, link) {
 	if value, how := s.pairedValue(n, i); how != linkNone {
 		return value, how
 	}
+	if inQuotes && s.at(n.start-2) == '=' || !inQuotes && i > closed && oneOf(s.at(n.start-1), "<:") {
+		if value, how := s.attributeValue(n, closed, inQuotes); how != linkNone {
+			return value, how
+		}
+	}
 	switch c := s.at(i); {
 	case s.has(i, "=>") || s.has(i, ":=") || s.has(i, "?=") || s.has(i, "<-"):
 		return s.blanks(i + 2), linkLoose
@@ -80,19 +87,26 @@ func (s *scanner) linkAfter(n name) (int, link) {
 		return s.blanks(i + 1), linkLoose
 	case c == ':' && s.at(n.start-1) == '{' && s.at(n.start-2) == '$': // a default in the shell or in Spring
 		return s.skip(i+1, dash, 1), linkTight
-	case c == ':' && s.at(i+1) != ':':
+	case c == ':' && s.at(i+1) != ':' && !s.has(n.start, "PASS:"): // a test's verdict
 		if value := s.afterType(i + 1); value >= 0 {
 			return value, linkLiteral
+		}
+		if s.has(i+1, "** ") { // bold in Markdown
+			i += 2
 		}
 		return s.blanks(i + 1), linkLoose
 	case c == '>' && (inQuotes || oneOf(s.at(n.start-1), "<:")):
 		return s.elementText(i + 1), linkElement
 	case c == ',' && (inQuotes || s.at(n.start-1) == ':') && s.isFirstOfPair(n), c == '(' && !inQuotes, c == '{' && inQuotes:
 		return i + 1, linkLiteral
+	case s.has(i, "{ get; set; } ="): // a property in C#
+		return i + len("{ get; set; } ="), linkLiteral
 	case i == closed:
 		return 0, linkNone
 	case quote.has(c) || s.has(i, `@"`):
 		return i, linkLiteral
+	case s.has(i, "is ") || s.has(i, "is: "):
+		return s.blanks(i + 3), linkProse
 	case !inQuotes && s.takesWord(n, i):
 		return i, linkLoose
 	}
@@ -130,7 +144,17 @@ func (s *scanner) takesWord(n name, i int) bool {
 	if s.has(before-3, "ENV") || s.has(before-6, "setenv") || s.has(before-4, " set") || s.has(before-4, "setx") {
 		return true
 	}
-	return lineBreak.has(s.at(s.skip(i, bare, glance))) && (s.startsLine(n.start) || s.has(n.start, "password ") && s.find(n.start-80, n.start, "login ") >= 0)
+	return s.isNetrc(n) || s.startsLine(n.start) && !blank.has(s.at(s.skip(i, inLine&^blank, glance)))
+}
+
+// isNetrc reports whether n is the "password" that follows "machine HOST login USER".
+func (s *scanner) isNetrc(n name) bool {
+	if !s.has(n.start, "password ") {
+		return false
+	}
+	before := func(i int) int { return s.back(s.back(s.back(i, space, 16), bare, 80), space, 16) }
+	login := before(n.start) - len("login")
+	return s.has(login, "login") && s.has(before(login)-len("machine"), "machine")
 }
 
 // pairedValue finds the value of a name that is itself a value, as in Kubernetes's env, .NET's
@@ -145,13 +169,16 @@ func (s *scanner) pairedValue(n name, i int) (int, link) {
 		return 0, linkNone
 	case c == '{' && s.has(n.start-10, `variable "`):
 		end := s.find(i, i+2*glance, "}")
+		if end < 0 {
+			end = i + 2*glance
+		}
 		if at := s.find(i, end, "default "); at >= 0 && s.at(s.blanks(at+7)) == '=' {
 			return s.blanks(at+7) + 1, linkLiteral
 		}
 		return 0, linkNone
 	case c == ',':
 		i++
-	case !lineBreak.has(c) && c|0x20 != 'v' && c != 'c':
+	case !lineBreak.has(c) && c|0x20 != 'v':
 		return 0, linkNone
 	}
 	i = s.skip(s.skip(i, space, 80), quote|backslash, 4)
@@ -159,7 +186,7 @@ func (s *scanner) pairedValue(n name, i int) (int, link) {
 		i += len("Parameter")
 	}
 	label := s.back(s.back(n.start, quote|backslash|blank, 8)-1, quote|backslash|blank, 40)
-	if !s.hasFold(label-4, "name") && !s.hasFold(label-3, "key") || !s.hasFold(i, "value") && !s.has(i, "content") {
+	if !s.hasFold(label-4, "name") && !s.hasFold(label-3, "key") || !s.hasFold(i, "value") {
 		return 0, linkNone
 	}
 	i = s.blanks(s.skip(s.skip(i, letter, 7), quote|backslash, 4))
@@ -167,6 +194,38 @@ func (s *scanner) pairedValue(n name, i int) (int, link) {
 		return 0, linkNone
 	}
 	return s.blanks(i + 1), linkLoose
+}
+
+// attributeValue finds the value of an XML element that n names, as its tag or in an attribute: in
+// a value attribute on either side, or else in its text. i is past n.
+func (s *scanner) attributeValue(n name, i int, inAttribute bool) (int, link) {
+	for range 4 {
+		i = s.skip(i, space, 80)
+		if s.at(i) == '>' {
+			return s.elementText(i + 1), linkElement
+		}
+		equal := s.skip(i, dotted, 32)
+		if s.at(equal) == ':' {
+			equal = s.skip(equal+1, dotted, 32)
+		}
+		if s.at(equal) != '=' {
+			break
+		}
+		if s.hasFold(equal-5, "value") || s.has(equal-7, "content") {
+			return equal + 1, linkLiteral
+		}
+		_, end, ok := s.quoted(equal + 1)
+		if !ok {
+			break
+		}
+		i = end + 1
+	}
+	if label := s.back(n.start-2, letter, 8); inAttribute && s.has(label-2, `" `) {
+		if open := s.back(label-2, bare, 8*glance) - 1; s.hasFold(open-len("value="), `value="`) {
+			return open, linkLiteral
+		}
+	}
+	return 0, linkNone
 }
 
 // elementText passes over what may wrap the text of an element.
@@ -226,197 +285,4 @@ func (s *scanner) quoted(i int) (start, end int, ok bool) {
 		end = max(start, s.back(end, backslash, open-i))
 	}
 	return start, end, true
-}
-
-// value weighs what stands at i as the value of n.
-func (s *scanner) value(n name, i int, how link) {
-	if how == linkElement {
-		end := s.skip(i, bare, glance)
-		if end-i == glance || s.at(s.skip(end, space, 80)) == '<' {
-			s.accept(n, i, end, bare)
-		} else if s.has(end-2, "]]>") {
-			s.accept(n, i, end-2, bare)
-		}
-		return
-	}
-	literal := i
-	if how != linkLiteral && !quote.has(s.at(i)) {
-		literal = s.literalAt(i)
-		if literal >= 0 && s.find(i, literal, "\n") >= 0 && s.at(i-1) != '=' && s.at(i-2) != '=' && !oneOf(s.at(i), "([") {
-			literal = -1 // in YAML, the next line is another key
-		}
-	}
-	switch {
-	case literal >= 0:
-		s.quotedValue(n, literal, how)
-	case how == linkLoose && oneOf(s.at(i), "|>"):
-		s.blockScalar(n, i+1)
-	case !s.header(n, i):
-		s.bareValue(n, i, how)
-	}
-}
-
-func (s *scanner) quotedValue(n name, i int, how link) {
-	start, end, ok := s.quoted(i)
-	if !ok || s.header(n, start) {
-		return
-	}
-	after := s.blanks(s.skip(end, quote|backslash, 4))
-	if s.at(after) == ':' && s.at(i-1) != ' ' || s.at(after) == ']' && s.at(i-1) == '[' && n.need < needRandom && word.all(s.b[start:end]) {
-		return // a key of a map
-	}
-	if how == linkTight && s.at(i) == '\'' && s.inConnectionString(n) && !oneOf(s.at(after), ",)+.") {
-		n.need = needAnything
-	}
-	if s.at(n.end) == '(' && !s.isSetter(n) {
-		n.need = max(n.need, needRandom)
-	}
-	if s.accept(n, start, end, bare) {
-		return
-	}
-	// A user and a password, as in SetBasicAuth and in auth=(user, password).
-	if s.at(after) == ',' && s.at(i-1) == '(' && containsAnyFold(s.b[n.start:n.end], "auth", "credential") {
-		if start, end, ok := s.quoted(s.blanks(after + 1)); ok {
-			s.accept(name{meaning: meaning{rolePassword, needStrong, kindPassword}}, start, end, bare)
-		}
-	}
-}
-
-// isSetter tells setPassword and builder.password from getPassword and other calls that take a name.
-func (s *scanner) isSetter(n name) bool {
-	method := s.b[s.back(n.end, word, maxName):n.end]
-	return hasPrefixFold(method, "set") || hasPrefixFold(method, "with") || wordEnd(method, 0) == len(method) && len(method) < n.end-n.start ||
-		hasPrefixFold(method, "client")
-}
-
-// header handles the values of HTTP headers at i, and reports whether it was one.
-func (s *scanner) header(n name, i int) bool {
-	if n.role == roleCookie && s.at(s.skip(i, dotted, 64)) == '=' {
-		s.cookies(i)
-		return true
-	}
-	scheme := s.skip(i, letter|dash, 16)
-	if s.at(scheme) != ' ' || scheme == i || n.role != roleHeader && !s.hasFold(i, "bearer ") && !s.hasFold(i, "token ") {
-		return false
-	}
-	v := s.cut(scheme+1, s.skip(scheme+1, token68, glance))
-	if s.at(scheme+1+len(v)) == '|' {
-		v = s.cut(scheme+1, s.skip(scheme+2+len(v), token68, glance/2))
-	}
-	if s.hasFold(i, "basic ") && isBasic(v) || !s.hasFold(i, "basic ") && len(v) >= 8 && isSecret(v, needStrong) {
-		s.credential(scheme + 1)
-	}
-	return true
-}
-
-func (s *scanner) inQuery(n name) bool {
-	return s.at(n.end) == '=' && (oneOf(s.at(n.start-1), "?&") || s.has(n.start-5, "&amp;") || s.has(n.start-1, `\u0026`))
-}
-
-// inConnectionString reports whether a password's name is one of several settings in a string, as
-// ADO.NET, ODBC, JDBC and libpq have them.
-func (s *scanner) inConnectionString(n name) bool {
-	if n.role != rolePassword || !equalFold(s.b[n.start:n.end], "password") && !equalFold(s.b[n.start:n.end], "pwd") {
-		return false
-	}
-	before := s.at(s.back(n.start, blank, 2) - 1)
-	if before == ',' || before == '(' {
-		return false
-	}
-	line := s.cut(s.back(n.start, inLine, glance*2/3), s.skip(n.end, inLine, glance/3))
-	return containsAnyFold(line, "server=", "source=", "host=", "user id=", "uid=", "database=", "dbname=", "dsn=", "jdbc:", "user=", "username=") ||
-		s.inQuery(n) && containsAny(line, "://")
-}
-
-// bareValue weighs an unquoted value, which may as well be code.
-func (s *scanner) bareValue(n name, i int, how link) {
-	set := bare
-	ownLine := s.startsLine(n.start) || s.has(n.start-7, "export ") || s.has(n.start-2, "- ")
-	env := how == linkTight && classesIn(s.b[n.start:n.end])&lower == 0
-	if ownLine {
-		set |= angle
-	}
-	end := s.skip(i, set, glance)
-	if s.at(i) == '<' || end == i {
-		return
-	}
-	connection := how == linkTight && s.inConnectionString(n)
-	if connection && s.at(i) == '{' && s.at(n.start-1) == ';' { // ODBC's quotes, or a template's slot
-		if brace := s.find(i, i+glance, "}"); brace > 0 && isSecret(s.b[i+1:brace], needStrong) && !isExpression(s.b[i+1:brace]) {
-			s.add(i+1, brace, kindPassword)
-		}
-		return
-	}
-	whole := end
-	end = s.bareEnd(n, i, end, connection, ownLine)
-	v := s.b[i:end]
-	switch {
-	case len(v) == 0:
-		return
-	case connection && !oneOf(s.at(end), ",)") && !isExpression(v):
-		n.need = needAnything
-	case s.inQuery(n) && n.need == needMixed && isHexOrUUID(v):
-		n.need = needRandom
-	case env && !oneOf(s.at(end), ",)") && !bytes.HasSuffix(v, []byte(")")) && !bytes.HasSuffix(v, []byte("]")):
-	case isExpression(v) && (len(v) < 32 || noise(v) < wild+10 || !ownLine) || quote.has(s.at(whole)) && oneOf(s.at(whole-1), "(["):
-		return
-	case oneOf(v[0], "&*!:@") && dotted.all(v[1:]) && noise(v[1:]) < wild:
-		return // a pointer, a symbol, or YAML's anchor, alias or tag
-	case word.all(v) && s.mayBeVariable(v, end, how):
-		if len(v) < 16 || noise(v) < wild-6 && !isHexOrUUID(v) || startsWithAny(v, "0x") && len(v) <= 18 {
-			return
-		}
-	}
-	s.accept(n, i, end, set)
-}
-
-// mayBeVariable reports whether the unquoted word v, which ends at end, stands as one does in code.
-func (s *scanner) mayBeVariable(v []byte, end int, how link) bool {
-	next := s.at(s.blanks(end))
-	if oneOf(next, ",;)}{+*/|?:.<>=") || startsWithAny(v, "0x") {
-		return true
-	}
-	// password1, sha256 and tokenV2 are variables more often than passwords.
-	digits := s.back(end, digit, len(v))
-	return how != linkTight && (end-digits <= 1 && containsAnyFold(v, "pass", "secret", "token", "key", "pwd") && noise(v) < random ||
-		startsWithAny(v, "int", "uint", "float", "sha", "md5", "base64", "utf"))
-}
-
-// bareEnd takes what belongs to the surroundings off an unquoted value in [i, end).
-func (s *scanner) bareEnd(n name, i, end int, connection, ownLine bool) int {
-	query, fallback := s.inQuery(n), s.has(n.start-2, "${")
-	for at := i; at < end; at++ {
-		c := s.b[at]
-		if query && oneOf(c, "&#)") || fallback && c == '}' || connection && c == ';' {
-			return at
-		}
-		if oneOf(c, ";&,") && (!ownLine || c == '&') {
-			if next := s.skip(at+1, word, 32); next > at+2 && oneOf(s.at(next), "=:") {
-				return at // another setting follows
-			}
-		}
-	}
-	if ownLine && s.at(n.end) == '=' && s.at(end-1) != ',' && s.at(end-1) != ';' {
-		return end
-	}
-	for end > i && (oneOf(s.b[end-1], ",;") || !ownLine && oneOf(s.b[end-1], ".)}]") && !bytes.ContainsAny(s.b[i:end], "({[")) {
-		end--
-	}
-	return end
-}
-
-// accept adds [start, end) if it looks secret enough for n. A value that fills a glance goes on for
-// as long as its bytes are in set.
-func (s *scanner) accept(n name, start, end int, set class) bool {
-	v := s.cut(start, min(end, start+glance))
-	s.work += len(v)
-	if !isSecret(v, n.need) && (n.role != roleToken || len(v) > glance/2 || !isBasic(v)) {
-		return false
-	}
-	if len(v) == glance {
-		end = s.skip(end, set, ahead)
-	}
-	s.add(start, end, n.kind)
-	s.resume[ruleName] = end
-	return true
 }

@@ -109,7 +109,7 @@ func (s *scanner) base64Run(i int) int {
 // word of code between its lines does not.
 func (s *scanner) isLastLine(i, end int) bool {
 	return classesIn(s.b[i:end])&alnum != 0 && (space|quote|backslash|dash).has(s.at(end)) &&
-		((space|quote).has(s.at(i-1)) || s.at(i-2) == '\\') && !oneOf(s.at(s.blanks(end)), "+=<.") || s.has(i, "==")
+		((space|quote).has(s.at(i-1)) || s.at(i-2) == '\\' || oneOf(s.at(i-1), ":-")) && !oneOf(s.at(s.blanks(end)), "+=<.") || s.has(i, "==")
 }
 
 // armorHeader gives the end of a header such as DEK-Info at i, or i.

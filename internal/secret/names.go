@@ -33,9 +33,9 @@ func wordRoles() map[string]role {
 		roleHeader:    "authorization",
 		roleCookie:    "cookie cookies",
 		roleSignature: "sig signature",
-		roleSecretKey: "api secret access private priv app application auth master signing sign encryption encrypt crypt account license licence client " +
+		roleSecretKey: "api secret access private priv app application auth master signing sign encryption decryption validation encrypt crypt account license licence client " +
 			"consumer service subscription shared preshared admin server session hmac jwt webhook write deploy integration routing storage functions sdk",
-		rolePublic: "public pub publishable site cache foreign sort partition idempotency websocket host object row page next continuation " +
+		rolePublic: "public pub publishable site cache foreign sort partition idempotency websocket socket host object row page next continuation " +
 			"cursor sync cancellation verify verifying gpg pgp fingerprint kms instrumentation",
 		roleNeutral: "value val str string text plain plaintext raw hex base b data bytes prod production dev development staging stage test live " +
 			"local old new default current previous v backup primary secondary confirm confirmation env",
@@ -76,12 +76,13 @@ func (p *prefilter) meaningOf(name []byte) meaning {
 		}
 		r := p.roleOf(text)
 		switch {
+		case string(text) == "salt" && words == 0 && !upper.all(name): // stored beside a hash, unlike WordPress's AUTH_SALT
 		case r&roleSensitive != 0:
 			m = weigh(r&roleSensitive, previous, words > 0, (upper | digit | underscore).all(name))
 			if words == 0 && len(text) <= 4 && m.need == needPassword {
 				m.need = needStrong // "pass" and "pwd" have other senses
 			}
-		case r&roleAbout != 0 && (string(text) != "id" || !equalFold(name[max(0, i-7):max(0, i-1)], "secret")):
+		case r&(roleAbout|roleHashed) != 0 && (string(text) != "id" || !equalFold(name[max(0, i-7):max(0, i-1)], "secret")):
 			m = meaning{}
 		case r&roleNeutral == 0 && m.role&(rolePassword|roleSecret|roleToken) != 0:
 			m.need = max(m.need, needMixed)

@@ -17,12 +17,14 @@ type format struct {
 }
 
 const (
+	kindDiscord      Kind = "discord-token"
 	kindAWSAccessKey Kind = "aws-access-key"
 	kindAWSSecretKey Kind = "aws-secret-key"
 )
 
 var formats = []format{
-	{kind: "github-token", marks: "ghp_ gho_ ghu_ ghs_ ghr_", body: alnum, min: 30},
+	{kind: "github-token", marks: "ghp_ gho_ ghu_ ghr_", body: alnum, min: 30},
+	{kind: "github-token", marks: "ghs_", body: dotted, min: 30}, // may hold an app's id and a JWT
 	{kind: "github-token", marks: "github_pat_", body: word, min: 36},
 	{kind: "gitlab-token", marks: "glpat- gloas- gldt- glrt- glrtr- glcbt- glptt- glft- glimt- glagent- glsoat- glffct- glwt- GR1348941", body: dotted, min: 20},
 	{kind: kindAWSAccessKey, marks: "AKIA ASIA ABIA ACCA", body: upper | digit, min: 16, max: 16},
@@ -108,8 +110,6 @@ var formats = []format{
 	{kind: "age-key", marks: "AGE-SECRET-KEY-1 AGE-SECRET-KEY-PQ-1", body: alnum, min: 50},
 }
 
-const kindDiscord Kind = "discord-token"
-
 // token checks the format around a mark at [start, body).
 func (s *scanner) token(f *format, start, body int) {
 	end := s.skip(body, f.body, glance)
@@ -128,12 +128,12 @@ func (s *scanner) token(f *format, start, body int) {
 	if end-body < f.min || f.max > 0 && (end-body > f.max || alnum.has(s.at(end))) || f.head == 0 && plain && s.inBase64(start, end) {
 		return
 	}
-	v := s.b[body:end]
+	v := s.b[body:min(end, body+max(48, f.min+1))]
 	if f.head != 0 {
 		v = s.b[head:end]
 	}
 	s.work += len(v)
-	if isFiller(v) || isWords(v) || f.kind == kindDiscord && !s.hasDiscordParts(start, end) {
+	if (isWords(v) || isFiller(v)) && !startsRandom(v, max(20, f.min)) || f.kind == kindDiscord && !s.hasDiscordParts(start, end) {
 		return
 	}
 	if end-body == glance {

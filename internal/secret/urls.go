@@ -20,9 +20,13 @@ func (s *scanner) userinfo(i int) {
 		return
 	}
 	start := user + 1
-	rest := s.cut(start, s.skip(start, bare, 8*glance))
+	reach := 8 * glance
+	if next := s.find(user, start+reach, "://"); next >= 0 {
+		reach = next - start
+	}
+	rest := s.cut(start, s.skip(start, bare, reach))
 	at := bytes.IndexByte(rest, '@')
-	if at < 0 || bytes.Contains(rest[:at], []byte("://")) {
+	if at < 0 {
 		return
 	}
 	if port := digit.leading(rest); port > 0 && port <= 5 && oneOf(rest[port], "/?#,;") || rest[0] == '/' && noise(rest[:at]) < wild {
@@ -73,8 +77,8 @@ func (s *scanner) mysqlDSN(i int) {
 // oracleDSN finds the password between the user's slash and the @ of a JDBC thin URL.
 func (s *scanner) oracleDSN(i int) {
 	slash := s.skip(i, word, 64)
-	if at := s.find(slash, s.skip(slash, bare, 128), "@"); s.at(slash) == '/' && at >= 0 {
-		s.anyPassword(slash+1, at)
+	if at := bytes.LastIndexByte(s.cut(slash, s.skip(slash, bare, 128)), '@'); s.at(slash) == '/' && at >= 0 {
+		s.anyPassword(slash+1, slash+at)
 	}
 }
 
@@ -108,7 +112,7 @@ func (s *scanner) userFlag(i int) {
 // command finds the password that a well-known program takes after a one-letter flag.
 func (s *scanner) command(program string, i int) {
 	i = s.skip(i-1, lower, 8)
-	if !oneOf(s.at(i), " ") {
+	if s.at(i) != ' ' {
 		return
 	}
 	flag, joined := " -p", program == "mysql" || program == "mariadb"
@@ -141,7 +145,7 @@ func (s *scanner) scheme(start, i int) {
 	}
 	i = s.blanks(i)
 	if toLower(s.b[start]) == 'i' {
-		if from, to, ok := s.quoted(i); ok {
+		if from, to, ok := s.quoted(i); ok && (s.has(start, "IDENTIFIED") || containsAnyFold(s.cut(start-80, start), "create user", "alter user", "grant ")) {
 			s.anyPassword(from, to)
 		}
 		return

@@ -48,12 +48,15 @@ func noise(v []byte) int {
 }
 
 // isWords reports whether v reads as words, as an identifier does.
-func isWords(v []byte) bool {
-	digits := 0
+func isWords(v []byte) bool { return count(v, digit)*4 < len(v) && noise(v) < 22 }
+
+func count(v []byte, set class) (n int) {
 	for _, c := range v {
-		digits += int(classOf[c] & digit)
+		if set.has(c) {
+			n++
+		}
 	}
-	return digits*4 < len(v) && noise(v) < 22
+	return n
 }
 
 // isFiller reports whether v shows only where a value would go.
@@ -69,6 +72,12 @@ func isFiller(v []byte) bool {
 		containsAny(v, "xxxxx", "XXXXX", "****", "...", "…", "••", "EXAMPLE", "YOUR") ||
 		containsAnyFold(v, "example", "placeholder", "redacted", "changeme", "change_me", "change-me", "changethis", "changeit", "replaceme", "replace_", "replace-",
 			"your_", "your-", "yourpass", "yoursecret", "yourtoken", "yourapi", "_here", "-here")
+}
+
+// startsRandom reports whether the first n bytes of v are a secret by themselves, so that a word
+// such as "example" after them changes nothing.
+func startsRandom(v []byte, n int) bool {
+	return len(v) > n && alnum.all(v[:n]) && noise(v[:n]) >= random && !isFiller(v[:n])
 }
 
 // isStandIn reports whether v is the word that manuals put in a password's place.
@@ -94,7 +103,7 @@ func isReference(v []byte) bool {
 	}
 	first, last := v[0], v[len(v)-1]
 	switch {
-	case containsAny(v, "${", "$(", "{{", "#{", "{%", "<%", "<?", "%(", "%{", "{$", `\(`, "$env:"):
+	case containsAny(v, "${", "$(", "{{", "#{", "{%", "<%", "<?", "%(", "%{", "{$", `\(`, "$env:", "()", "'.$", `".$`):
 		return true
 	case first == '$' && word.leading(v[1:]) > 0:
 		name := v[1 : 1+word.leading(v[1:])]
@@ -118,6 +127,13 @@ func isReference(v []byte) bool {
 	return false
 }
 
+// holdsVariable reports whether v has ${ and a name that is too long to be there by chance.
+func holdsVariable(v []byte) bool {
+	_, rest, _ := bytes.Cut(v, []byte("${"))
+	name := rest[:dotted.leading(rest)]
+	return len(name) >= 3 && len(name) < len(rest) && oneOf(rest[len(name)], ":}") && noise(name) < wild
+}
+
 // isPublic reports whether v starts as a hash, a ciphertext, a public key or an address does.
 func isPublic(v []byte) bool {
 	return startsWithAny(v, "$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$P$", "$apr1$", "$argon2", "$scrypt", "$pbkdf2", "pbkdf2", "argon2", "bcrypt", "scrypt",
@@ -129,8 +145,13 @@ func isPublic(v []byte) bool {
 
 // isPathOrPattern reports whether v names a file or is a regular expression.
 func isPathOrPattern(v []byte) bool {
-	if startsWithAny(v, "/", "./", "../", "~/", `.\`, `\\`, "^") || len(v) > 3 && v[1] == ':' && oneOf(v[2], `\/`) ||
-		containsAny(v, "a-z", "A-Z", "0-9]", `\d`, `\w`, `\s`, `\S`, ".*", ".+", "(?", "[^") {
+	if v[0] == '^' || containsAny(v, "a-z", "A-Z", "0-9]", `\d`, `\w`, `\s`, `\S`, ".*", ".+", "(?", "[^") {
+		return true
+	}
+	if bytes.ContainsAny(v, "!#^") && noise(v) >= random {
+		return false
+	}
+	if startsWithAny(v, "/", "./", "../", "~/", `.\`, `\\`) || len(v) > 3 && v[1] == ':' && oneOf(v[2], `\/`) {
 		return true
 	}
 	extension := v[bytes.LastIndexByte(v, '.')+1:]
@@ -168,26 +189,26 @@ func isSecret(v []byte, n need) bool {
 		return false
 	}
 	level, spaces := noise(v), bytes.Count(v, []byte(" "))
-	if n > needAnything && (spaces > 0 && (len(v) < 48 || spaces*10 > len(v) || level < wild+10) || n >= needRandom && level < 15 && !isHexOrUUID(v)) {
+	if n > needAnything && (spaces > 0 && (len(v) < 48 || spaces*10 > len(v) || level < wild) || n >= needRandom && level < 15 && !isHexOrUUID(v)) {
 		return false
 	}
-	if isPublic(v) || isFiller(v) {
+	if isPublic(v) || isFiller(v) && !startsRandom(v, 24) {
 		return false
 	}
 	// Generated keys hold any punctuation, and so by chance the marks of templates and patterns.
-	generated := len(v) >= 32 && level >= wild && set&backslash == 0 && set&nonASCII == 0 || len(v) >= 16 && level >= wild+22 && set&backslash == 0
+	generated := set&(backslash|nonASCII) == 0 && (len(v) >= 32 && level >= wild || len(v) >= 16 && level >= wild+22) && !holdsVariable(v)
 	if !generated && (isReference(v) || isStandIn(v)) {
 		return false
 	}
 	if n == needAnything {
 		return true
 	}
-	if !generated && (level < wild || !base64Std.all(v)) && isPathOrPattern(v) || isSequence(v) {
+	if !generated && (level < wild || !base64Std.all(v)) && isPathOrPattern(v) || isSequence(v) || containsAny(v, "(?:", "[0-9", "[a-z", "[A-Z", "[a-f", "%s|") {
 		return false
 	}
 	switch {
 	case n == needMixed:
-		return len(v) >= 20 && level >= wild-6 && set&letter == letter && set&digit != 0 && !isHexOrUUID(v) &&
+		return len(v) >= 20 && level >= wild-6 && count(v, upper)*6 >= len(v) && count(v, lower)*6 >= len(v) && set&digit != 0 &&
 			(base64Std | base64URL).all(bytes.TrimPrefix(v, []byte("base64:")))
 	case isHexOrUUID(v) || isRandom(v, set, level):
 		return true
@@ -223,8 +244,11 @@ func hasRandomPart(v []byte) bool {
 
 // isHumanMade reports whether v is a password as people make them, and not a word, a label or a name.
 func isHumanMade(v []byte, set class, n need) bool {
-	if set&letter == 0 || set&(backslash|angle) != 0 && noise(v) < wild {
-		return n == needPassword && len(v) >= 6 && digit.all(v)
+	if isFixture(v) || set&angle != 0 && noise(v) < wild || set&backslash != 0 && containsAnyFold(v, `\x`, `\u`, `\n`, `\t`, `\0`, `\\`) {
+		return false
+	}
+	if set&letter == 0 {
+		return n == needPassword && len(v) >= 8 && digit.all(v)
 	}
 	var buffer [glance]byte
 	if len(v)%4 == 0 && len(v) >= 8 && set&letter == letter && base64Std.all(v) && decodeText(&buffer, v) != nil && noise(v) >= random {
@@ -247,6 +271,15 @@ func isHumanMade(v []byte, set class, n need) bool {
 	return len(v) >= 8 && (marked || set&letter == letter && set&(underscore|dash|dot) == 0 || noise(v) >= random || lower.leading(v) >= 6 && alnum.all(v) && digit.all(v[len(v)-2:]))
 }
 
+// isFixture reports whether v is counting digits, alone or after a word such as "password" or "test".
+func isFixture(v []byte) bool {
+	stem := bytes.TrimRight(v, "0123456789")
+	digits := v[len(stem):]
+	stem = bytes.TrimRight(stem, "_-")
+	return (bytes.HasPrefix([]byte("1234567890"), digits) || bytes.HasSuffix([]byte("9876543210"), digits) || bytes.HasSuffix([]byte("987654321"), digits) || len(digits) == 1) &&
+		(len(stem) == 0 || isStandIn(stem) || equalFold(stem, "test") || equalFold(stem, "secret") || equalFold(stem, "value") || equalFold(stem, "abc"))
+}
+
 // isPassphrase reports whether v is four or more words with dashes, none of which speaks of a secret.
 func isPassphrase(v []byte) bool {
 	return (lower | dash).all(v) && bytes.Count(v, []byte("-")) >= 3 && !containsAny(v, "pass", "secret", "key", "token", "cred", "auth", "--")
@@ -264,6 +297,8 @@ func isExpression(v []byte) bool {
 	}
 	switch rest := v[head:]; {
 	case oneOf(rest[0], "([{<,") || startsWithAny(rest, "->", "::", "?.", "!(", "!.", "++", "&&", "||", "==", ">>", ")", "]", "?:"):
+		return true
+	case head <= 3 && oneOf(rest[0], "=};") && bytes.ContainsAny(rest, "(){}[];,"):
 		return true
 	case rest[0] == '.':
 		return len(rest) == 1 || !digit.has(rest[1]) && (len(v) < 24 || noise(v) < wild || !token68.all(v))

@@ -23,6 +23,17 @@ func (s *scanner) blockScalar(n name, i int) {
 	s.resume[ruleName] = end
 }
 
+// sequence finds the secrets in a list whose items start on the line after the one that ends at i.
+func (s *scanner) sequence(n name, i int) {
+	n.need = max(n.need, needRandom) // Compose lists the names of secrets in this way
+	for line := s.nextLine(i); line >= 0 && s.has(s.blanks(line), "- "); line = s.nextLine(s.skip(line, inLine, ahead)) {
+		start, end := s.argument(s.blanks(line) + 2)
+		if !token68.all(s.cut(start, end)) || !s.accept(n, start, end) {
+			return
+		}
+	}
+}
+
 // secretData finds the values under the data or stringData of a Kubernetes Secret, whatever their
 // keys. "data:" is at [key, i).
 func (s *scanner) secretData(key, i int) {
@@ -59,13 +70,14 @@ func (s *scanner) secretData(key, i int) {
 
 // inSecretManifest looks for the kind before and after the block [start, end), within its document.
 func (s *scanner) inSecretManifest(start, end int) bool {
-	const reach = 2 << 10
+	// A manifest's kind may lie beyond its metadata, but follows its data at once when keys are sorted.
+	const before, after = 2 << 10, glance
 	isSecretKind := func(at int) bool {
 		value := s.skip(at+len("kind:"), blank|quote, 4)
 		return at >= 0 && s.has(value, "Secret") && !word.has(s.at(value+len("Secret")))
 	}
 	depth := start - s.back(start, blank, 80)
-	from, to := max(0, start-reach), end+reach
+	from, to := max(0, start-before), end+after
 	for at := from; at >= 0; at = s.find(from+1, start, "\n---") {
 		from = at
 	}
@@ -92,5 +104,5 @@ func (s *scanner) secretEntry(i int, plain bool) {
 	if v := s.cut(start, end); !plain && len(v)%4 == 0 && base64Std.all(v) {
 		n.need = needAnything
 	}
-	s.accept(n, start, end, bare)
+	s.accept(n, start, end)
 }
