@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/secret"
 	"paddock/internal/vcs/store"
 )
 
@@ -26,37 +27,16 @@ func (h *History) Remotes() []Remote {
 			// A URL can stand in for a remote's name, and a partial clone's fetch then records it as one.
 			shown := name
 			if strings.Contains(name, ":") {
-				shown = withoutCredentials(name)
+				shown = shownAddress(name)
 			}
-			remotes = append(remotes, Remote{Printable(shown), withoutCredentials(setting.Value), withoutCredentials(config.String("remote." + name + ".pushurl"))})
+			remotes = append(remotes, Remote{Printable(shown), shownAddress(setting.Value), shownAddress(config.String("remote." + name + ".pushurl"))})
 		}
 	}
 	slices.SortStableFunc(remotes, func(a, b Remote) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(remotes, func(a, b Remote) bool { return a.Name == b.Name })
 }
 
-// withoutCredentials drops everything in a remote's address that may be a secret. A token often
-// stands as the user name or in the query, and passwords hold any character, so it drops generously.
-func withoutCredentials(address string) string {
-	if helper, _, found := strings.Cut(address, "::"); found && !strings.ContainsAny(helper, "/@[:") {
-		return Printable(helper) + "::…" // what follows is the helper's own, and may be a command line
-	}
-	scheme, rest := "", address
-	if i := strings.Index(address, "://"); i >= 0 && !strings.ContainsAny(address[:i], ":@") {
-		scheme, rest = address[:i+3], address[i+3:]
-	}
-	at, query := strings.LastIndexByte(rest, '@'), strings.IndexAny(rest, "?#")
-	if query >= 0 && at > query {
-		return Printable(scheme) + "…" // either part may be the secret
-	}
-	if query >= 0 {
-		rest = rest[:query]
-	}
-	if at >= 0 && rest[:at] != "git" {
-		rest = rest[at+1:]
-	}
-	return Shorten(Printable(scheme+rest), 300)
-}
+func shownAddress(address string) string { return Shorten(Printable(secret.ScrubRemote(address)), 300) }
 
 // Worktree is one checkout of the repository.
 type Worktree struct {

@@ -1,31 +1,21 @@
 package history
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"paddock/internal/testkit"
 )
 
-func TestWithoutCredentials(t *testing.T) {
-	for address, want := range map[string]string{
-		"https://example.com/a.git":                 "https://example.com/a.git",
-		"https://user:SECRET@example.com/a.git":     "https://example.com/a.git",
-		"https://SECRET@example.com/a.git":          "https://example.com/a.git",
-		"https://user:SE/C@RET@example.com/a.git":   "https://example.com/a.git",
-		"https://user:SE::CRET@example.com/a.git":   "https://example.com/a.git",
-		"https://user:SEC#RET@example.com/a.git":    "https://…",
-		"https://example.com/a.git?token=SECRET":    "https://example.com/a.git",
-		"https://example.com/a.git?token=SEC@RET":   "https://…",
-		"user:SEC://RET@example.com:a.git":          "example.com:a.git",
-		"git@example.com:team/a.git":                "git@example.com:team/a.git",
-		"ssh://git@[::1]:22/a.git":                  "ssh://git@[::1]:22/a.git",
-		"ext::sshpass -p SECRET ssh host %S /a.git": "ext::…",
-		"../a\n[forged]":                            "../a\uFFFD[forged]",
-	} {
-		if got := withoutCredentials(address); got != want {
-			t.Errorf("%q: got %q, want %q", address, got, want)
-		}
+func TestRemotesAreScrubbedAndTamed(t *testing.T) {
+	repo := testkit.NewRepo(t, testkit.Files{"a": "1\n"})
+	repo.Git("config", "remote.a.url", "TOKEN@example.com:a.git")
+	repo.Git("config", "remote.a.pushurl", "helper::tool --token X")
+	repo.Git("config", "remote.b.url", "../a\n[forged]")
+	want := []Remote{{"a", "example.com:a.git", "helper::…"}, {"b", "../a\uFFFD[forged]", ""}}
+	if got := open(t, repo.Dir).Remotes(); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"paddock/internal/policy"
+	"paddock/internal/secret"
 	"paddock/internal/text"
 )
 
@@ -76,12 +77,9 @@ func (r *Redaction) addEach(dir Dir, name string) {
 	}
 }
 
-var (
-	// layoutKeys are the settings without which git would misread the repository.
-	layoutKeys = text.LazyPattern(`^(core\.(repositoryformatversion|filemode|bare|ignorecase|symlinks|worktree|autocrlf|eol|precomposeunicode|sparsecheckout\w*)` +
-		`|extensions\.\w+|index\.sparse|branch\.[^"\\]+\.(merge|remote)|remote\.[\w.-]+\.(url|fetch)|submodule\.[^"\\]+\.active)$`)
-	urlSecrets = text.LazyPattern(`(://).*@|[?#].*`)
-)
+// layoutKeys are the settings without which git would misread the repository.
+var layoutKeys = text.LazyPattern(`^(core\.(repositoryformatversion|filemode|bare|ignorecase|symlinks|worktree|autocrlf|eol|precomposeunicode|sparsecheckout\w*)` +
+	`|extensions\.\w+|index\.sparse|branch\.[^"\\]+\.(merge|remote)|remote\.[\w.-]+\.(url|fetch)|submodule\.[^"\\]+\.active)$`)
 
 func withoutCredentials(config *Config) string {
 	var out strings.Builder
@@ -96,7 +94,7 @@ func withoutCredentials(config *Config) string {
 			section = outer + ` "` + inner + `"`
 		}
 		if name == "url" || name == "remote" {
-			value = urlSecrets().ReplaceAllString(value, "$1")
+			value = secret.ScrubRemote(value)
 		}
 		fmt.Fprintf(&out, "[%s]\n\t%s = \"%s\"\n", section, name, escape.Replace(value))
 	}
