@@ -86,6 +86,9 @@ func (s *scanner) linkAfter(n name) (int, link) {
 	case c == '=':
 		return s.blanks(i + 1), linkLoose
 	case c == ':' && s.at(n.start-1) == '{' && s.at(n.start-2) == '$': // a default in the shell or in Spring
+		if oneOf(s.at(i+1), "?+") { // an error's text, or what stands in for a value that is set
+			return 0, linkNone
+		}
 		return s.skip(i+1, dash, 1), linkTight
 	case c == ':' && s.at(i+1) != ':' && !s.has(n.start, "PASS:"): // a test's verdict
 		if value := s.afterType(i + 1); value >= 0 {

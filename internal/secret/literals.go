@@ -13,6 +13,13 @@ func (s *scanner) value(n name, i int, how link) {
 		}
 		return
 	}
+	if s.has(i, "&quot;") {
+		i += len("&quot;")
+		if end := s.find(i, s.skip(i, bare, glance), "&quot;"); end >= 0 {
+			s.accept(n, i, end)
+		}
+		return
+	}
 	literal := i
 	if how != linkLiteral && !quote.has(s.at(i)) {
 		literal = s.literalAt(i)

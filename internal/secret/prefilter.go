@@ -78,10 +78,11 @@ func triggers() []trigger {
 
 // prefilter maps a gram, four bytes with their case folded, to the triggers that end with it.
 type prefilter struct {
-	// maybe is 1 at the hash of each gram. It is all that most bytes of the content ever touch.
-	maybe [1 << 16]uint8
-	// heads starts a chain in entries for each group of hashes. Entry 0 ends a chain.
-	heads   [1 << 12]uint16
+	// absent has, for each slot, the bits that no hash in that slot has. It is all that most bytes
+	// of the content ever touch, and fits the first-level cache.
+	absent [1 << slotBits]uint64
+	// heads starts each slot's chain in entries. Entry 0 ends a chain.
+	heads   [1 << slotBits]uint16
 	entries []entry
 	roles   map[string]role
 }
@@ -92,11 +93,23 @@ type entry struct {
 	trigger *trigger
 }
 
-const foldCase = 0x20202020
+const (
+	foldCase = 0x20202020
+	slotBits = 12
+)
 
 func gramAt(b []byte) uint32 { return binary.LittleEndian.Uint32(b) | foldCase }
 
-func hashGram(gram uint32) uint32 { return gram * 0x9E3779B1 >> 16 }
+func hashGram(gram uint32) (hash, slot uint64) {
+	hash = uint64(gram) * 0x9E3779B97F4A7C15
+	return hash, hash >> (64 - slotBits)
+}
+
+// mayHold reports whether b may start with a trigger's gram.
+func (p *prefilter) mayHold(b []byte) bool {
+	hash, slot := hashGram(gramAt(b))
+	return p.absent[slot]&hash == 0
+}
 
 var (
 	prefilterOnce   sync.Once
@@ -108,6 +121,9 @@ func loadPrefilter() *prefilter {
 		fillClasses()
 		p, list := &sharedPrefilter, triggers()
 		p.entries, p.roles = make([]entry, 1, 2048), wordRoles()
+		for slot := range p.absent {
+			p.absent[slot] = ^uint64(0)
+		}
 		for i := range list {
 			p.insert(&list[i], list[i].text)
 		}
@@ -126,30 +142,27 @@ func (p *prefilter) insert(t *trigger, text string) {
 		return
 	}
 	gram := gramAt([]byte(text[len(text)-4:]))
-	hash := hashGram(gram)
-	head := &p.heads[hash>>4]
+	hash, slot := hashGram(gram)
+	head := &p.heads[slot]
 	if last := p.entries[*head]; last.gram == gram && last.trigger == t {
 		return // the same letter in its other case
 	}
 	p.entries = append(p.entries, entry{gram, *head, t})
-	p.maybe[hash], *head = 1, uint16(len(p.entries)-1)
+	p.absent[slot] &^= hash
+	*head = uint16(len(p.entries) - 1)
 }
 
 // next gives the first offset from i at which b may hold a gram, or len(b).
 func (p *prefilter) next(b []byte, i int) int {
-	maybe := &p.maybe
 	for ; i+11 <= len(b); i += 8 {
 		w := (*[11]byte)(b[i : i+11])
-		if maybe[hashGram(gramAt(w[0:]))]|maybe[hashGram(gramAt(w[1:]))]|maybe[hashGram(gramAt(w[2:]))]|maybe[hashGram(gramAt(w[3:]))] != 0 {
-			break
-		}
-		if maybe[hashGram(gramAt(w[4:]))]|maybe[hashGram(gramAt(w[5:]))]|maybe[hashGram(gramAt(w[6:]))]|maybe[hashGram(gramAt(w[7:]))] != 0 {
-			i += 4
+		if p.mayHold(w[0:]) || p.mayHold(w[1:]) || p.mayHold(w[2:]) || p.mayHold(w[3:]) ||
+			p.mayHold(w[4:]) || p.mayHold(w[5:]) || p.mayHold(w[6:]) || p.mayHold(w[7:]) {
 			break
 		}
 	}
 	for ; i+4 <= len(b); i++ {
-		if maybe[hashGram(gramAt(b[i:]))] != 0 {
+		if p.mayHold(b[i:]) {
 			return i
 		}
 	}
@@ -161,7 +174,8 @@ func (s *scanner) scan(window []byte, from, to int) {
 	p, grams := s.filter, window[:min(len(window), to+3)]
 	for i := p.next(grams, from); i < to; i = p.next(grams, i+1) {
 		gram := gramAt(grams[i:])
-		for at := p.heads[hashGram(gram)>>4]; at != 0; at = p.entries[at].next {
+		_, slot := hashGram(gram)
+		for at := p.heads[slot]; at != 0; at = p.entries[at].next {
 			if e := &p.entries[at]; e.gram == gram && i >= s.resume[e.trigger.rule] {
 				s.b = window[:min(len(window), i+ahead)]
 				s.fire(e.trigger, i-max(0, len(e.trigger.text)-4))

@@ -103,7 +103,8 @@ func cases(t testing.TB, name string) (list []string) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && !strings.HasPrefix(line, "## ") {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && !strings.HasPrefix(line, "## ") {
 			list = append(list, strings.ReplaceAll(line, "⏎", "\n"))
 		}
 	}
@@ -210,6 +211,7 @@ func TestOtherForms(t *testing.T) {
 		{`new NetworkCredential("me", "{v}")`, "Tr0ub4dor&3"},
 		{`{"kty":"EC","x":"` + m.of(alnum, 43) + `","d":"{v}"}`, m.of(alnum, 43)},
 		{"\uFEFFpassword={v}", "k9#Lm(2!xQ"},
+		{"password=&quot;{v}&quot;", "S3cr3tP@ssw0rd"},
 		{"db.password={v}", "wJ4{k9z!Qp"},
 		{"password: {v}", "/x9Kq2Lm#z"},
 		{"Server=db;Password={v};Encrypt=true", "two words"},
