@@ -9,14 +9,16 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"time"
 
+	"paddock/internal/fault"
 	"paddock/internal/parallel"
 	"paddock/internal/policy"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
 // applier carries one verified change to the disk. New content is written and synced under
-// temporary names first, so all that is left is renames. It keeps no note of how far it has come:
+// temporary names first, so all that is left is renames. It stores no note of how far it has come:
 // rollback reads that from the disk, in this process or after it has died.
 type applier struct {
 	view    rawfs.View
@@ -24,10 +26,17 @@ type applier struct {
 	changes []rawfs.Change
 	index   map[string]int  // by path
 	moving  map[string]bool // the paths whose files move elsewhere
+	// untouched marks the paths that this process knows to be as others left them. Recovery knows of none.
+	untouched []bool
+	// rescued says, for each file that could not have its name back, where it is.
+	rescued []string
+	// patience ends the wait for programs that are writing to displaced files.
+	patience time.Time
 }
 
 func newApplier(view rawfs.View, id string, changes []rawfs.Change) *applier {
 	a := &applier{view: view, id: id, changes: changes, index: make(map[string]int, len(changes)), moving: map[string]bool{}}
+	a.untouched = make([]bool, len(changes))
 	for i, c := range changes {
 		a.index[c.Rel] = i
 		if c.IsMove() {
@@ -73,7 +82,7 @@ func (a *applier) discard(record intent) error {
 }
 
 func (a *applier) finish(record intent) error {
-	if err := a.removeTemporaries(outgoing); err != nil {
+	if err := a.removeTemporaries(incoming, outgoing); err != nil {
 		return err
 	}
 	a.closeFolders(func(c rawfs.Change) rawfs.State { return c.After })
@@ -85,7 +94,7 @@ func (a *applier) finish(record intent) error {
 type role string
 
 const (
-	incoming  role = "new"  // the path's new file or link
+	incoming  role = "new"  // the path's new file or link, or what came out in exchange for it
 	outgoing  role = "old"  // what the path held
 	returning role = "back" // a copy of what it held, which may be partly written
 )
@@ -108,7 +117,7 @@ func (a *applier) touches(rel string) bool {
 func (a *applier) removeTemporaries(roles ...role) error {
 	for _, c := range a.changes {
 		for _, r := range roles {
-			if r == incoming && !c.After.IsEntry() || r != incoming && !c.Before.IsEntry() || r == outgoing && a.replacesInPlace(c) {
+			if r == incoming && !c.After.IsEntry() || r != incoming && !c.Before.IsEntry() {
 				continue
 			}
 			// A read-only file system refuses to remove even what is not there.
@@ -125,7 +134,7 @@ func (a *applier) removeTemporaries(roles ...role) error {
 func (a *applier) prepare(ctx context.Context) error {
 	return parallel.Each(ctx, len(a.changes), func(i int) error {
 		if c := a.changes[i]; c.After.IsEntry() && !c.IsMove() {
-			if err := a.create(a.temporary(c.Rel, incoming), c.After); err != nil {
+			if err := a.create(a.temporary(c.Rel, incoming), c.After, c.Rel); err != nil {
 				return rawfs.Explain(c.Rel, err)
 			}
 		}
@@ -133,7 +142,8 @@ func (a *applier) prepare(ctx context.Context) error {
 	})
 }
 
-// recheck looks once more, since syncing took time in which an editor may have saved.
+// recheck looks once more, since syncing took time in which an editor may have saved. It spares most
+// such saves being displaced and put back.
 func (a *applier) recheck(ctx context.Context) error {
 	for _, c := range a.changes {
 		now, err := a.view.Disk().Lstat(c.Rel)
@@ -154,40 +164,69 @@ func (a *applier) recheck(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// swap clears away what goes, deepest first, then puts in place what comes, folders first.
+// swap clears away what goes, deepest first, then puts in place what comes, folders first. No step
+// overwrites: each takes a free name, or keeps what it displaces and checks it.
 func (a *applier) swap() error {
-	for _, c := range slices.Backward(a.changes) {
-		var err error
-		switch {
-		case c.Before.Kind == rawfs.Absent || a.replacesInPlace(c):
-		case c.Before.Kind == rawfs.Folder:
-			err = a.view.Writer.Remove(c.Rel)
-		default:
-			err = a.view.Writer.Rename(c.Rel, a.temporary(c.Rel, outgoing))
-		}
-		if err != nil {
-			return rawfs.Explain(c.Rel, err)
+	for i := range a.untouched {
+		a.untouched[i] = true
+	}
+	for i, c := range slices.Backward(a.changes) {
+		if c.Before.Kind != rawfs.Absent && !a.replacesInPlace(c) {
+			if err := a.step(i, a.takeOut); err != nil {
+				return err
+			}
 		}
 	}
-	for _, c := range a.changes {
-		var err error
-		switch {
-		case c.After.Kind == rawfs.Absent:
-		case c.After.Kind == rawfs.Folder:
-			err = a.create(c.Rel, c.After)
-		case c.IsMove():
-			err = a.moveIn(a.temporary(c.After.Origin, outgoing), c.Rel, c.After)
-		default:
-			err = a.view.Writer.Rename(a.temporary(c.Rel, incoming), c.Rel)
-		}
-		if err != nil {
-			return rawfs.Explain(c.Rel, err)
+	for i, c := range a.changes {
+		if c.After.Kind != rawfs.Absent {
+			if err := a.step(i, a.putIn); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// replacesInPlace reports whether one rename does the change, so that the name is never missing.
+// step acts on one path. A name that has gone or been taken means that someone else came first.
+func (a *applier) step(i int, act func(rawfs.Change) error) error {
+	c, untouched := a.changes[i], a.untouched[i]
+	a.untouched[i] = false
+	err := act(c)
+	if isOvertaken(err) {
+		err = rawfs.ChangedSince(c.Rel)
+	}
+	if fault.Is(err, fault.Stale) {
+		a.untouched[i] = untouched
+	}
+	if err != nil {
+		return rawfs.Explain(c.Rel, err)
+	}
+	return nil
+}
+
+func isOvertaken(err error) bool { return rawfs.IsGone(err) || errors.Is(err, fs.ErrExist) }
+
+func (a *applier) takeOut(c rawfs.Change) error {
+	if c.Before.Kind == rawfs.Folder {
+		return a.view.Writer.Remove(c.Rel)
+	}
+	return a.displace(c.Rel, a.temporary(c.Rel, outgoing), c.Before)
+}
+
+func (a *applier) putIn(c rawfs.Change) error {
+	switch slot := a.temporary(c.Rel, incoming); {
+	case c.After.Kind == rawfs.Folder:
+		return a.create(c.Rel, c.After, "")
+	case c.IsMove():
+		return a.moveIn(a.temporary(c.After.Origin, outgoing), c.Rel, c.After)
+	case a.replacesInPlace(c):
+		return a.replace(c, slot, a.temporary(c.Rel, outgoing))
+	default:
+		return a.view.Writer.RenameNoReplace(slot, c.Rel)
+	}
+}
+
+// replacesInPlace reports whether one exchange does the change, so that the name is never missing.
 func (a *applier) replacesInPlace(c rawfs.Change) bool {
 	return c.Before.InHand() && c.After.Kind == rawfs.Regular && !c.IsMove() && !a.moving[c.Rel]
 }
@@ -199,7 +238,7 @@ func (a *applier) moveIn(from, to string, s rawfs.State) error {
 			return err
 		}
 	}
-	return a.view.Writer.Rename(from, to)
+	return a.view.Writer.RenameNoReplace(from, to)
 }
 
 func (a *applier) chmod(rel string, mode fs.FileMode) error {
@@ -214,8 +253,9 @@ func unlessModeless(err error) error {
 	return err
 }
 
-// create makes a file, folder or link under a name that must be free.
-func (a *applier) create(rel string, s rawfs.State) error {
+// create makes a file, folder or link under a name that must be free. A file that is not Fresh
+// takes the extended attributes of the one at model.
+func (a *applier) create(rel string, s rawfs.State, model string) error {
 	return a.view.Writer.InFolder("create", rel, func(folder *os.Root, name string) error {
 		switch s.Kind {
 		case rawfs.Link:
@@ -236,19 +276,19 @@ func (a *applier) create(rel string, s rawfs.State) error {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(a.fill(file, s), file.Close())
+			return cmp.Or(a.fill(file, s, model), file.Close())
 		}
 	})
 }
 
-func (a *applier) fill(file *os.File, s rawfs.State) error {
+func (a *applier) fill(file *os.File, s rawfs.State, model string) error {
 	err := a.view.Writer.Step("write")
 	if err == nil {
 		err = a.view.CopyContent(file, s)
 	}
 	if err == nil && !s.Fresh {
 		_ = file.Chown(int(s.Info.UID), int(s.Info.GID)) // only root may keep another user's ownership
-		err = unlessModeless(file.Chmod(s.Info.Mode))
+		err = cmp.Or(a.view.Disk().CopyAttributes(file, model), unlessModeless(file.Chmod(s.Info.Mode)))
 	}
 	if err == nil {
 		err = a.view.Writer.Step("sync")

@@ -54,6 +54,7 @@ func (tx *Tx) Commit() (*Receipt, error) {
 		return receipt, nil // another writer made the same folders, or equal files were swapped
 	}
 	receipt.ID = journal.NewID()
+	receipt.countLinks(tx.base)
 	tx.heading.ID, tx.heading.Tool = receipt.ID, author.Tool
 	a := newApplier(tx.base, receipt.ID, changes)
 	record, err := a.begin(tx.ctx, tx.heading)

@@ -41,6 +41,8 @@ type FileChange struct {
 	Before, After []byte
 	// Lines counts the lines of a created or deleted file.
 	Lines int
+	// OtherLinks counts the hard links that keep the old content of a modified file.
+	OtherLinks int
 }
 
 // Preview is the receipt that Commit would give, without its ID.
@@ -76,4 +78,13 @@ func (tx *Tx) Preview() *Receipt {
 		receipt.Files = append(receipt.Files, file)
 	}
 	return receipt
+}
+
+// countLinks notes the hard links that the change is about to split.
+func (r *Receipt) countLinks(view rawfs.View) {
+	for i := range r.Files {
+		if file := &r.Files[i]; file.Action == Modified {
+			file.OtherLinks = max(view.Disk().HardLinks(file.Path)-1, 0)
+		}
+	}
 }

@@ -65,6 +65,9 @@ func resume(ctx context.Context, view rawfs.View, unfinished *journal.Intent) er
 		return err
 	}
 	left, err := a.rollback(record, found)
+	for _, where := range a.rescued {
+		log.Print(where)
+	}
 	if len(left) > 0 {
 		log.Printf("change %s was interrupted, and has been taken back but for what was changed since: %s", a.id, a.names(left))
 	} else if err == nil {

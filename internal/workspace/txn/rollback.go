@@ -1,8 +1,8 @@
 package txn
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -29,9 +29,12 @@ func (a *applier) survey(ctx context.Context) ([]progress, error) {
 	found := make([]progress, len(a.changes))
 	return found, parallel.Each(ctx, len(a.changes), func(i int) error {
 		c := a.changes[i]
+		if a.untouched[i] {
+			return nil
+		}
 		now, err := a.view.Look(ctx, c.Rel)
-		if fault.Is(err, fault.Denied) {
-			found[i] = foreign // it could be read when the change began
+		if fault.Is(err, fault.Denied) || fault.Is(err, fault.NotFound) || fault.Is(err, fault.Conflict) {
+			found[i] = foreign // it could be read when the change began, or is being replaced right now
 			return nil
 		}
 		before, after := now.SameContent(c.Before), now.SameContent(c.After)
@@ -46,7 +49,7 @@ func (a *applier) survey(ctx context.Context) ([]progress, error) {
 			found[i] = atBefore
 		case after:
 			found[i] = atAfter
-		case now.Kind == rawfs.Absent && !a.replacesInPlace(c):
+		case now.Kind == rawfs.Absent && (!a.replacesInPlace(c) || a.exists(a.temporary(c.Rel, outgoing))):
 			found[i] = vacant
 		default:
 			found[i] = foreign
@@ -60,10 +63,15 @@ func (a *applier) exists(rel string) bool {
 	return err == nil
 }
 
-// isWhole reports whether every rename was made, whatever was edited after.
+// isWhole reports whether every rename was made and displaced no save, whatever was edited after.
 func (a *applier) isWhole(found []progress) bool {
 	for i, c := range a.changes {
-		waiting := a.exists(a.temporary(c.Rel, incoming)) || a.moving[c.Rel] && a.exists(a.temporary(c.Rel, outgoing))
+		waiting := a.moving[c.Rel] && a.exists(a.temporary(c.Rel, outgoing))
+		for _, r := range []role{incoming, outgoing} {
+			held := a.look(a.temporary(c.Rel, r))
+			replaced := held.SameContent(c.Before) && (r == outgoing || a.replacesInPlace(c))
+			waiting = waiting || held.Kind != rawfs.Absent && !replaced
+		}
 		if waiting || found[i] == atBefore || found[i] == vacant {
 			return false
 		}
@@ -78,13 +86,20 @@ func (a *applier) fail(ctx context.Context, record intent, failure error) error 
 	if err == nil {
 		left, err = a.rollback(record, found)
 	}
-	switch message := fault.From(failure).Message; {
+	message := strings.Join(append([]string{fault.From(failure).Message}, a.rescued...), "; ")
+	code := fault.Conflict
+	if fault.Is(failure, fault.Stale) {
+		code = fault.Stale
+	}
+	switch {
 	case err != nil:
 		return fault.New(fault.Unavailable, "%s; taking the change back failed too: %s", message, fault.From(err).Message).
 			WithHint("the change is half made; once the cause is mended, the next change or start takes it back, so leave the files named %s* alone", policy.TemporaryPrefix)
 	case len(left) > 0:
-		return fault.New(fault.Conflict, "%s; the change was taken back but for what someone else has changed: %s", message, a.names(left)).
+		return fault.New(code, "%s; the change was taken back but for what someone else has changed: %s", message, a.names(left)).
 			WithHint("read those files again")
+	case len(a.rescued) > 0:
+		return fault.New(code, "%s", message).WithHint("read the file again, and tell the user of the version that was kept")
 	}
 	return failure
 }
@@ -113,14 +128,17 @@ func (a *applier) rollback(record intent, found []progress) (left []int, err err
 	}
 	waiting := a.movedFiles()
 	for i, c := range a.changes {
-		if c.Before.Kind != rawfs.Absent && (found[i] == atAfter || found[i] == vacant) {
-			if err := a.reinstate(c, waiting); rawfs.IsGone(err) || errors.Is(err, fs.ErrExist) {
-				found[i] = foreign // someone has taken its folder, or the moved file, away
-			} else if err != nil {
-				return nil, rawfs.Explain(c.Rel, err)
-			}
+		saved, err := a.returnSave(c)
+		if err == nil && !saved && c.Before.Kind != rawfs.Absent && (found[i] == atAfter || found[i] == vacant) {
+			err = a.reinstate(c, found[i], waiting)
 		}
-		if found[i] == foreign {
+		switch {
+		case saved && err == nil, isOvertaken(err), fault.Is(err, fault.Stale):
+			found[i] = foreign // someone has saved it, or taken its folder or the moved file away
+		case err != nil:
+			return nil, rawfs.Explain(c.Rel, err)
+		}
+		if found[i] == foreign && !a.untouched[i] {
 			left = append(left, i)
 		}
 	}
@@ -138,29 +156,42 @@ func (a *applier) rollback(record intent, found []progress) (left []int, err err
 // withdraw removes what the change brought, deepest first, which also frees room on a full disk.
 func (a *applier) withdraw(found []progress) error {
 	for i, c := range slices.Backward(a.changes) {
-		var err error
-		switch {
-		case found[i] != atAfter || c.After.Kind == rawfs.Absent || a.replacesInPlace(c):
-		case c.IsMove():
-			err = a.view.Writer.Rename(c.Rel, a.temporary(c.Rel, incoming))
-		case c.After.Kind == rawfs.Folder && !a.isEmptyFolder(c.Rel):
+		err := a.withdrawOne(c, found[i] == atAfter && !a.replacesInPlace(c))
+		if isOvertaken(err) || fault.Is(err, fault.Stale) {
 			found[i] = foreign
-		default:
-			err = a.view.Writer.Remove(c.Rel)
-		}
-		if unused := a.temporary(c.Rel, incoming); err == nil && !c.IsMove() && a.exists(unused) {
-			err = a.view.Writer.Remove(unused)
-		}
-		if err != nil {
+		} else if err != nil {
 			return rawfs.Explain(c.Rel, err)
 		}
 	}
 	return nil
 }
 
-func (a *applier) isEmptyFolder(rel string) bool {
-	entries, err := a.view.List(rel)
-	return err == nil && len(entries) == 0
+func (a *applier) withdrawOne(c rawfs.Change, placed bool) error {
+	if c.After.Kind == rawfs.Folder && placed {
+		return a.view.Writer.Remove(c.Rel) // which fails if someone has put a file in it
+	}
+	if !c.After.IsEntry() {
+		return nil
+	}
+	slot := a.temporary(c.Rel, incoming)
+	held := a.look(slot)
+	if isSave(c, held) && !a.replacesInPlace(c) && !placed {
+		// An earlier rollback died with it in hand. It must be back before its folder is removed.
+		return cmp.Or(a.view.Writer.RenameNoReplace(slot, c.Rel), rawfs.ChangedSince(c.Rel))
+	}
+	if placed {
+		if err := a.dispose(c, slot); err != nil {
+			return err
+		}
+		if err := a.displace(c.Rel, slot, c.After); err != nil {
+			return err
+		}
+		held = c.After
+	}
+	if c.IsMove() || !held.SameContent(c.After) || a.replacesInPlace(c) && held.SameContent(c.Before) {
+		return nil
+	}
+	return a.view.Writer.Remove(slot)
 }
 
 // movedFiles gives the temporary names of the files that are between two paths. They go by content,
@@ -172,7 +203,7 @@ func (a *applier) movedFiles() map[text.Hash][]string {
 			continue
 		}
 		for _, name := range []string{a.temporary(c.After.Origin, outgoing), a.temporary(c.Rel, incoming)} {
-			if a.exists(name) {
+			if a.look(name).SameContent(c.After) {
 				waiting[c.After.Hash] = append(waiting[c.After.Hash], name)
 			}
 		}
@@ -181,11 +212,10 @@ func (a *applier) movedFiles() map[text.Hash][]string {
 }
 
 // reinstate puts back what a path held: the very file if it is still there, or else a copy.
-func (a *applier) reinstate(c rawfs.Change, waiting map[text.Hash][]string) error {
-	aside, names := a.temporary(c.Rel, outgoing), waiting[c.Before.Hash]
-	switch {
+func (a *applier) reinstate(c rawfs.Change, at progress, waiting map[text.Hash][]string) error {
+	switch names := waiting[c.Before.Hash]; {
 	case c.Before.Kind == rawfs.Folder:
-		return a.create(c.Rel, c.Before)
+		return a.create(c.Rel, c.Before, "")
 	case a.moving[c.Rel] && len(names) == 0:
 		return fs.ErrNotExist
 	case a.moving[c.Rel]:
@@ -194,33 +224,59 @@ func (a *applier) reinstate(c rawfs.Change, waiting map[text.Hash][]string) erro
 			waiting[c.Before.Hash] = names[1:]
 		}
 		return err
-	case a.exists(aside):
-		return a.view.Writer.Rename(aside, c.Rel)
 	}
+	source, spare := a.temporary(c.Rel, outgoing), a.temporary(c.Rel, incoming)
+	if a.replacesInPlace(c) && !isOriginal(c, a.look(source)) {
+		source, spare = spare, source
+	}
+	if !isOriginal(c, a.look(source)) {
+		if err := a.copyOriginal(c, source); err != nil {
+			return err
+		}
+	}
+	if at == vacant || !a.replacesInPlace(c) {
+		return a.view.Writer.RenameNoReplace(source, c.Rel)
+	}
+	if err := a.dispose(c, spare); err != nil {
+		return err
+	}
+	return a.replace(rawfs.Change{Rel: c.Rel, Before: c.After, After: c.Before}, source, spare)
+}
+
+// isOriginal reports whether a state is what the path held. Only the mode tells, if nothing else changes.
+func isOriginal(c rawfs.Change, s rawfs.State) bool {
+	return s.SameContent(c.Before) && (!s.SameContent(c.After) || s.Kind != rawfs.Regular || s.Info.Mode == c.Before.Info.Mode)
+}
+
+// copyOriginal makes what a path held anew. The copy takes its name only once it is whole, since a
+// part of it would pass for someone's save.
+func (a *applier) copyOriginal(c rawfs.Change, name string) error {
 	copied := a.temporary(c.Rel, returning)
 	if err := a.view.Writer.Remove(copied); err != nil && !rawfs.IsGone(err) {
 		return err
 	}
-	if err := a.create(copied, c.Before); err != nil {
+	if err := a.create(copied, c.Before, c.Rel); err != nil {
 		return err
 	}
-	return a.view.Writer.Rename(copied, c.Rel)
+	return a.view.Writer.Rename(copied, name)
 }
 
 // clearUp removes the temporary files. A moved file whose old name has been taken is in no record,
-// so it is given a name of its own beside that one.
+// so it is rescued, as is a save that cannot have its name back.
 func (a *applier) clearUp(waiting map[text.Hash][]string, left []int) error {
 	for _, i := range left {
 		c := a.changes[i]
 		if names := waiting[c.Before.Hash]; a.moving[c.Rel] && len(names) > 0 {
 			waiting[c.Before.Hash] = names[1:]
-			rescued := strings.Replace(a.temporary(c.Rel, outgoing), policy.TemporaryPrefix+a.id, rescuedPrefix+a.id, 1)
-			if err := a.view.Writer.Rename(names[0], rescued); err != nil {
+			if err := a.rescue(c, names[0]); err != nil {
 				return rawfs.Explain(c.Rel, err)
 			}
 		}
 	}
-	return a.removeTemporaries(incoming, outgoing, returning)
+	for _, c := range a.changes {
+		if err := cmp.Or(a.dispose(c, a.temporary(c.Rel, incoming)), a.dispose(c, a.temporary(c.Rel, outgoing))); err != nil {
+			return rawfs.Explain(c.Rel, err)
+		}
+	}
+	return a.removeTemporaries(returning)
 }
-
-const rescuedPrefix = "paddock-rescued-"

@@ -2,19 +2,61 @@ package disk
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
 )
 
 func addSystemInfo(*Info, fs.FileInfo) {}
 
 // Rename moves an entry, replacing a file that is there.
 func (r *Root) Rename(from, to string) error {
-	// Both folders stay open, and so were no links a moment before the rename.
+	return r.between(from, to, func() error { return r.top.Rename(from, to) })
+}
+
+// Link gives a file a second name, which must be free.
+func (r *Root) Link(from, to string) error {
+	return r.between(from, to, func() error { return r.top.Link(from, to) })
+}
+
+// RenameNoReplace moves an entry to a name that must be free.
+func (r *Root) RenameNoReplace(from, to string) error {
+	return r.between(from, to, func() error { return windows.MoveFileEx(r.wide(from), r.wide(to), 0) })
+}
+
+var replaceFile = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReplaceFileW")
+
+// Exchange swaps two files by way of a spare name beside from. ReplaceFile also passes on the old
+// file's ACL and named streams. If it refuses, and has moved nothing, the error is errors.ErrUnsupported.
+func (r *Root) Exchange(from, to, spare string) error {
+	return r.between(from, to, func() error {
+		for _, rel := range []string{from, to} {
+			if info, err := r.Lstat(rel); err != nil {
+				return err
+			} else if !info.Mode.IsRegular() {
+				return errors.ErrUnsupported
+			}
+		}
+		done, _, failure := replaceFile.Call(uintptr(unsafe.Pointer(r.wide(to))), uintptr(unsafe.Pointer(r.wide(from))), uintptr(unsafe.Pointer(r.wide(spare))), 0, 0, 0)
+		if done != 0 {
+			return r.top.Rename(spare, from)
+		}
+		if _, err := r.Lstat(spare); err != nil {
+			return errors.ErrUnsupported
+		}
+		return failure
+	})
+}
+
+// between keeps both folders open during a call, so they were no links a moment before it.
+func (r *Root) between(from, to string, call func() error) error {
 	for _, rel := range []string{from, to} {
 		folder, err := r.Folder(path.Dir(rel))
 		if err != nil {
@@ -22,7 +64,32 @@ func (r *Root) Rename(from, to string) error {
 		}
 		defer folder.Close()
 	}
-	return r.top.Rename(from, to)
+	return call()
+}
+
+func (r *Root) wide(rel string) *uint16 {
+	name, _ := windows.UTF16PtrFromString(filepath.Join(r.top.Name(), filepath.FromSlash(rel))) // no path holds a NUL
+	return name
+}
+
+// HasWriter is false: Windows itself refuses to rename a file that a writer has open, unless the writer allows it.
+func (r *Root) HasWriter(string) bool { return false }
+
+// CopyAttributes does nothing, as Exchange passes them on.
+func (r *Root) CopyAttributes(*os.File, string) error { return nil }
+
+// HardLinks counts a file's names, or gives 0 if it cannot.
+func (r *Root) HardLinks(rel string) int {
+	file, _, err := r.Open(rel)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	var info windows.ByHandleFileInformation
+	if windows.GetFileInformationByHandle(windows.Handle(file.Fd()), &info) != nil {
+		return 0
+	}
+	return int(info.NumberOfLinks)
 }
 
 // SyncFolder does nothing: NTFS journals changes to folders, and has no call to flush one.

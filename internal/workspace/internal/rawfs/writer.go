@@ -1,6 +1,8 @@
 package rawfs
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 
@@ -15,6 +17,8 @@ type Writer struct {
 	Journal *journal.Store
 	// Inject, if set, is asked before each step that writes, and fails it by returning an error.
 	Inject func(step string) error
+	// PlainRenames makes the writer act as on a file system whose rename takes no flags.
+	PlainRenames bool
 
 	root *Root
 }
@@ -42,6 +46,49 @@ func (w *Writer) Rename(from, to string) error {
 		return err
 	}
 	return w.root.Disk().Rename(from, to)
+}
+
+// RenameNoReplace moves an entry to a name that must be free, or fails with fs.ErrExist. If it is cut
+// short, the entry may have both names.
+func (w *Writer) RenameNoReplace(from, to string) error {
+	if err := w.Step("rename"); err != nil {
+		return err
+	}
+	root := w.root.Disk()
+	if !w.PlainRenames {
+		if err := root.RenameNoReplace(from, to); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	if root.Link(from, to) == nil {
+		return w.Remove(from)
+	}
+	// The name is taken, or there are no hard links either, and looking first is all that is left.
+	if _, err := root.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	return root.Rename(from, to)
+}
+
+// Exchange swaps two entries. Where the file system cannot, what is at to goes by way of the spare
+// name, and stays there if a step fails: with fs.ErrExist, if someone takes to while it is free.
+func (w *Writer) Exchange(from, to, spare string) error {
+	if err := w.Step("rename"); err != nil {
+		return err
+	}
+	root := w.root.Disk()
+	if !w.PlainRenames {
+		if err := root.Exchange(from, to, spare); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	if err := root.Rename(to, spare); err != nil {
+		return err
+	}
+	if err := w.RenameNoReplace(from, to); err != nil {
+		return err
+	}
+	return w.Rename(spare, from)
 }
 
 // InFolder takes one step on an entry, by its single name in the folder that holds it.
