@@ -28,7 +28,7 @@ func openToServe(s settings, root string) (*app, error) {
 	// If the lock is not free by then, a running process holds it, and its change is still in progress.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	if _, err := txn.Journal(ctx, a.workspace); err != nil && !fault.Is(err, fault.Timeout) {
+	if _, err := txn.Journal(ctx, a.roots.current.workspace); err != nil && !fault.Is(err, fault.Timeout) {
 		log.Print("warning: no change can be made: ", fault.From(err).Message)
 	}
 	return a, nil

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"paddock/internal/config"
 	"paddock/internal/policy"
@@ -19,10 +20,11 @@ import (
 
 // app is everything that a grant builds.
 type app struct {
-	settings  settings
-	workspace *workspace.Workspace // nil with no root
-	registry  *registry.Registry
-	closers   []func()
+	settings settings
+	// registry is the first generation's, which hands each call to the current one.
+	registry *registry.Registry
+	roots    *generations
+	closers  []func()
 }
 
 // start builds the app that a command line grants.
@@ -53,16 +55,33 @@ func open(s settings, root string) (_ *app, err error) {
 			a.close()
 		}
 	}()
-	options := registry.Options{Trusted: s.trusted(), Disabled: s.DisableTools, Confirm: s.ConfirmTools, Budget: s.MaxOutput, LogCommands: s.LogCommands}
-	options.Audit = s.audit
 	if s.audit == nil && s.AuditLog != "" {
 		file, err := openAuditLog(s.AuditLog)
 		if err != nil {
 			return nil, fmt.Errorf("cannot open the audit log: %w", err)
 		}
-		options.Audit = file
+		s.audit = file
 		a.closers = append(a.closers, func() { _ = file.Close() }) // the registry reports a failed write
 	}
+	a.roots = &generations{settings: s, root: root, turn: make(chan struct{}, 1)}
+	a.roots.current, err = a.roots.open()
+	if err != nil {
+		return nil, err
+	}
+	a.registry, a.closers = a.roots.current.registry, append(a.closers, a.roots.close)
+	return a, nil
+}
+
+// open builds all that depends on the folder which is now at the root.
+func (all *generations) open() (_ *generation, err error) {
+	s, root, g := all.settings, all.root, &generation{}
+	defer func() {
+		if err != nil {
+			closeAll(g.closers)
+		}
+	}()
+	options := registry.Options{Trusted: s.trusted(), Disabled: s.DisableTools, Confirm: s.ConfirmTools, Budget: s.MaxOutput, LogCommands: s.LogCommands}
+	options.Audit = s.audit
 	if root != "" {
 		ws, err := workspace.Open(workspace.Options{
 			Root: root, Writable: s.trusted(), Deny: s.Paths.Deny, Allow: s.Paths.Allow,
@@ -72,9 +91,9 @@ func open(s settings, root string) (_ *app, err error) {
 		if err != nil {
 			return nil, err
 		}
-		a.workspace = ws
-		options.Workspace, root = ws, ws.Root()
-		a.closers = append(a.closers, func() { _ = ws.Close() }) // every write is synced when it commits
+		g.workspace = ws
+		options.Workspace, options.Current, root = ws, all.acquire, ws.Root()
+		g.closers = append(g.closers, func() { _ = ws.Close() }) // every write is synced when it commits
 	}
 	engines := tools.Options{
 		Root: root, Workspace: options.Workspace, Trusted: s.trusted(), LSP: s.LSP, Served: s.served,
@@ -83,11 +102,11 @@ func open(s settings, root string) (_ *app, err error) {
 	if s.Index.MaxMemoryMB != nil {
 		engines.IndexBytes = new(*s.Index.MaxMemoryMB << 20)
 	}
-	options.Hooks = a.hooks(root)
+	options.Hooks = g.hooks(s, root)
 	catalogue := tools.New(engines)
-	a.closers = append(a.closers, catalogue.Close)
-	a.registry, err = registry.Open(catalogue.Tools, options)
-	return a, err
+	g.closers = append(g.closers, catalogue.Close)
+	g.registry, err = registry.Open(catalogue.Tools, options)
+	return g, err
 }
 
 // privatePaths are Paddock's own files, which tools may not even read.
@@ -95,12 +114,18 @@ func privatePaths(s settings) []policy.NamedPath {
 	return withPath([]policy.NamedPath{{Path: s.StateDir, Name: "Paddock's state folder"}, {Path: s.AuditLog, Name: "the audit log"}})
 }
 
+// startedAs is worked out once, as the working folder may be deleted with the root.
+var startedAs = sync.OnceValue(func() string {
+	path, _ := filepath.Abs(os.Args[0]) // "" with no working folder
+	return path
+})
+
 // protectedPaths decide what runs at the next start, so a write to one would be a way out.
 func protectedPaths(s settings, root string) []policy.NamedPath {
 	executable, _ := os.Executable() // "" where the system will not say
 	paths := []policy.NamedPath{{Path: s.configFile, Name: "the config in use"}, {Path: executable, Name: "Paddock's executable"}}
 	if strings.ContainsAny(os.Args[0], `/\`) { // the host may start it through a link
-		paths = append(paths, policy.NamedPath{Path: os.Args[0], Name: "Paddock's executable"})
+		paths = append(paths, policy.NamedPath{Path: startedAs(), Name: "Paddock's executable"})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.LSP)) {
 		for _, word := range s.LSP[name].Command {
@@ -136,8 +161,10 @@ func openAuditLog(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-func (a *app) close() {
-	for _, closer := range slices.Backward(a.closers) {
+func (a *app) close() { closeAll(a.closers) }
+
+func closeAll(closers []func()) {
+	for _, closer := range slices.Backward(closers) {
 		closer()
 	}
 }

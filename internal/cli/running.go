@@ -31,13 +31,12 @@ func (s settings) checkHooks() error {
 	return nil
 }
 
-func (a *app) hooks(root string) registry.Hooks {
-	s := a.settings
+func (g *generation) hooks(s settings, root string) registry.Hooks {
 	if len(s.Hooks) == 0 {
 		return registry.Hooks{}
 	}
 	launcher := proc.NewLauncher()
-	a.closers = append(a.closers, launcher.Close)
+	g.closers = append(g.closers, launcher.Close)
 	finder := proc.NewFinder(root, os.Getenv, s.served...).WithoutShims()
 	hooks := registry.Hooks{Launcher: launcher, Finder: finder, Dir: filepath.Dir(s.configFile), Env: s.Sandbox.Env}
 	for _, hook := range s.Hooks {

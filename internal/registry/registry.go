@@ -40,6 +40,9 @@ type Options struct {
 	// LogCommands adds scripts and command lines to those lines.
 	LogCommands bool
 	Hooks       Hooks
+	// Current, if set, gives the registry that serves a call: this one, or its successor once the
+	// workspace's folder has been replaced. The call ends with release.
+	Current func(ctx context.Context) (current *Registry, release func(), err error)
 }
 
 // Registry holds the catalogue and dispatches calls. It is safe for concurrent use.
@@ -131,6 +134,21 @@ type Request struct {
 
 // Call runs one tool. Every failure, a panic included, comes back inside the Reply.
 func (r *Registry) Call(ctx context.Context, request Request) Reply {
+	if r.options.Current == nil {
+		return r.serve(ctx, request)
+	}
+	started := time.Now()
+	current, release, err := r.options.Current(ctx)
+	if err != nil {
+		reply := failure(err)
+		r.audit.record(request.Tool, &Call{Session: cmp.Or(request.Session, NewSession())}, started, reply)
+		return reply
+	}
+	defer release()
+	return current.serve(ctx, request)
+}
+
+func (r *Registry) serve(ctx context.Context, request Request) Reply {
 	ctx, cancel := r.bound(ctx, request)
 	defer cancel()
 	call := &Call{Workspace: r.options.Workspace, Session: request.Session, registry: r}

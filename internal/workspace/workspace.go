@@ -116,6 +116,9 @@ func (w *Workspace) Close() error {
 // Root is the root's absolute path, with links resolved.
 func (w *Workspace) Root() string { return w.view().Dir }
 
+// CheckInPlace fails once the folder at Root has been deleted or replaced. It costs one stat.
+func (w *Workspace) CheckInPlace() error { return w.view().CheckInPlace() }
+
 // Writable reports whether changes are granted.
 func (w *Workspace) Writable() bool { return w.view().Writer != nil }
 

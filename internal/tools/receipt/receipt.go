@@ -36,7 +36,7 @@ type File struct {
 	Hash    string `json:"hash,omitempty"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
-	// Warning names a syntax error that the change brought.
+	// Warning names a syntax error that the change brought, or a hard link that it split.
 	Warning string `json:"warning,omitempty"`
 	// Diff is given in a dry run.
 	Diff string `json:"diff,omitempty"`
@@ -136,6 +136,10 @@ func describeFile(change txn.FileChange, dryRun bool) File {
 			file.Diff = strings.ToValidUTF8(string(diff), "\uFFFD")
 		}
 	default:
+	}
+	if change.OtherLinks > 0 {
+		split := "this write split a hard link: the old content stays under " + text.Count(change.OtherLinks, "other name")
+		file.Warning = strings.TrimPrefix(file.Warning+"; "+split, "; ")
 	}
 	return file
 }

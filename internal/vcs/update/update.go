@@ -4,6 +4,7 @@
 package update
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -110,7 +111,8 @@ func (r *Runner) do(ctx context.Context, ws *workspace.Workspace, request Reques
 			if err != nil || planned.finish == nil {
 				return err
 			}
-			if err := ctx.Err(); err != nil {
+			// git goes by path, so a plan for a folder that has been replaced since would hit the new one.
+			if err := cmp.Or(ctx.Err(), ws.CheckInPlace()); err != nil {
 				return err
 			}
 			return planned.finish(u)

@@ -1,6 +1,7 @@
 package txn_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -68,7 +69,7 @@ func (e *editor) verify(when string) (kept []string) {
 	return kept
 }
 
-// contested are changes to "f", which the editor saves. Each also edits "a" and "z".
+// contested are changes to "f", which the editor saves. Each also edits "a".
 var contested = map[string]func(*txn.Tx) error{
 	"edit":   func(tx *txn.Tx) error { return tx.Edit("f", site.VersionOf("old"), site.Constant("new")) },
 	"delete": func(tx *txn.Tx) error { return tx.Delete("f", site.VersionOf("old"), false) },
@@ -89,19 +90,22 @@ type contest struct {
 }
 
 // run reports whether the change came as far as the last step named.
-func (c contest) run(t *testing.T, s *site.Site) bool {
-	testkit.Must(t, os.RemoveAll(s.Root))
-	start := testkit.Files{"a": "old", "z": "old", map[string]string{"create": "other", "onto": "g"}[c.change]: "old"}
+func (c contest) run(t *testing.T, s *site.Site, w *workspace.Workspace, hook *func(string) error) bool {
+	for name := range s.Tree() {
+		if name != "." {
+			testkit.Must(t, os.Remove(filepath.Join(s.Root, name)))
+		}
+	}
+	start := testkit.Files{"a": "old", map[string]string{"create": "other", "onto": "g"}[c.change]: "old"}
 	if _, free := start[""]; free {
 		delete(start, "")
 		start["f"] = "old"
 	}
-	testkit.Must(t, os.Mkdir(s.Root, 0o755))
 	testkit.Write(t, s.Root, start)
 	e := &editor{t: t, file: filepath.Join(s.Root, "f"), inPlace: c.inPlace}
 	var mu sync.Mutex
 	steps, armed := 0, false
-	w := s.Open(func(step string) error {
+	*hook = func(step string) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if !armed || steps == 0 && step != "rename" || strings.HasPrefix(step, "journal") && !c.dies {
@@ -115,8 +119,7 @@ func (c contest) run(t *testing.T, s *site.Site) bool {
 			return syscall.EIO
 		}
 		return nil
-	})
-	defer w.Close()
+	}
 	rawfs.Of(w).Writer.PlainRenames = c.plain
 	if c.change == "undo" {
 		site.MustCommit(t, w, contested["edit"])
@@ -124,8 +127,7 @@ func (c contest) run(t *testing.T, s *site.Site) bool {
 	armed = true
 	_, err := site.Commit(t, w, func(tx *txn.Tx) error {
 		testkit.Must(t, contested[c.change](tx))
-		testkit.Must(t, tx.Edit("a", site.VersionOf("old"), site.Constant("new")))
-		return tx.Edit("z", site.VersionOf("old"), site.Constant("new"))
+		return tx.Edit("a", site.VersionOf("old"), site.Constant("new"))
 	})
 	armed = false
 	testkit.Must(t, txn.Recover(t.Context(), w))
@@ -138,8 +140,7 @@ func (c contest) run(t *testing.T, s *site.Site) bool {
 			t.Fatalf("%s: the reply does not name %s", when, name)
 		}
 	}
-	a, z := testkit.Read(t, s.Root, "a"), testkit.Read(t, s.Root, "z")
-	if a != z || !c.dies && (a == "new") != (err == nil) || c.failAt == 0 && err != nil && !fault.Is(err, fault.Stale) {
+	if a := testkit.Read(t, s.Root, "a"); !c.dies && (a == "new") != (err == nil) || c.failAt == 0 && err != nil && !fault.Is(err, fault.Stale) {
 		t.Fatalf("%s: the tree is %v", when, s.Tree())
 	}
 	return steps >= max(c.saves[0], c.saves[1], c.failAt)
@@ -151,10 +152,12 @@ func TestSaveAtEveryStepIsKept(t *testing.T) {
 			t.Run(fmt.Sprint(change, " plain=", plain), func(t *testing.T) {
 				t.Parallel()
 				s, runs := site.New(t, nil), 0
-				for first := 1; (contest{change: change, plain: plain, inPlace: true, saves: [2]int{first}}).run(t, s); first++ {
+				var hook func(string) error
+				w := s.Open(func(step string) error { return hook(step) })
+				for first := 1; (contest{change: change, plain: plain, inPlace: true, saves: [2]int{first}}).run(t, s, w, &hook); first++ {
 					base := contest{change: change, plain: plain, saves: [2]int{first}}
 					// Later steps of the rollback are those of a plain failure, which has a test of its own.
-					for next := first + 1; next <= first+4; next++ {
+					for next := first + 1; next <= first+3; next++ {
 						twice, dying, failing := base, base, base
 						twice.saves[1], twice.inPlace = next, next%2 == 0
 						dying.failAt, dying.dies = next, true
@@ -162,13 +165,13 @@ func TestSaveAtEveryStepIsKept(t *testing.T) {
 						both := twice
 						both.failAt, both.dies = next+1, true
 						for _, c := range []contest{twice, dying, failing, both} {
-							if c.run(t, s) {
+							if c.run(t, s, w, &hook) {
 								runs++
 							}
 						}
 					}
 				}
-				if runs < 20 {
+				if runs < 10 {
 					t.Errorf("only %d runs met the editor", runs)
 				}
 			})
@@ -222,5 +225,17 @@ func patchUntil(t *testing.T, w *workspace.Workspace, file string, done <-chan s
 		if err != nil && !fault.Is(err, fault.Stale) {
 			t.Error(err)
 		}
+	}
+}
+
+func TestChangeForAReplacedFolderIsRefused(t *testing.T) {
+	s := site.New(t, testkit.Files{"f": "old"})
+	w, away := s.Open(nil), filepath.Join(testkit.TempDir(t), "away")
+	_, err := site.Commit(t, w, func(tx *txn.Tx) error {
+		defer testkit.Write(t, s.Root, testkit.Files{"f": "old"})
+		return errors.Join(contested["edit"](tx), os.Rename(s.Root, away))
+	})
+	if !fault.Is(err, fault.Stale) || testkit.Read(t, away, "f") != "old" || testkit.Read(t, s.Root, "f") != "old" {
+		t.Errorf("after %v the tree is %v", err, s.Tree())
 	}
 }

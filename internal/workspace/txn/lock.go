@@ -20,7 +20,12 @@ func lock(ctx context.Context, view rawfs.View) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := recoverLocked(ctx, view); err != nil {
+	// The lock and the journal go by path, and so would be those of the folder that took this one's place.
+	err = view.CheckInPlace()
+	if err == nil {
+		err = recoverLocked(ctx, view)
+	}
+	if err != nil {
 		unlock()
 		return nil, err
 	}
@@ -55,6 +60,21 @@ func takeTurn(ctx context.Context, view rawfs.View) (unlock func(), err error) {
 		_ = lock.Unlock() // closing the descriptor releases it in any case
 		<-view.Writer.Turn
 	}, nil
+}
+
+// Drain waits for the change that is under way in a workspace whose folder has been replaced. None can follow it.
+func Drain(ctx context.Context, ws *workspace.Workspace) error {
+	writer := rawfs.Of(ws).Writer
+	if writer == nil {
+		return nil
+	}
+	select {
+	case writer.Turn <- struct{}{}:
+		<-writer.Turn
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Exclusively runs work while no other writer can change the checkout. It is for the git program,

@@ -50,6 +50,9 @@ type Entry struct {
 	Type fs.FileMode
 }
 
+// Stat describes the root itself, wherever it is by now.
+func (r *Root) Stat() (fs.FileInfo, error) { return r.top.Stat(".") }
+
 // Lstat describes a path without following any link.
 func (r *Root) Lstat(rel string) (Info, error) {
 	dir, err := r.OpenDir(path.Dir(rel))

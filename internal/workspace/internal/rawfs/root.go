@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/workspace/gitdir"
 	"paddock/internal/workspace/internal/disk"
@@ -32,6 +33,8 @@ type Root struct {
 	disk  *disk.Root
 	repo  atomic.Pointer[gitdir.Repo]
 	hold  repositoryHold
+	// replaced is set for good, even if the folder comes back: another Root may serve it by then.
+	replaced atomic.Bool
 }
 
 // OpenRoot opens a folder. It reads nothing in it.
@@ -42,12 +45,23 @@ func OpenRoot(dir string) (_ *Root, err error) {
 		r.Dir, err = filepath.EvalSymlinks(r.given)
 	}
 	if err == nil {
-		r.info, err = os.Stat(r.Dir)
-	}
-	if err == nil {
 		r.disk, err = disk.OpenRoot(r.Dir)
 	}
+	if err == nil {
+		r.info, err = r.disk.Stat()
+	}
 	return r, err
+}
+
+// CheckInPlace fails once Dir no longer names the open folder. While that is open, no other can take its inode.
+func (r *Root) CheckInPlace() error {
+	if now, err := os.Lstat(r.Dir); err != nil || !os.SameFile(now, r.info) {
+		r.replaced.Store(true)
+	}
+	if r.replaced.Load() {
+		return fault.New(fault.Stale, "the workspace folder was deleted or replaced during this call").WithHint("call again")
+	}
+	return nil
 }
 
 // Disk is the open folder.
