@@ -32,6 +32,11 @@ type walker struct {
 	visits  map[plumbing.Hash]*visit
 	pending queue[*visit]
 	met     map[plumbing.Hash]colour
+	// last is the latest answer of entryOf. A parent is usually the next commit to be simplified.
+	last struct {
+		commit *store.Node
+		entry  entry
+	}
 	// shallow is set once the walk has passed an edge of a shallow clone.
 	shallow bool
 }
@@ -182,7 +187,7 @@ func (w *walker) enqueueExcluded(id plumbing.Hash) error {
 // simplify decides whether a commit is dull, and which parents to follow. If one parent already had
 // the path as it is, the other sides of a merge cannot explain it and are dropped.
 func (w *walker) simplify(commit *visit) ([]plumbing.Hash, error) {
-	own, err := w.entryAt(commit.Tree, w.path)
+	own, err := w.entryOf(commit.Node)
 	if err != nil || len(commit.Parents) == 0 {
 		commit.dull = own == entry{}
 		return nil, err
@@ -193,7 +198,7 @@ func (w *walker) simplify(commit *visit) ([]plumbing.Hash, error) {
 		if err != nil {
 			return nil, err
 		}
-		theirs, err := w.entryAt(parent.Tree, w.path)
+		theirs, err := w.entryOf(parent)
 		if err != nil {
 			return nil, err
 		}
@@ -205,4 +210,16 @@ func (w *walker) simplify(commit *visit) ([]plumbing.Hash, error) {
 		}
 	}
 	return commit.Parents, nil
+}
+
+// entryOf gives what a commit has at the walk's path.
+func (w *walker) entryOf(commit *store.Node) (entry, error) {
+	if w.last.commit != commit {
+		found, err := w.entryAt(commit.Tree, w.path)
+		if err != nil {
+			return entry{}, err
+		}
+		w.last.commit, w.last.entry = commit, found
+	}
+	return w.last.entry, nil
 }

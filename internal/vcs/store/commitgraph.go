@@ -47,6 +47,11 @@ type graph struct {
 	untilLoad int64
 	index     commitgraph.Index // nil until loaded, and if it cannot be used
 	readsLeft int
+	// recent is indexed by an ID's first byte. A commit is looked up as a parent, and soon again itself.
+	recent [256]struct {
+		id     plumbing.Hash
+		commit *commitgraph.CommitData
+	}
 }
 
 // findGraph returns the graph that git would use, or nil. It keeps old if the files are unchanged.
@@ -183,12 +188,20 @@ func (g *graph) node(id plumbing.Hash) (*Node, error) {
 }
 
 func (g *graph) lookup(id plumbing.Hash) (*commitgraph.CommitData, error) {
+	slot := &g.recent[id[0]]
+	if slot.commit != nil && slot.id == id {
+		return slot.commit, nil
+	}
 	g.readsLeft = maxGraphReads
 	position, err := g.index.GetIndexByHash(id)
 	if err != nil {
 		return nil, err
 	}
-	return g.index.GetCommitDataByIndex(position)
+	commit, err := g.index.GetCommitDataByIndex(position)
+	if err == nil {
+		slot.id, slot.commit = id, commit
+	}
+	return commit, err
 }
 
 // parentsAreOlder checks that generation numbers fall along each edge, so that a forged graph cannot

@@ -56,7 +56,7 @@ func (p *pack) key(offset int64) uint64 { return p.serial<<40 ^ uint64(offset) }
 
 // entryAt reads an entry's header. It also returns the first of its compressed bytes, in z's buffer.
 func (p *pack) entryAt(z *inflater, offset int64) (e entry, compressed []byte, err error) {
-	head, err := p.data.readAt(z.buffer(firstRead), offset)
+	head, err := p.readAt(z.buffer(firstRead), offset)
 	if err != nil {
 		return e, nil, err
 	}
@@ -122,7 +122,7 @@ func (p *pack) inflate(z *inflater, e entry, compressed []byte) ([]byte, error) 
 	for _, want := range [...]int{enough, 2*enough + 4096} {
 		var err error
 		if len(compressed) < want {
-			compressed, err = p.data.readAt(z.buffer(want), e.start)
+			compressed, err = p.readAt(z.buffer(want), e.start)
 			if err != nil {
 				return nil, err
 			}
