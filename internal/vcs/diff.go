@@ -58,23 +58,23 @@ func (c *Checkout) Diff(ctx context.Context, sides Comparison) ([]*File, error) 
 	if err != nil {
 		return nil, err
 	}
-	judge, rules := c.files, c.workingRules
+	access, rules := c.files, c.working.currentRules
 	if !sides.Attributes.IsZero() {
 		tree, err := c.treeOf(sides.Attributes)
 		if err != nil {
 			return nil, err
 		}
-		rules = sync.OnceValue(func() *attributes.Rules { return c.rules(c.committed(tree)) })
+		rules = sync.OnceValue(func() *attributes.Rules { return c.working.rules(c.working.committed(tree)) })
 	}
 	if !sides.Denials.IsZero() {
 		tree, err := c.treeOf(sides.Denials)
 		if err != nil {
 			return nil, err
 		}
-		judge = c.files.Denying(c.committed(tree))
+		access = c.files.Denying(c.working.committed(tree))
 	}
 	denied := func(side change.Side) bool {
-		return judge.Denied(side.Path) || side.Mode == filemode.Submodule && judge.DeniedFolder(side.Path)
+		return access.Denied(side.Path) || side.Mode == filemode.Submodule && access.DeniedFolder(side.Path)
 	}
 	for _, file := range files {
 		file.checkout, file.rules = c, rules
@@ -179,7 +179,7 @@ func (c *Checkout) workingFiles(ctx context.Context, sides Comparison) ([]*File,
 // identify fills in the ID of a working file.
 func (c *Checkout) identify(ctx context.Context, file *File) {
 	if file.isWorking() && file.New.ID.IsZero() {
-		file.New.ID = c.workingID(ctx, file.New.Path, file.stat)
+		file.New.ID = c.working.id(ctx, file.New.Path, file.stat)
 	}
 }
 
@@ -213,7 +213,7 @@ func (c *Checkout) pairFiles(ctx context.Context, files []*File) ([]*File, error
 		byPath[file.New.Path] = file
 	}
 	changes, err = change.FindRenames(ctx, changes, func(side change.Side) ([]byte, bool) {
-		content, err := c.content(ctx, side, byPath[side.Path].stat)
+		content, err := c.working.content(ctx, side, byPath[side.Path].stat)
 		return content, err == nil
 	})
 	for _, paired := range changes {

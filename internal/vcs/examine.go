@@ -134,9 +134,9 @@ func (e *examiner) compare(ctx context.Context, at int, stat checkout.FileStat) 
 	case entry.Size != 0 && entry.Size != uint32(stat.Size):
 		differs = true // git does not look further either, even if only line endings changed
 	default:
-		file.New.ID = e.workingID(ctx, entry.Path, stat)
+		file.New.ID = e.working.id(ctx, entry.Path, stat)
 		differs = file.New.ID != entry.ID
-		file.filtered = differs && e.conversion(entry.Path).Filter != ""
+		file.filtered = differs && e.working.conversion(entry.Path).Filter != ""
 	}
 	if err == nil {
 		err = ctx.Err()

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
@@ -57,10 +56,10 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 		return loaded, nil
 	}
 	c := f.checkout
-	before, err := c.content(ctx, f.Old, checkout.FileStat{})
+	before, err := c.working.content(ctx, f.Old, checkout.FileStat{})
 	var after []byte
 	if err == nil {
-		after, err = c.content(ctx, f.New, f.stat)
+		after, err = c.working.content(ctx, f.New, f.stat)
 		if err != nil && f.isWorking() && ctx.Err() == nil {
 			loaded.Withheld = WithheldUnreadable
 		}
@@ -76,7 +75,7 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 	if f.dirty {
 		after = submoduleText(f.New, true)
 	} else if f.isWorking() {
-		loaded.New.ID, loaded.Filter = plumbing.ComputeHash(plumbing.BlobObject, after), c.conversion(f.New.Path).Filter
+		loaded.New.ID, loaded.Filter = plumbing.ComputeHash(plumbing.BlobObject, after), c.working.conversion(f.New.Path).Filter
 	}
 	setting := f.Attributes()["diff"]
 	loaded.Before, loaded.After = before, after
@@ -88,19 +87,6 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 
 func isBinary(content []byte) bool {
 	return bytes.IndexByte(content[:min(len(content), text.SniffBytes)], 0) >= 0
-}
-
-// content reads one side, from the working tree if stat is set.
-func (c *Checkout) content(ctx context.Context, side change.Side, stat checkout.FileStat) ([]byte, error) {
-	switch {
-	case !side.Exists():
-		return nil, nil
-	case side.Mode == filemode.Submodule:
-		return submoduleText(side, false), nil
-	case stat.Kind != workspace.Absent:
-		return c.readWorking(ctx, side.Path, stat.Kind, workspace.MaxFileBytes)
-	}
-	return c.Store.BlobWithin(side.ID, workspace.MaxFileBytes)
 }
 
 // Stat counts the lines added and removed.

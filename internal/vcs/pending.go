@@ -71,9 +71,9 @@ func (c *Checkout) ReadIndex() (*index.Index, error) { return c.index() }
 // Filters returns a function that names the filter that git would run on a path, or "". It goes by
 // the attributes of the working tree and, unless that is zero, of a tree as well.
 func (c *Checkout) Filters(tree plumbing.Hash) func(path string) string {
-	all := []*attributes.Rules{c.workingRules()}
+	all := []*attributes.Rules{c.working.currentRules()}
 	if !tree.IsZero() {
-		all = append(all, c.rules(c.committed(tree)))
+		all = append(all, c.working.rules(c.working.committed(tree)))
 	}
 	config := c.Store.Config()
 	return func(path string) string {

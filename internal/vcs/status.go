@@ -160,7 +160,7 @@ func (c *Checkout) untrackedEntries(found *scan) []StatusEntry {
 			continue
 		}
 		path, isFolder := file.path, file.kind == workspace.Folder
-		if folder := c.outermostUntracked(found.index, path); folder != "" && mode != "all" {
+		if folder := outermostUntracked(found.index, c.Scope, path); folder != "" && mode != "all" {
 			path, isFolder, shown = folder, true, folder
 		}
 		if !isFolder {

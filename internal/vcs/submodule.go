@@ -16,9 +16,9 @@ import (
 )
 
 // compareFolder finishes the comparison of an entry whose path is a folder on disk.
-func (c *Checkout) compareFolder(ctx context.Context, file *unstaged) (differs bool, err error) {
+func (e *examiner) compareFolder(ctx context.Context, file *unstaged) (differs bool, err error) {
 	path, wasSubmodule := file.Old.Path, file.Old.Mode == filemode.Submodule
-	inner, head := c.nested(path)
+	inner, head := e.nested(path)
 	switch {
 	case inner == nil && !wasSubmodule:
 		file.New.Mode = 0
@@ -28,14 +28,14 @@ func (c *Checkout) compareFolder(ctx context.Context, file *unstaged) (differs b
 		return false, nil
 	}
 	file.New.ID = head
-	ignore := c.submoduleIgnore(path)
-	if ignore == "all" || ignore == "dirty" || !wasSubmodule || c.files.DeniedFolder(path) {
+	ignore := e.submoduleIgnore(path)
+	if ignore == "all" || ignore == "dirty" || !wasSubmodule || e.files.DeniedFolder(path) {
 		return !wasSubmodule || ignore != "all" && head != file.Old.ID, nil
 	}
 	var hasUntracked bool
 	file.dirty, hasUntracked, err = inner.dirt(ctx)
 	if err != nil && ctx.Err() == nil {
-		err = fault.From(err).About("submodule " + text.QuotePath(c.name(path)))
+		err = fault.From(err).About("submodule " + text.QuotePath(e.name(path)))
 	}
 	return head != file.Old.ID || file.dirty || hasUntracked && ignore != "untracked", err
 }
@@ -78,9 +78,9 @@ func (c *Checkout) dirt(ctx context.Context) (tracked, untracked bool, err error
 }
 
 // submoduleIgnore is which of a submodule's changes do not count: none, untracked, dirty or all.
-func (c *Checkout) submoduleIgnore(path string) string {
-	config := c.Store.Config()
-	declared := gitdir.ParseConfig(c.gitmodules())
+func (e *examiner) submoduleIgnore(path string) string {
+	config := e.Store.Config()
+	declared := gitdir.ParseConfig(e.gitmodules())
 	for _, setting := range declared.Settings() {
 		if name, isPath := strings.CutSuffix(setting.Key, ".path"); isPath && setting.Value == path {
 			return cmp.Or(config.String(name+".ignore"), declared.String(name+".ignore"), config.String("diff.ignoresubmodules"))
@@ -89,11 +89,11 @@ func (c *Checkout) submoduleIgnore(path string) string {
 	return config.String("diff.ignoresubmodules")
 }
 
-func (c *Checkout) gitmodules() []byte {
+func (e *examiner) gitmodules() []byte {
 	const name = ".gitmodules"
-	file, err := c.files.Open(name)
+	file, err := e.files.Open(name)
 	if err != nil {
-		return c.stagedBlob(name)
+		return e.working.stagedBlob(name)
 	}
 	defer file.Close()
 	content, _ := io.ReadAll(io.LimitReader(file, 1<<20))

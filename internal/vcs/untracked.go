@@ -8,6 +8,7 @@ import (
 
 	"paddock/internal/vcs/index"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/gitdir"
 )
 
 // untracked is a file that the index lacks, or a folder that is not looked into: a repository of its
@@ -22,24 +23,24 @@ func (c *Checkout) untracked(staged *index.Index, tree listing, others []int, su
 	if len(others) == 0 {
 		return nil
 	}
-	respelt := c.respelt(staged, suspects)
+	isTracked := respelledTracked(c.Store.Config(), staged, suspects)
 	var found []untracked
-	var closed []string // folders whose content is still to come and is not ours, the next one last
+	var skipped []string // folders whose content is still to come and is not ours, the next one last
 	for _, i := range others {
 		listed, path := &tree.entries[i], tree.prefix+tree.name(i)
-		for len(closed) > 0 && path > closed[len(closed)-1] && !strings.HasPrefix(path, closed[len(closed)-1]) {
-			closed = closed[:len(closed)-1]
+		for len(skipped) > 0 && path > skipped[len(skipped)-1] && !strings.HasPrefix(path, skipped[len(skipped)-1]) {
+			skipped = skipped[:len(skipped)-1]
 		}
 		switch {
-		case len(closed) > 0 && strings.HasPrefix(path, closed[len(closed)-1]):
-		case listed.Kind == workspace.Special, respelt(path):
+		case len(skipped) > 0 && strings.HasPrefix(path, skipped[len(skipped)-1]):
+		case listed.Kind == workspace.Special, isTracked(path):
 		case listed.Kind != workspace.Folder:
 			if !inSubmodule(staged, path) {
 				found = append(found, untracked{path, listed.Kind})
 			}
 		case len(index.Below(staged.Entries, path)) > 0:
 		case listed.Denied || c.isRepository(path):
-			closed = append(closed, path+"/")
+			skipped = append(skipped, path+"/")
 			if staged.Find(path) == nil && !inSubmodule(staged, path) {
 				found = append(found, untracked{path, workspace.Folder})
 			}
@@ -64,10 +65,9 @@ func inSubmodule(staged *index.Index, path string) bool {
 	return false
 }
 
-// respelt returns a test for a tracked file that the disk spells in another case or, on macOS,
+// respelledTracked returns a test for a tracked file that the disk spells in another case or, on macOS,
 // with its accents decomposed.
-func (c *Checkout) respelt(staged *index.Index, suspects []suspect) func(path string) bool {
-	config := c.Store.Config()
+func respelledTracked(config *gitdir.Config, staged *index.Index, suspects []suspect) func(path string) bool {
 	ignoreCase, precompose := config.Bool("core.ignorecase", false), config.Bool("core.precomposeunicode", false)
 	fold := func(path string) string {
 		if precompose {
@@ -100,8 +100,8 @@ func (c *Checkout) untrackedMode() string {
 
 // outermostUntracked is the highest folder above a file, within the scope, that holds nothing
 // tracked. It is "" if there is none.
-func (c *Checkout) outermostUntracked(staged *index.Index, path string) string {
-	for end := max(len(c.Scope), 1); end < len(path); end++ {
+func outermostUntracked(staged *index.Index, scope, path string) string {
+	for end := max(len(scope), 1); end < len(path); end++ {
 		if path[end] == '/' && len(index.Below(staged.Entries, path[:end])) == 0 {
 			return path[:end]
 		}

@@ -80,11 +80,11 @@ type Checkout struct {
 	// ShowUntracked, if set, is how Status shows untracked files in place of the config: no, normal or all.
 	ShowUntracked string
 
-	engine       *Engine
-	kept         *repository
-	files        *checkout.Checkout
-	index        func() (*index.Index, error)
-	workingRules func() *attributes.Rules
+	engine  *Engine
+	kept    *repository
+	files   *checkout.Checkout
+	index   func() (*index.Index, error)
+	working *workingTree
 	// statAll makes a scan look at every file, whatever the resident view vouches for.
 	statAll bool
 }
@@ -106,7 +106,8 @@ func (e *Engine) open(files *checkout.Checkout, scope string) (*Checkout, error)
 	}
 	c := &Checkout{Store: kept.objects, History: kept.history, Scope: scope, Prefix: files.Prefix, engine: e, kept: kept, files: files}
 	c.index = sync.OnceValues(kept.readIndex)
-	c.workingRules = sync.OnceValue(func() *attributes.Rules { return c.rules(c.workingAttributes) })
+	c.working = &workingTree{objects: c.Store, files: files, index: c.index, name: c.name, hashed: &kept.hashed}
+	c.working.currentRules = sync.OnceValue(func() *attributes.Rules { return c.working.rules(c.working.attributesFile) })
 	return c, nil
 }
 

@@ -8,14 +8,29 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"paddock/internal/cache"
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/attributes"
+	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
 )
+
+// workingTree reads and hashes working files as Git would store them: through their attributes.
+type workingTree struct {
+	objects *store.Store
+	files   *checkout.Checkout
+	index   func() (*index.Index, error)
+	// name gives a path as the workspace has it, for errors.
+	name         func(path string) string
+	currentRules func() *attributes.Rules
+	hashed       *cache.LRU[string, hashedFile]
+}
 
 // hashedFile is a working file's ID, with all that it depends on.
 type hashedFile struct {
@@ -25,33 +40,33 @@ type hashedFile struct {
 	id         plumbing.Hash
 }
 
-func (c *Checkout) rules(read func(path string) []byte) *attributes.Rules {
-	user, info := c.Store.Repo().Attributes()
-	return attributes.New(user, info, c.Store.Config().Bool("core.ignorecase", false), read)
+func (w *workingTree) rules(read func(path string) []byte) *attributes.Rules {
+	user, info := w.objects.Repo().Attributes()
+	return attributes.New(user, info, w.objects.Config().Bool("core.ignorecase", false), read)
 }
 
-// workingAttributes falls back on the index as git does, which a sparse checkout relies on.
-func (c *Checkout) workingAttributes(path string) []byte {
-	if content, found := c.files.AttributesFile(path); found {
+// attributesFile falls back on the index as git does, which a sparse checkout relies on.
+func (w *workingTree) attributesFile(path string) []byte {
+	if content, found := w.files.AttributesFile(path); found {
 		return content
 	}
-	return c.stagedBlob(path)
+	return w.stagedBlob(path)
 }
 
 // committed returns a reader of a tree's settings files, which gives nil for a missing one.
-func (c *Checkout) committed(tree plumbing.Hash) func(path string) []byte {
+func (w *workingTree) committed(tree plumbing.Hash) func(path string) []byte {
 	return func(path string) []byte {
-		entry, _ := c.Store.Lookup(tree, path)
+		entry, _ := w.objects.Lookup(tree, path)
 		if !store.IsRegular(entry.Mode) {
 			return nil
 		}
-		content, _ := c.Store.Blob(entry.ID)
+		content, _ := w.objects.Blob(entry.ID)
 		return content
 	}
 }
 
-func (c *Checkout) stagedID(path string) plumbing.Hash {
-	if staged, err := c.index(); err == nil {
+func (w *workingTree) stagedID(path string) plumbing.Hash {
+	if staged, err := w.index(); err == nil {
 		if entry := staged.Find(path); entry != nil {
 			return entry.ID
 		}
@@ -59,56 +74,48 @@ func (c *Checkout) stagedID(path string) plumbing.Hash {
 	return plumbing.ZeroHash
 }
 
-func (c *Checkout) stagedBlob(path string) []byte {
-	id := c.stagedID(path)
+func (w *workingTree) stagedBlob(path string) []byte {
+	id := w.stagedID(path)
 	if id.IsZero() {
 		return nil
 	}
-	content, _ := c.Store.Blob(id)
+	content, _ := w.objects.Blob(id)
 	return content
 }
 
-func (c *Checkout) conversion(path string) attributes.Conversion {
-	return c.workingRules().Of(path).Conversion(c.Store.Config(), func() []byte { return c.stagedBlob(path) })
+func (w *workingTree) conversion(path string) attributes.Conversion {
+	return w.currentRules().Of(path).Conversion(w.objects.Config(), func() []byte { return w.stagedBlob(path) })
 }
 
-// ReadWorking returns a regular file of the working tree as Git would store it.
-func (c *Checkout) ReadWorking(ctx context.Context, path string) ([]byte, error) {
-	if c.Denied(path) {
-		return nil, fault.New(fault.Denied, "the file is denied")
-	}
-	return c.readWorking(ctx, path, workspace.Regular, workspace.MaxFileBytes)
-}
-
-func (c *Checkout) readWorking(ctx context.Context, path string, kind workspace.Kind, limit int64) ([]byte, error) {
+func (w *workingTree) read(ctx context.Context, path string, kind workspace.Kind, limit int64) ([]byte, error) {
 	if kind == workspace.Link {
-		target, err := c.files.Readlink(path)
+		target, err := w.files.Readlink(path)
 		return []byte(filepath.ToSlash(target)), err
 	}
-	file, err := c.files.Open(path)
+	file, err := w.files.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	conversion := c.conversion(path)
+	conversion := w.conversion(path)
 	if file.Size() > 1<<20 && conversion.LFS {
 		return attributes.Pointer(cancellable{ctx, file})
 	}
 	if file.Size() > limit {
-		return nil, fault.New(fault.TooLarge, "%s is over %d MiB", text.QuotePath(c.name(path)), limit>>20)
+		return nil, fault.New(fault.TooLarge, "%s is over %d MiB", text.QuotePath(w.name(path)), limit>>20)
 	}
 	content := make([]byte, file.Size())
 	n, err := file.ReadAt(content, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fault.New(fault.Unavailable, "%s cannot be read", text.QuotePath(c.name(path)))
+		return nil, fault.New(fault.Unavailable, "%s cannot be read", text.QuotePath(w.name(path)))
 	}
-	return conversion.Apply(content[:n], func() []byte { return c.stagedBlob(path) }), nil
+	return conversion.Apply(content[:n], func() []byte { return w.stagedBlob(path) }), nil
 }
 
-// workingID gives the ID that a file would have if it were staged, or zero if it cannot be read.
-func (c *Checkout) workingID(ctx context.Context, path string, stat checkout.FileStat) plumbing.Hash {
-	now := hashedFile{stat: stat, conversion: c.conversion(path), staged: c.stagedID(path)}
-	known, _ := c.kept.hashed.Get(path)
+// id gives the ID that a file would have if it were staged, or zero if it cannot be read.
+func (w *workingTree) id(ctx context.Context, path string, stat checkout.FileStat) plumbing.Hash {
+	now := hashedFile{stat: stat, conversion: w.conversion(path), staged: w.stagedID(path)}
+	known, _ := w.hashed.Get(path)
 	now.id = known.id
 	if now == known {
 		return known.id
@@ -116,23 +123,23 @@ func (c *Checkout) workingID(ctx context.Context, path string, stat checkout.Fil
 	// A file staged in a transaction has no inode and no time to know it by.
 	settled := stat.ModTime != 0 && !stat.Recent(time.Now())
 	var err error
-	now.id, err = c.hashWorking(ctx, path, stat, now.conversion)
+	now.id, err = w.hash(ctx, path, stat, now.conversion)
 	if err != nil {
 		return plumbing.ZeroHash
 	}
 	if settled {
-		c.kept.hashed.Put(path, now, len(path))
+		w.hashed.Put(path, now, len(path))
 	}
 	return now.id
 }
 
-func (c *Checkout) hashWorking(ctx context.Context, path string, stat checkout.FileStat, conversion attributes.Conversion) (plumbing.Hash, error) {
+func (w *workingTree) hash(ctx context.Context, path string, stat checkout.FileStat, conversion attributes.Conversion) (plumbing.Hash, error) {
 	const streamAbove = 1 << 20
 	if stat.Size <= streamAbove || conversion.LFS || conversion != (attributes.Conversion{}) && stat.Size <= workspace.MaxFileBytes {
-		content, err := c.readWorking(ctx, path, stat.Kind, workspace.MaxFileBytes)
+		content, err := w.read(ctx, path, stat.Kind, workspace.MaxFileBytes)
 		return plumbing.ComputeHash(plumbing.BlobObject, content), err
 	}
-	file, err := c.files.Open(path)
+	file, err := w.files.Open(path)
 	if err != nil {
 		return plumbing.ZeroHash, err
 	}
@@ -152,4 +159,25 @@ func (r cancellable) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return r.source.Read(p)
+}
+
+// content reads one side, from the working tree if stat is set.
+func (w *workingTree) content(ctx context.Context, side change.Side, stat checkout.FileStat) ([]byte, error) {
+	switch {
+	case !side.Exists():
+		return nil, nil
+	case side.Mode == filemode.Submodule:
+		return submoduleText(side, false), nil
+	case stat.Kind != workspace.Absent:
+		return w.read(ctx, side.Path, stat.Kind, workspace.MaxFileBytes)
+	}
+	return w.objects.BlobWithin(side.ID, workspace.MaxFileBytes)
+}
+
+// ReadWorking returns a regular file of the working tree as Git would store it.
+func (c *Checkout) ReadWorking(ctx context.Context, path string) ([]byte, error) {
+	if c.Denied(path) {
+		return nil, fault.New(fault.Denied, "the file is denied")
+	}
+	return c.working.read(ctx, path, workspace.Regular, workspace.MaxFileBytes)
 }

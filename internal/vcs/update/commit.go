@@ -17,6 +17,9 @@ import (
 	"paddock/internal/workspace"
 )
 
+// committing holds the steps of the commit action.
+type committing struct{ *update }
+
 func (u *update) planAdd() (step, error) {
 	changes, err := u.stageable()
 	if err != nil {
@@ -54,7 +57,7 @@ func (u *update) stageable() ([]change.Change, error) {
 	return changes, u.checkFilters(changes, plumbing.ZeroHash)
 }
 
-func (u *update) planCommit() (step, error) {
+func (u committing) planCommit() (step, error) {
 	merging := u.inProgress() == "merge" && len(u.req.Paths) == 0
 	err := u.checkSettled()
 	if merging {
@@ -89,7 +92,8 @@ func (u *update) planCommit() (step, error) {
 	u.report(changes)
 	message := tidy(u.req.Message)
 	u.out.Intent = "commit on " + u.branchName() + ": " + history.Printable(subject(message))
-	return step{finish: func(u *update) error {
+	return step{finish: func(now *update) error {
+		u := committing{now}
 		tree, err := u.treeToCommit(unstaged)
 		if err != nil {
 			return err
@@ -107,7 +111,7 @@ func errNothingToCommit() error {
 	return fault.New(fault.Conflict, "there is nothing to commit").WithHint("add files first, or name changed ones with paths")
 }
 
-func (u *update) mergeParents() ([]plumbing.Hash, error) {
+func (u committing) mergeParents() ([]plumbing.Hash, error) {
 	listed, err := u.Store.Repo().Private().ReadFile("MERGE_HEAD")
 	parents := []plumbing.Hash{u.Head.ID}
 	for field := range strings.FieldsSeq(string(listed)) {
@@ -123,7 +127,7 @@ func (u *update) mergeParents() ([]plumbing.Hash, error) {
 
 // checkCommittable refuses what someone else staged and the client could not have. A secret stays
 // out of history unless a merged commit has it already.
-func (u *update) checkCommittable(merged []plumbing.Hash) error {
+func (u committing) checkCommittable(merged []plumbing.Hash) error {
 	const hint = "name what to commit with paths, or ask the user to commit"
 	for _, file := range u.Staged {
 		known := func(id plumbing.Hash) bool {
@@ -145,7 +149,7 @@ func (u *update) checkCommittable(merged []plumbing.Hash) error {
 }
 
 // treeToCommit stages the request's paths and, if it has any, leaves other staged work out.
-func (u *update) treeToCommit(unstaged []change.Change) (plumbing.Hash, error) {
+func (u committing) treeToCommit(unstaged []change.Change) (plumbing.Hash, error) {
 	if err := u.git.stage(unstaged); err != nil {
 		return plumbing.ZeroHash, err
 	}
@@ -164,7 +168,7 @@ func (u *update) treeToCommit(unstaged []change.Change) (plumbing.Hash, error) {
 	return u.git.amendTree(u.Tree, slices.DeleteFunc(staged, leftOut))
 }
 
-func (u *update) publish(tree plumbing.Hash, message string, parents []plumbing.Hash) error {
+func (u committing) publish(tree plumbing.Hash, message string, parents []plumbing.Hash) error {
 	commit, err := u.git.commitTree(tree, message, parents...)
 	if err != nil {
 		return err
@@ -183,7 +187,7 @@ func (u *update) publish(tree plumbing.Hash, message string, parents []plumbing.
 	return nil
 }
 
-func (u *update) hasHooks() bool {
+func (u committing) hasHooks() bool {
 	repo := u.Store.Repo()
 	return repo.HooksPath() != "" || repo.Common().Exists("hooks/pre-commit") || repo.Common().Exists("hooks/commit-msg")
 }

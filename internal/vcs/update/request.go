@@ -40,13 +40,13 @@ type action struct {
 // Every action also takes worktree.
 var actions = map[string]action{
 	"add":             {needs: []string{"paths"}, plan: (*update).planAdd},
-	"commit":          {needs: []string{"message"}, takes: []string{"paths"}, plan: (*update).planCommit},
+	"commit":          {needs: []string{"message"}, takes: []string{"paths"}, plan: func(u *update) (step, error) { return committing{u}.planCommit() }},
 	"switch":          {needs: []string{"branch"}, takes: []string{"create", "from"}, plan: (*update).planSwitch},
-	"restore":         {needs: []string{"paths"}, takes: []string{"staged"}, plan: (*update).planRestore},
-	"stash":           {takes: []string{"paths", "message"}, plan: (*update).planStash},
-	"stash_pop":       {plan: (*update).planStashPop},
-	"worktree_add":    {needs: []string{"branch"}, takes: []string{"create", "from"}, plan: (*update).planWorktreeAdd},
-	"worktree_remove": {takes: []string{"branch", "paths"}, plan: (*update).planWorktreeRemove},
+	"restore":         {needs: []string{"paths"}, takes: []string{"staged"}, plan: func(u *update) (step, error) { return restoring{u}.planRestore() }},
+	"stash":           {takes: []string{"paths", "message"}, plan: func(u *update) (step, error) { return stashing{u}.planStash() }},
+	"stash_pop":       {plan: func(u *update) (step, error) { return stashing{u}.planStashPop() }},
+	"worktree_add":    {needs: []string{"branch"}, takes: []string{"create", "from"}, plan: func(u *update) (step, error) { return worktrees{u}.planWorktreeAdd() }},
+	"worktree_remove": {takes: []string{"branch", "paths"}, plan: func(u *update) (step, error) { return worktrees{u}.planWorktreeRemove() }},
 }
 
 func (r Request) validate() error {

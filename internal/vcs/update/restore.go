@@ -15,7 +15,10 @@ import (
 	"paddock/internal/workspace/txn"
 )
 
-func (u *update) planRestore() (step, error) {
+// restoring holds the steps of the restore action.
+type restoring struct{ *update }
+
+func (u restoring) planRestore() (step, error) {
 	if u.req.Staged {
 		return u.planUnstage()
 	}
@@ -47,13 +50,13 @@ func (u *update) planRestore() (step, error) {
 	u.out.Intent, u.out.Summary = "discard the unstaged changes to "+count, "restored "+count
 	return step{
 		discard: func(tx *txn.Tx) error { return u.stageContents(tx, changes) },
-		finish:  func(u *update) error { return u.forgetStats(changes) },
+		finish:  func(u *update) error { return restoring{u}.forgetStats(changes) },
 	}, nil
 }
 
 // stageContents has git convert the files into its scratch folder, so that the workspace is
 // written by a transaction like any other.
-func (u *update) stageContents(tx *txn.Tx, changes []change.Change) error {
+func (u restoring) stageContents(tx *txn.Tx, changes []change.Change) error {
 	const exported = "files/"
 	config := u.Store.Config()
 	var paths strings.Builder
@@ -95,7 +98,7 @@ func (u *update) stageContents(tx *txn.Tx, changes []change.Change) error {
 
 // forgetStats renews the entries of restored files that Git still takes for modified. It goes by
 // size alone, and a file may come back with other line endings than it was added with.
-func (u *update) forgetStats(restored []change.Change) error {
+func (u restoring) forgetStats(restored []change.Change) error {
 	wasRestored := map[change.Side]bool{}
 	for _, file := range restored {
 		wasRestored[file.New] = true
@@ -114,7 +117,7 @@ func (u *update) resetEntries(changes []change.Change) error {
 	return u.git.refresh()
 }
 
-func (u *update) planUnstage() (step, error) {
+func (u restoring) planUnstage() (step, error) {
 	staged := slices.Clone(u.Staged)
 	for _, file := range u.Unstaged {
 		entry := u.Index.Find(file.New.Path)
@@ -143,7 +146,7 @@ func (u *update) planUnstage() (step, error) {
 }
 
 // noteDroppedVersions names the staged versions that no file holds, which the journal cannot keep.
-func (u *update) noteDroppedVersions(unstaged []change.Change) {
+func (u restoring) noteDroppedVersions(unstaged []change.Change) {
 	const named = 10
 	dropped := map[change.Side]bool{}
 	for _, file := range unstaged {

@@ -18,11 +18,14 @@ import (
 	"paddock/internal/workspace"
 )
 
+// stashing holds the steps of stash and stash_pop.
+type stashing struct{ *update }
+
 // `git stash` starts other commands and looks into submodules, so a stash is put together from
 // plumbing. It is the same three commits, and git can pop it.
 const stashRef = "refs/stash"
 
-func (u *update) planStash() (step, error) {
+func (u stashing) planStash() (step, error) {
 	if err := u.checkSettled(); err != nil {
 		return step{}, err
 	}
@@ -44,7 +47,8 @@ func (u *update) planStash() (step, error) {
 	}
 	u.report(changes)
 	u.out.Intent = "stash " + text.Count(len(changes), "file")
-	return step{finish: func(u *update) error {
+	return step{finish: func(now *update) error {
+		u := stashing{now}
 		tree, err := u.saveStash(staged, unstaged)
 		if err != nil {
 			return err
@@ -61,7 +65,7 @@ func (u *update) planStash() (step, error) {
 	}}, nil
 }
 
-func (u *update) saveStash(staged, unstaged []change.Change) (tree plumbing.Hash, err error) {
+func (u stashing) saveStash(staged, unstaged []change.Change) (tree plumbing.Hash, err error) {
 	head, err := u.History.Summarize(u.Head.ID)
 	if err != nil {
 		return tree, err
@@ -98,7 +102,7 @@ func (u *update) saveStash(staged, unstaged []change.Change) (tree plumbing.Hash
 	return tree, u.git.moveRef(stashRef, previous.ID, stash, subject(message))
 }
 
-func (u *update) planStashPop() (step, error) {
+func (u stashing) planStashPop() (step, error) {
 	if err := u.checkSettled(); err != nil {
 		return step{}, err
 	}
@@ -126,7 +130,8 @@ func (u *update) planStashPop() (step, error) {
 	u.out.Commit = u.Store.Abbrev(stash.Hash)
 	name := "stash " + u.out.Commit + " (" + history.Printable(subject(stash.Message)) + ")"
 	u.out.Intent, u.out.Summary = "pop "+name, "popped "+name
-	return step{finish: func(u *update) error {
+	return step{finish: func(now *update) error {
+		u := stashing{now}
 		if err := u.git.move(u.Tree, tree); err != nil {
 			return err
 		}
@@ -138,7 +143,7 @@ func (u *update) planStashPop() (step, error) {
 }
 
 // applyStash gives HEAD's tree with a stash merged in, and the untracked files that it brings.
-func (u *update) applyStash(stash *object.Commit) (tree plumbing.Hash, untracked []change.Change, err error) {
+func (u stashing) applyStash(stash *object.Commit) (tree plumbing.Hash, untracked []change.Change, err error) {
 	base, err := u.Store.Commit(stash.ParentHashes[0])
 	if err != nil {
 		return tree, nil, err
@@ -179,7 +184,7 @@ func (u *update) applyStash(stash *object.Commit) (tree plumbing.Hash, untracked
 
 // applyCleanly makes changes to a tree. applies is false unless it had the old side of each, and
 // nothing else was in their way.
-func (u *update) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ plumbing.Hash, applies bool, _ error) {
+func (u stashing) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ plumbing.Hash, applies bool, _ error) {
 	result, err := u.git.amendTree(tree, changes)
 	if err != nil {
 		return result, false, err
@@ -189,7 +194,7 @@ func (u *update) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ pl
 }
 
 // mergeStash merges in the object store alone, so that the result can be judged before a file changes.
-func (u *update) mergeStash(stash *object.Commit) (plumbing.Hash, error) {
+func (u stashing) mergeStash(stash *object.Commit) (plumbing.Hash, error) {
 	// HEAD's tree is put on the stash's own base, which makes that the merge base.
 	ours, err := u.git.commitTree(u.Tree, "HEAD", stash.ParentHashes[0])
 	if err != nil {
@@ -220,7 +225,7 @@ func errStashConflicts(message string) error {
 }
 
 // unstagePopped leaves only new files staged, as git does.
-func (u *update) unstagePopped(changes, untracked []change.Change) error {
+func (u stashing) unstagePopped(changes, untracked []change.Change) error {
 	stats := u.Files().Stats()
 	defer stats.Close()
 	wasUntracked := map[string]bool{}
@@ -234,7 +239,7 @@ func (u *update) unstagePopped(changes, untracked []change.Change) error {
 	})))
 }
 
-func (u *update) dropStash(id plumbing.Hash) error {
+func (u stashing) dropStash(id plumbing.Hash) error {
 	if len(u.Store.Reflog(stashRef)) <= 1 {
 		return u.git.deleteRef(stashRef, id)
 	}

@@ -20,6 +20,9 @@ import (
 	"paddock/internal/workspace/checkout"
 )
 
+// worktrees holds the steps of worktree_add and worktree_remove.
+type worktrees struct{ *update }
+
 var unsafeInName = regexp.MustCompile(`[^\p{L}\p{N}_.-]+`)
 
 // managedFolder gives the path of the managed worktree that a client means by a name or a path.
@@ -36,7 +39,7 @@ func (u *update) managedFolder(name string) (string, error) {
 	return policy.WorktreesFolder + "/" + rel, nil
 }
 
-func (u *update) planWorktreeAdd() (step, error) {
+func (u worktrees) planWorktreeAdd() (step, error) {
 	if u.Prefix != "" {
 		return step{}, fault.New(fault.Unsupported, "the workspace is not the top of its repository, and a worktree would show all of that").
 			WithHint("use switch, or ask the user to start Paddock at the top")
@@ -67,7 +70,8 @@ func (u *update) planWorktreeAdd() (step, error) {
 	u.out.Branch, u.out.Worktree = u.req.Branch, folder
 	what := "the worktree " + folder + " on " + history.Printable(u.req.Branch) + " at " + u.out.Commit
 	u.out.Intent, u.out.Summary = "add "+what, "added "+what
-	return step{finish: func(u *update) error {
+	return step{finish: func(now *update) error {
+		u := worktrees{now}
 		if err := checkout.MakeWorktreesFolder(u.ws); err != nil {
 			return err
 		}
@@ -77,7 +81,7 @@ func (u *update) planWorktreeAdd() (step, error) {
 
 // checkNoGitDirs keeps a client from committing a repository's metadata piece by piece and then
 // checking it out whole. One that the main checkout has too is denied there, so it is not the client's.
-func (u *update) checkNoGitDirs(files []change.Change) error {
+func (u worktrees) checkNoGitDirs(files []change.Change) error {
 	present := map[string]bool{}
 	for _, file := range files {
 		for name := policy.Fold(file.New.Path); name != "." && !present[name]; name = path.Dir(name) {
@@ -95,7 +99,7 @@ func (u *update) checkNoGitDirs(files []change.Change) error {
 	return nil
 }
 
-func (u *update) addWorktree(folder string, tree plumbing.Hash) error {
+func (u worktrees) addWorktree(folder string, tree plumbing.Hash) error {
 	if err := u.git.refs("worktree", "add", "--no-checkout", "--end-of-options", u.absolute(folder), u.req.Branch); err != nil {
 		return err
 	}
@@ -106,7 +110,7 @@ func (u *update) addWorktree(folder string, tree plumbing.Hash) error {
 	return err
 }
 
-func (u *update) fillWorktree(folder string, tree plumbing.Hash) error {
+func (u worktrees) fillWorktree(folder string, tree plumbing.Hash) error {
 	files, err := u.Files().Nested(folder)
 	if files == nil {
 		return cmp.Or(err, errNoWorktree(folder))
@@ -121,10 +125,10 @@ func (u *update) fillWorktree(folder string, tree plumbing.Hash) error {
 }
 
 // removeWorktree is forced because git's own look for changes would run filters.
-func (u *update) removeWorktree(folder string) error {
+func (u worktrees) removeWorktree(folder string) error {
 	return u.git.refs("worktree", "remove", "--force", "--end-of-options", u.absolute(folder))
 }
 
-func (u *update) absolute(folder string) string {
+func (u worktrees) absolute(folder string) string {
 	return filepath.Join(u.ws.Root(), filepath.FromSlash(folder))
 }

@@ -16,7 +16,7 @@ import (
 	"paddock/internal/workspace/txn"
 )
 
-func (u *update) planWorktreeRemove() (step, error) {
+func (u worktrees) planWorktreeRemove() (step, error) {
 	worktree, folder, err := u.findManaged()
 	if err != nil {
 		return step{}, err
@@ -40,7 +40,8 @@ func (u *update) planWorktreeRemove() (step, error) {
 			}
 			return nil
 		},
-		finish: func(u *update) error {
+		finish: func(now *update) error {
+			u := worktrees{now}
 			if left, err := u.looseFiles(worktree, folder); err != nil {
 				return fault.From(err).About(folder + " is kept")
 			} else if len(left) > 0 {
@@ -52,7 +53,7 @@ func (u *update) planWorktreeRemove() (step, error) {
 }
 
 // findManaged finds the worktree that the request names, in any of three ways.
-func (u *update) findManaged() (worktree history.Worktree, folder string, err error) {
+func (u worktrees) findManaged() (worktree history.Worktree, folder string, err error) {
 	names := slices.DeleteFunc(append([]string{u.req.Worktree, u.req.Branch}, u.req.Paths...), func(name string) bool { return name == "" })
 	if len(names) == 0 || len(u.req.Paths) > 1 {
 		return worktree, "", fault.New(fault.InvalidArgument, "worktree_remove needs one worktree").WithHint("give its name as worktree, or its branch")
@@ -81,14 +82,15 @@ func (u *update) findManaged() (worktree history.Worktree, folder string, err er
 
 // looseFiles lists what a worktree holds that Git could not bring back, and fails if any of that is
 // work rather than ignored files.
-func (u *update) looseFiles(worktree history.Worktree, folder string) (loose []string, err error) {
+func (u worktrees) looseFiles(worktree history.Worktree, folder string) (loose []string, err error) {
 	top, err := u.ws.ResolveEntry(folder)
 	if fault.Is(err, fault.NotFound) {
 		return nil, nil // only Git's record of it is left
 	} else if err != nil {
 		return nil, err
 	}
-	inner := *u
+	copied := *u.update
+	inner := worktrees{&copied}
 	inner.Checkout, err = u.runner.Engine.Open(u.ws, folder)
 	if err != nil {
 		return nil, err
@@ -122,14 +124,14 @@ func (u *update) looseFiles(worktree history.Worktree, folder string) (loose []s
 }
 
 // holdsOnlyTracked looks into a denied folder, which no listing enters.
-func (u *update) holdsOnlyTracked(folder string) bool {
+func (u worktrees) holdsOnlyTracked(folder string) bool {
 	return u.Files().HoldsOnly(folder, func(path string) bool {
 		entry := u.Index.Find(path)
 		return entry != nil && !entry.AssumeUnchanged && !entry.SkipWorktree
 	})
 }
 
-func (u *update) checkDisposable(worktree history.Worktree) error {
+func (u worktrees) checkDisposable(worktree history.Worktree) error {
 	work := sorted(slices.Concat(u.Staged, u.Unstaged, u.Untracked))
 	switch {
 	case worktree.Locked:
