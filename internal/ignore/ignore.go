@@ -1,4 +1,7 @@
-// Package ignore reads gitignore syntax and matches paths against it. It opens no file.
+// Package ignore parses gitignore syntax and matches paths against it. It opens no file.
+//
+// A walk pushes each folder's rules on a Stack. The innermost file with a matching rule decides, and
+// within a file the last rule does. Patterns match as in git's wildmatch.c, in polynomial time.
 package ignore
 
 import (

@@ -71,8 +71,8 @@ func (c *classifier) countShared(from, to int) {
 	}
 }
 
-// candidates marks the lines that cannot or should not be matched, and returns the rest. A rewrite
-// leaves few, which is what makes it cheap.
+// candidates marks the lines that cannot or should not be matched, and returns the rest, as
+// xdl_cleanup_records (xdiff/xprepare.c) does. A rewrite leaves few, which is what makes it cheap.
 func candidates(a, b side, head, tail int) (sequence, sequence) {
 	middle := a.len() + b.len() - 2*(head+tail)
 	c := classifier{texts: [2]lines{a.lines, b.lines}, seed: maphash.MakeSeed(), slots: make([]int32, 2<<bits.Len(uint(middle)))}
@@ -123,7 +123,7 @@ func (c *classifier) keep(s side, classes []int32, head, other int) sequence {
 const strandedReach = 100
 
 // stranded reports whether a common line, such as a lone brace, lies among lines that are nearly
-// all new. Matching it would cut one change into scraps.
+// all new. Matching it would cut one change into fragments. Git's test is xdl_clean_mmatch.
 func stranded(frequencies []frequency, at int) bool {
 	common, fresh := 2, 0
 	for _, step := range [2]int{-1, 1} {
@@ -142,5 +142,5 @@ func stranded(frequencies []frequency, at int) bool {
 	return fresh > 3*common
 }
 
-// roughRoot is the first power of two above the square root of n.
+// roughRoot is the first power of two above the square root of n, like xdl_bogosqrt.
 func roughRoot(n int) int { return 1 << ((bits.Len(uint(n)) + 1) / 2) }

@@ -1,5 +1,11 @@
-// Package patch owns edits to text and the differences between texts. It works on bytes, which
-// need not be valid UTF-8, and knows nothing of files, encodings or Git's objects.
+// Package patch edits text and finds the differences between texts.
+//
+// Apply and ApplyEdits splice replacements in and keep line endings; a hunk that does not match is
+// explained by the nearest text. Diff follows git's xdiff so that it gives git's hunks: trim the common
+// ends, discard lines that cannot match, run Myers's algorithm, and slide each group of changes to its
+// most readable place. Unified and Hunks format the result.
+//
+// It works on bytes, which need not be valid UTF-8, and knows nothing of files, encodings or Git's objects.
 package patch
 
 import (

@@ -73,6 +73,7 @@ func (s *aligner) widen(f frontier, p box, reach []int32, fence int32) frontier 
 }
 
 // midpoint finds where paths from p's two corners meet, or the best point reached within maxCost.
+// Git's counterpart is xdl_split (xdiff/xdiffi.c).
 func (s *aligner) midpoint(p box) (x, y int) {
 	ahead, behind := frontier{p.x0 - p.y0, p.x0 - p.y0}, frontier{p.x1 - p.y1, p.x1 - p.y1}
 	s.forward[s.origin+ahead.low], s.backward[s.origin+behind.low] = int32(p.x0), int32(p.x1)

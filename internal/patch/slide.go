@@ -53,7 +53,8 @@ func (s *slider) down() bool {
 	return true
 }
 
-// slideGroups moves each group that could stand in several places to the one that reads best.
+// slideGroups moves each group that could stand in several places to the one that reads best, as
+// xdl_change_compact (xdiff/xdiffi.c) does.
 func (s side) slideGroups(other side) {
 	slide := slider{side: s, other: other}
 	for i, j := 0, 0; i < s.len(); i, j = slide.at.end+1, slide.facing.end+1 {
@@ -119,7 +120,7 @@ const (
 	noIndent    = -1 // a blank line, or none
 )
 
-// edge judges a cut above a line: how deep the code is there, and how badly the cut reads.
+// edge scores a split above a line by its indent and a penalty, as score_add_split (xdiff/xdiffi.c) does.
 func (l lines) edge(line int) (indent, penalty int) {
 	above, blanksAbove := l.nextIndent(line-1, -1)
 	below, blanksBelow := l.nextIndent(line+1, 1)

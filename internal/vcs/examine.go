@@ -82,15 +82,16 @@ func (c *Checkout) examine(ctx context.Context, result *scan, suspects []suspect
 	return err
 }
 
-// untouched reports whether the stat data alone shows that a file is as it was staged.
+// untouched reports whether the stat data alone shows that a file is as it was staged, as
+// ie_match_stat (read-cache.c) does.
 func (e *examiner) untouched(entry *index.Entry, stat *checkout.FileStat) bool {
 	return entry.Stage == 0 && !entry.IntentToAdd && e.mode(entry.Mode, stat) == entry.Mode && stat.Kind != workspace.Folder &&
 		entry.Modified == index.TimeOf(stat.ModTime) && entry.Size == uint32(stat.Size) &&
 		(!e.changeTime || stat.ChangeTime == 0 || entry.Changed == index.TimeOf(stat.ChangeTime)) &&
 		(!e.inode || stat.Inode == 0 || entry.Inode == uint32(stat.Inode)) &&
-		// A write in the same tick as the index's own would have left the same time.
+		// A racily clean entry: a write in the same tick as the index's own would have left the same time.
 		stat.ModTime < e.staged.Written.UnixNano() &&
-		// Git marks an entry that it doubts by zeroing its size.
+		// Git smudges such an entry by zeroing its size.
 		(entry.Size != 0 || entry.ID == store.EmptyBlob)
 }
 

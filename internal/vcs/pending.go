@@ -15,7 +15,7 @@ import (
 )
 
 // Pending is all uncommitted work, without renames, for the one who is about to update a checkout.
-// Nothing in it has been judged by policy.
+// Nothing in it has been checked against policy.
 type Pending struct {
 	Head store.Ref
 	// Tree is HEAD's.

@@ -1,5 +1,10 @@
-// Package vcs owns status and diffs: it compares commits, the index and the working tree, and holds
-// policy to what it finds. It writes nothing, starts no program and runs no filter.
+// Package vcs computes status and diffs: it compares commits, the index and the working tree, and
+// applies policy to what it finds. It writes nothing, starts no program and runs no filter.
+//
+// An Engine keeps each repository's store, index and caches between calls, and a Checkout is one
+// call's view of them. A scan merges the sorted index with the workspace's sorted listing. It stats
+// only the files whose version has changed since they last matched, and hashes only those whose stat
+// data differs from the index. Staged changes and commits are compared tree by tree in package change.
 package vcs
 
 import (

@@ -1,5 +1,9 @@
-// Package attributes reads gitattributes, and turns a working file into what Git would store. It
-// opens no file and runs no filter.
+// Package attributes reads gitattributes, and turns a working file into what Git would store.
+//
+// A path's attributes come from info/attributes, then each .gitattributes from the innermost folder
+// outward, then the user's file: the first to mention an attribute decides it. Conversion mirrors the
+// check-in side of git's convert.c, and builds Git LFS pointers itself. The package opens no file and
+// runs no filter.
 package attributes
 
 import (

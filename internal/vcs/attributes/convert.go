@@ -93,7 +93,8 @@ func (c Conversion) Apply(content []byte, staged func() []byte) []byte {
 	return content
 }
 
-// looksLikeText is git's test for text=auto, which is stricter than its test for a diff.
+// looksLikeText is git's test for text=auto, the inverse of convert_is_binary (convert.c). It is
+// stricter than the test for a diff.
 func looksLikeText(content []byte) bool {
 	content = bytes.TrimSuffix(content, []byte{0x1a}) // DOS's end-of-file mark
 	printable, control := 0, 0

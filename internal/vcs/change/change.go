@@ -1,5 +1,10 @@
-// Package change lists what differs between trees, and pairs deletions with additions as renames.
-// It knows nothing of the working tree or of policy: its callers judge every path.
+// Package change lists what differs between trees, and detects renames and copies.
+//
+// Two trees are merged in sorted order, skipping subtrees with equal IDs, as in git's tree-diff.c.
+// Rename detection follows diffcore-rename.c: exact matches, then unique basenames, then a matrix of
+// similarity scores. Diffs, status, log and blame all use that one matcher.
+//
+// It knows nothing of the working tree or of policy, so its callers check every path.
 package change
 
 import (

@@ -96,12 +96,12 @@ func (h *History) BlameUncommitted(ctx context.Context, query BlameQuery, conten
 func (h *History) blame(ctx context.Context, query BlameQuery, first *suspect) ([]Run, Gaps, error) {
 	b := blamer{tracer: tracer{History: h, visible: query.Visible}, waiting: map[suspectKey]*suspect{}}
 	if query.End > query.Start {
-		b.hand(first, []span{{query.Start, query.Start, query.End - query.Start}})
+		b.queueSpans(first, []span{{query.Start, query.Start, query.End - query.Start}})
 	}
 	for b.pending.len() > 0 {
 		next := b.pending.pop()
 		delete(b.waiting, suspectKey{next.commit.ID, next.path})
-		if err := cmp.Or(ctx.Err(), b.examine(ctx, next)); err != nil {
+		if err := cmp.Or(ctx.Err(), b.passBlame(ctx, next)); err != nil {
 			return nil, Gaps{}, err
 		}
 	}
@@ -119,8 +119,8 @@ func (h *History) blame(ctx context.Context, query BlameQuery, first *suspect) (
 	return joined, gaps, nil
 }
 
-// hand passes lines to a version, which may be waiting already with lines from another child.
-func (b *blamer) hand(to *suspect, spans []span) {
+// queueSpans passes lines to a version, which may be waiting already with lines from another child.
+func (b *blamer) queueSpans(to *suspect, spans []span) {
 	if len(spans) == 0 {
 		return
 	}
@@ -133,8 +133,9 @@ func (b *blamer) hand(to *suspect, spans []span) {
 	b.pending.push(to, to.commit.Time)
 }
 
-// examine offers a version's lines to each parent in turn. Those that none had are its commit's own.
-func (b *blamer) examine(ctx context.Context, s *suspect) error {
+// passBlame offers a version's lines to each parent in turn, as pass_blame (blame.c) does. Those that
+// none had are its commit's own.
+func (b *blamer) passBlame(ctx context.Context, s *suspect) error {
 	earlier, err := b.earlierVersions(ctx, s)
 	if err != nil {
 		return err
@@ -150,7 +151,7 @@ func (b *blamer) examine(ctx context.Context, s *suspect) error {
 		}
 		var inherited []span
 		inherited, own = divide(own, changes)
-		b.hand(parent, inherited)
+		b.queueSpans(parent, inherited)
 	}
 	for _, lines := range own {
 		b.runs = append(b.runs, Run{lines.final, lines.final + lines.count, s.commit.ID, s.path, s.commit.Shallow})
@@ -213,8 +214,8 @@ func (b *blamer) changes(before, after *suspect) ([]patch.Change, error) {
 	return changes, nil
 }
 
-// withoutCommonTail drops the whole kilobytes that two texts end in. Git's blame does, which moves a
-// change that could stand in several places.
+// withoutCommonTail drops the whole kilobytes that two texts end in. Git's blame does so in
+// trim_common_tail (xdiff-interface.c), which moves a change that could stand in several places.
 func withoutCommonTail(a, b []byte) (_, _ []byte) {
 	const block = 1024
 	n := 0

@@ -1,6 +1,13 @@
-// Package history owns the questions asked of a repository's commits: revisions, merge bases, logs,
-// blame and refs. It reads only through the store and never touches the working tree. Where it finds
-// a path by itself, as in following a rename, it asks the caller's Visible first.
+// Package history answers questions about commits: revisions (gitrevisions), merge bases, logs, blame
+// and refs.
+//
+// Each walk takes commits from a queue, newest first, and mirrors the function of git's that its
+// comment names, so that ties and wrong clocks give git's answer. Commits come from store.Node, which
+// uses the commit-graph where there is one. Nodes, path lookups, line diffs and similarity scores are
+// cached by object ID.
+//
+// The package never touches the working tree. Where it finds a path by itself, as in following a
+// rename, it asks the caller's Visible first.
 package history
 
 import (

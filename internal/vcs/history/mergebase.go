@@ -58,6 +58,7 @@ func (h *History) fork(ctx context.Context, a, b plumbing.Hash) (Fork, error) {
 		fork.Bases = append(fork.Bases, common.ID)
 	}
 	// A wrong clock can end the search before it sees that one candidate is another's ancestor.
+// Git's check for that is remove_redundant (commit-reach.c).
 	for i := len(fork.Bases) - 1; i >= 0 && len(fork.Bases) > 1; i-- {
 		others := slices.Delete(slices.Clone(fork.Bases), i, i+1)
 		check, err := h.paint(ctx, fork.Bases[i], others)
@@ -76,7 +77,7 @@ type colour uint8
 const (
 	fromLeft colour = 1 << iota
 	fromRight
-	belowCommon
+	stale
 )
 
 type painting struct {
@@ -85,8 +86,8 @@ type painting struct {
 	shallow bool
 }
 
-// paint spreads one colour from left and another from right, until only ancestors of commits that
-// have both are left.
+// paint mirrors paint_down_to_common (commit-reach.c). It spreads one colour from left and another from
+// right, until only ancestors of commits that have both are left.
 func (h *History) paint(ctx context.Context, left plumbing.Hash, right []plumbing.Hash) (painting, error) {
 	p := painting{colours: map[plumbing.Hash]colour{}}
 	var pending queue[*store.Node]
@@ -104,14 +105,14 @@ func (h *History) paint(ctx context.Context, left plumbing.Hash, right []plumbin
 		}
 		return ctx.Err()
 	}
-	open := func(commit *store.Node) bool { return p.colours[commit.ID]&belowCommon == 0 }
+	open := func(commit *store.Node) bool { return p.colours[commit.ID]&stale == 0 }
 	var edges []*store.Node
 	err := cmp.Or(spread(fromLeft, left), spread(fromRight, right...))
 	for err == nil && pending.any(open) {
 		commit := pending.pop()
 		paint := p.colours[commit.ID]
 		if paint == fromLeft|fromRight {
-			paint |= belowCommon
+			paint |= stale
 			if !slices.ContainsFunc(p.common, func(known *store.Node) bool { return known.ID == commit.ID }) {
 				p.common = append(p.common, commit)
 			}

@@ -44,11 +44,12 @@ type walker struct {
 // visit is a commit's state in one walk. Its node is nil until it is queued.
 type visit struct {
 	*store.Node
-	excluded bool
+	// excluded is git's UNINTERESTING.
+excluded bool
 	// boundary marks a commit that the range excludes by name.
 	boundary bool
-	// dull marks a commit that leaves the path as it was.
-	dull bool
+	// treeSame marks a commit that leaves the path as it was: git's TREESAME.
+	treeSame bool
 }
 
 // run calls yield for each commit until it answers false.
@@ -88,7 +89,7 @@ func (w *walker) run(ctx context.Context, commits Range, yield func(*store.Node)
 			continue
 		}
 		w.shallow = w.shallow || commit.Shallow
-		if !commit.dull {
+		if !commit.treeSame {
 			if more, err := yield(commit.Node); err != nil || !more {
 				return err
 			}
@@ -96,11 +97,12 @@ func (w *walker) run(ctx context.Context, commits Range, yield func(*store.Node)
 	}
 }
 
+// untilAllExcluded mirrors limit_list and still_interesting (revision.c).
 func (w *walker) untilAllExcluded(ctx context.Context) ([]*visit, error) {
-	// grace is how far git walks on, in case a wrong clock has put a commit out of order.
-	const grace = 5
+	// slop is how far git walks on, in case a wrong clock has put a commit out of order.
+	const slop = 5
 	var met []*visit
-	for left := grace; left > 0; {
+	for left := slop; left > 0; {
 		commit, err := w.step(ctx)
 		switch {
 		case err != nil || commit == nil:
@@ -108,7 +110,7 @@ func (w *walker) untilAllExcluded(ctx context.Context) ([]*visit, error) {
 		case !commit.excluded:
 			met = append(met, commit)
 		case w.pending.any(func(v *visit) bool { return !v.excluded || len(met) > 0 && v.Time >= met[len(met)-1].Time }):
-			left = grace
+			left = slop
 		default:
 			left--
 		}
@@ -161,7 +163,8 @@ func (w *walker) enqueue(id plumbing.Hash) (err error) {
 	return err
 }
 
-// enqueueExcluded also excludes every ancestor that the walk has already met.
+// enqueueExcluded also excludes every ancestor that the walk has already met, as
+// mark_parents_uninteresting (revision.c) does.
 func (w *walker) enqueueExcluded(id plumbing.Hash) error {
 	if err := w.enqueue(id); err != nil {
 		return err
@@ -184,15 +187,15 @@ func (w *walker) enqueueExcluded(id plumbing.Hash) error {
 	return nil
 }
 
-// simplify decides whether a commit is dull, and which parents to follow. If one parent already had
-// the path as it is, the other sides of a merge cannot explain it and are dropped.
+// simplify mirrors try_to_simplify_commit (revision.c), and returns the parents to follow. If one
+// already had the path as it is, the other sides of a merge cannot explain it and are dropped.
 func (w *walker) simplify(commit *visit) ([]plumbing.Hash, error) {
 	own, err := w.entryOf(commit.Node)
 	if err != nil || len(commit.Parents) == 0 {
-		commit.dull = own == entry{}
+		commit.treeSame = own == entry{}
 		return nil, err
 	}
-	commit.dull = true
+	commit.treeSame = true
 	for i, id := range commit.Parents {
 		parent, err := w.node(id)
 		if err != nil {
@@ -203,9 +206,9 @@ func (w *walker) simplify(commit *visit) ([]plumbing.Hash, error) {
 			return nil, err
 		}
 		if theirs != own {
-			commit.dull = false
+			commit.treeSame = false
 		} else if known := w.visits[id]; known == nil || !known.excluded || known.boundary {
-			commit.dull = true
+			commit.treeSame = true
 			return commit.Parents[i : i+1], nil
 		}
 	}

@@ -118,7 +118,7 @@ func decodeFixed(e *Entry, data []byte) int {
 	return fixedSize + 2
 }
 
-// decodeTrees reads the cached trees. They only save work, so a malformed list is dropped.
+// decodeTrees reads the cache tree (TREE). It only saves work, so a malformed one is dropped.
 func decodeTrees(data []byte) map[string]plumbing.Hash {
 	type parent struct {
 		prefix   string

@@ -1,5 +1,9 @@
-// Package index reads Git's index: versions 2 to 4, split and sparse. It never writes one, and
-// knows nothing of the working tree.
+// Package index reads Git's index (gitformat-index): versions 2 to 4, with the cache tree (TREE), split
+// index (link) and sparse directory entries. go-git's decoder rejects the last two, and index.skipHash.
+//
+// An Index is immutable, and is read again only when the file changes. Comparing it with a tree skips
+// each folder for which the cache tree has the same ID. The package never writes an index, and knows
+// nothing of the working tree.
 package index
 
 import (

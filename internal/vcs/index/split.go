@@ -8,8 +8,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// joinShared applies a split index's own entries to the shared index that link names. The first of
-// them replace the shared entries that one bitmap marks, and the rest are additions.
+// joinShared applies a split index's own entries to the shared index that the link extension names,
+// as merge_base_index (split-index.c) does. The first of them
+// replace the shared entries that one bitmap marks, and the rest are additions.
 func joinShared(own []Entry, link []byte, readShared func(plumbing.Hash) ([]byte, error)) ([]Entry, error) {
 	if len(link) < idSize {
 		return nil, errCorrupt

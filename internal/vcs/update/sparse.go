@@ -10,7 +10,7 @@ import (
 	"paddock/internal/workspace"
 )
 
-// checkSparse judges what git would do on the side: each checkout applies the sparse patterns anew,
+// checkSparse checks a side effect of git's: each checkout applies the sparse patterns anew,
 // and so may add or remove files in which the two trees do not differ. It has git do that to an
 // empty folder, and compares.
 func (u *update) checkSparse() error {

@@ -193,7 +193,7 @@ func (u stashing) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ p
 	return result, slices.Equal(made, changes), err
 }
 
-// mergeStash merges in the object store alone, so that the result can be judged before a file changes.
+// mergeStash merges in the object store alone, so that the result can be checked before a file changes.
 func (u stashing) mergeStash(stash *object.Commit) (plumbing.Hash, error) {
 	// HEAD's tree is put on the stash's own base, which makes that the merge base.
 	ours, err := u.git.commitTree(u.Tree, "HEAD", stash.ParentHashes[0])

@@ -1,6 +1,9 @@
-// Package update owns changes to a repository. It works out in process what an action would do,
-// holds that to policy, and then has the git program's plumbing do it. It never reaches the network,
-// and git starts nothing that a repository names.
+// Package update changes a repository: add, commit, switch, restore, stash and worktrees.
+//
+// Each action is first planned in process and checked against policy, which gives a step. The step then
+// runs git's plumbing commands under the workspace's write lock. Content that would be discarded goes
+// through the journal first. Nothing reaches the network, and git starts nothing that a repository
+// names: see the git type.
 package update
 
 import (
