@@ -14,7 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/hash"
 )
 
-// go-git's default SHA-1 detects collisions, at a third of the speed. Hashes only compare files and
+// go-git's default SHA-1 detects collisions, which is slower. Hashes only compare files and
 // find damage here: objects are written by git.
 func init() {
 	_ = hash.RegisterHash(crypto.SHA1, sha1.New) // it refuses only an unknown algorithm

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/hash"
 )
 
@@ -26,12 +25,27 @@ const (
 
 var errIndexFormat = errors.New("a pack index is corrupt, or not of version 2")
 
-// packIndex pages a pack's index into idxfile.MemoryIndex values, one for each fanout bucket that is
-// asked for. idxfile.Decoder would read and hash the whole file first: 28 MB for a million objects.
+// packIndex finds objects in a pack, and reads only the fanout buckets that are asked for.
+//
+// go-git's idxfile is its oracle in tests. That decoder reads and hashes the whole file first, 28 MB for
+// a million objects, and its FindOffset fills a reverse map, which took an eighth of a path's log.
 type packIndex struct {
 	file   handle
 	fanout [257]int // bucket b holds entries fanout[b] to fanout[b+1]
-	pages  [256]atomic.Pointer[idxfile.MemoryIndex]
+	pages  [256]atomic.Pointer[indexPage]
+}
+
+// indexPage is consecutive rows of the tables of names and of 4-byte offsets.
+type indexPage struct{ names, offsets []byte }
+
+// search returns the place of the first name that is not below id.
+func (p *indexPage) search(id plumbing.Hash) int {
+	prefix := binary.BigEndian.Uint64(id[:])
+	return sort.Search(len(p.names)/hash.Size, func(i int) bool {
+		name := p.names[i*hash.Size:]
+		first := binary.BigEndian.Uint64(name)
+		return first > prefix || first == prefix && bytes.Compare(name[:hash.Size], id[:]) >= 0
+	})
 }
 
 func (x *packIndex) load() error {
@@ -56,7 +70,7 @@ func (x *packIndex) count() int { return x.fanout[256] }
 
 // pageFor returns entries among which id is, or before which it would be. A bucket of more than
 // maxPage entries is first bisected on disk, and its page is not kept.
-func (x *packIndex) pageFor(id plumbing.Hash) (*idxfile.MemoryIndex, error) {
+func (x *packIndex) pageFor(id plumbing.Hash) (*indexPage, error) {
 	bucket := int(id[0])
 	if kept := x.pages[bucket].Load(); kept != nil {
 		return kept, nil
@@ -83,8 +97,7 @@ func (x *packIndex) pageFor(id plumbing.Hash) (*idxfile.MemoryIndex, error) {
 	return x.readPage(low, min(high+window, x.fanout[bucket+1])) // a search by prefix needs what follows
 }
 
-// readPage reads entries low to high. The zero FanoutMapping sends every lookup to their one table.
-func (x *packIndex) readPage(low, high int) (*idxfile.MemoryIndex, error) {
+func (x *packIndex) readPage(low, high int) (*indexPage, error) {
 	names, err := x.file.readFull((high-low)*hash.Size, x.position(0, low, hash.Size))
 	if err != nil {
 		return nil, err
@@ -93,28 +106,7 @@ func (x *packIndex) readPage(low, high int) (*idxfile.MemoryIndex, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &idxfile.MemoryIndex{Names: [][]byte{names}, Offset32: [][]byte{offsets}}
-	// 8-byte offsets are written in the order of their names, so the page's are one run of that table.
-	// Renumber them from its start.
-	var first, large uint32
-	for ; len(offsets) > 0; offsets = offsets[4:] {
-		offset := binary.BigEndian.Uint32(offsets)
-		if offset < largeOffset {
-			continue
-		}
-		if large == 0 {
-			first = offset - largeOffset
-		}
-		binary.BigEndian.PutUint32(offsets, (offset-first)|largeOffset)
-		large++
-	}
-	if large > 0 {
-		page.Offset64, err = x.file.readFull(int(large)*8, x.position(hash.Size+8, int(first), 8))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return page, nil
+	return &indexPage{names, offsets}, nil
 }
 
 // position is where entry i lies in the table that follows tables of `before` bytes an entry.
@@ -128,14 +120,19 @@ func (x *packIndex) find(id plumbing.Hash) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	switch offset, err := page.FindOffset(id); {
-	case errors.Is(err, plumbing.ErrObjectNotFound):
+	i := page.search(id)
+	if !bytes.HasPrefix(page.names[i*hash.Size:], id[:]) {
 		return 0, nil
-	case err != nil || offset < 0:
-		return 0, errIndexFormat
-	default:
-		return offset, nil
 	}
+	offset := binary.BigEndian.Uint32(page.offsets[i*4:])
+	if offset < largeOffset {
+		return int64(offset), nil
+	}
+	large, err := x.file.readFull(8, x.position(hash.Size+8, int(offset-largeOffset), 8))
+	if err != nil {
+		return 0, err
+	}
+	return int64(binary.BigEndian.Uint64(large) & math.MaxInt64), nil
 }
 
 // from yields lowest and the IDs that follow it in its bucket, until yield declines one.
@@ -144,11 +141,7 @@ func (x *packIndex) from(lowest plumbing.Hash, yield func(plumbing.Hash) bool) {
 	if err != nil {
 		return
 	}
-	names := page.Names[0]
-	first := sort.Search(len(names)/hash.Size, func(i int) bool {
-		return bytes.Compare(names[i*hash.Size:][:hash.Size], lowest[:]) >= 0
-	})
-	names = names[first*hash.Size:]
+	names := page.names[page.search(lowest)*hash.Size:]
 	for len(names) > 0 && yield(plumbing.Hash(names)) {
 		names = names[hash.Size:]
 	}

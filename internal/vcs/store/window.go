@@ -3,7 +3,7 @@ package store
 import "sync"
 
 // windowSize is how much of a pack one system call reads. The objects that a walk needs lie close
-// together, and most take under a hundred bytes.
+// together, and most are small deltas.
 const windowSize = 8 << 10
 
 // windows is a direct-mapped cache of pack contents, in the role of git's pack windows. Its buffers are
