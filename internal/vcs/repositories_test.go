@@ -256,6 +256,7 @@ var layouts = map[string]func(w *twin){
 		w.run("config extensions.refStorage reftable")
 		_, err = w.engine.Open(w.ws, "")
 		w.wantError(err, fault.Unsupported, "reftable")
+		w.has(fault.From(err).Hint, "git refs migrate")
 	},
 	"corrupt object and index": func(w *twin) {
 		id := w.Git("rev-parse", "HEAD:a.txt")

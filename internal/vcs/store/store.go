@@ -103,14 +103,15 @@ func (s *Store) Refresh() error {
 }
 
 func checkFormat(config *gitdir.Config) error {
-	for _, format := range [][3]string{
-		{"extensions.objectformat", "sha1", "object format"},
-		{"extensions.refstorage", "files", "ref storage"},
+	const rest = "the tools that do not need Git still work"
+	for _, format := range []struct{ key, supported, what, hint string }{
+		{"extensions.objectformat", "sha1", "object format", rest},
+		{"extensions.refstorage", "files", "ref storage", "the user can convert it with `git refs migrate --ref-format=files`; " + rest},
 	} {
-		if name := strings.ToLower(config.String(format[0])); name != "" && name != format[1] {
+		if name := strings.ToLower(config.String(format.key)); name != "" && name != format.supported {
 			name = strings.Replace(name, "sha256", "SHA-256", 1)
-			return fault.New(fault.Unsupported, "this repository uses the %s %s, which Paddock cannot read", text.QuotePath(text.Clip(name, 20)), format[2]).
-				WithHint("the tools that do not need Git still work")
+			return fault.New(fault.Unsupported, "this repository uses the %s %s, which Paddock cannot read", text.QuotePath(text.Clip(name, 20)), format.what).
+				WithHint("%s", format.hint)
 		}
 	}
 	return nil
