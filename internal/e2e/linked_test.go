@@ -19,6 +19,7 @@ func TestChosenLibrariesAreLinked(t *testing.T) {
 		"github.com/modelcontextprotocol/go-sdk": "go-sdk/mcp.(*Server).Connect",
 		"github.com/smacker/go-tree-sitter":      "go-tree-sitter/golang.GetLanguage",
 		"go.lsp.dev/protocol":                    "protocol.DidOpenTextDocumentParams",
+		"github.com/go-git/go-git/v5":            "plumbing/format/packfile.NewScanner",
 		"github.com/bmatcuk/doublestar/v4":       "doublestar/v4.doMatchWithSeparator",
 	}
 	if runtime.GOOS == "linux" {
