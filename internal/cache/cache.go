@@ -6,6 +6,7 @@ package cache
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -68,6 +69,9 @@ func (c *LRU[K, V]) Put(key K, value V, size int) {
 	if n := len(c.free); n > 0 {
 		slot, c.free = c.free[n-1], c.free[:n-1]
 	} else {
+		if len(c.entries) == cap(c.entries) {
+			c.entries = slices.Grow(c.entries, len(c.entries)) // append alone grows by a quarter, and copies more
+		}
 		c.entries = append(c.entries, entry[K, V]{})
 	}
 	c.entries[slot] = entry[K, V]{key: key, value: value, size: size}
