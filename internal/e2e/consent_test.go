@@ -39,7 +39,14 @@ func inBothEras(t *testing.T, tools []string, test func(*host)) {
 			client := mcp.NewClient(&mcp.Implementation{Name: "host"}, &mcp.ClientOptions{
 				ElicitationHandler: func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 					h.questions = append(h.questions, strings.ReplaceAll(request.Params.Message, h.root, "ROOT"))
-					return &mcp.ElicitResult{Action: h.answer()}, nil
+					switch answer := h.answer(); answer {
+					case "accept", "accept unticked":
+						return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"allow": answer == "accept"}}, nil
+					case "accept unfilled":
+						return &mcp.ElicitResult{Action: "accept"}, nil
+					default:
+						return &mcp.ElicitResult{Action: answer}, nil
+					}
 				},
 			})
 			var err error
@@ -153,7 +160,7 @@ func TestAnswerCountsOnceAndOnlyForItsQuestion(t *testing.T) {
 	t.Parallel()
 	root := testkit.Tree(t, testkit.Files{"one/": "", "two/": ""})
 	server := testkit.Start(t, testkit.Command(t, confirming(t, root, "fs_delete")...))
-	yes := json.RawMessage(`{"consent":{"action":"accept"}}`)
+	yes := json.RawMessage(`{"consent":{"action":"accept","content":{"allow":true}}}`)
 	// remove gives the state of the question that the call ends in, or "".
 	remove := func(name string, more testkit.Args) string {
 		var result struct{ RequestState string }
@@ -179,6 +186,16 @@ func TestAnswerCountsOnceAndOnlyForItsQuestion(t *testing.T) {
 	if remove("one", answer) == "" {
 		t.Error("it was taken twice")
 	}
+}
+
+func TestAcceptingTheFormWithoutItsFieldIsARefusal(t *testing.T) {
+	t.Parallel()
+	inBothEras(t, []string{"fs_delete"}, func(h *host) {
+		const asked = "Allow fs_delete in ROOT?\n\nTo be 1 deleted:\ndelete dir/b.txt (1 line)"
+		h.expect("fs_delete", `{"path":"dir","recursive":true}`, "accept unfilled", "denied:", asked)
+		h.expect("fs_delete", `{"path":"dir","recursive":true}`, "accept unticked", "denied:", asked)
+		h.expect("fs_delete", `{"path":"dir","recursive":true}`, "accept", "change ", asked)
+	})
 }
 
 func TestEndOfInputEndsAQuestion(t *testing.T) {

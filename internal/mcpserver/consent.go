@@ -15,9 +15,16 @@ import (
 // consentInput is the key of the one input that a call can ask for.
 const consentInput = "consent"
 
-// elicitation is a form with no fields (MCP, "Elicitation"). Accepting it gives consent.
+// consentForm has one required field with no default (MCP specification, "Elicitation", Request Schema),
+// because some hosts accept a form that needs no input without showing it to anyone.
+const consentForm = `{"type":"object","properties":{"allow":{"type":"boolean","title":"Allow"}},"required":["allow"]}`
+
 func elicitation(question string) *mcp.ElicitParams {
-	return &mcp.ElicitParams{Mode: "form", Message: question, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
+	return &mcp.ElicitParams{Mode: "form", Message: question, RequestedSchema: json.RawMessage(consentForm)}
+}
+
+func allows(answer *mcp.ElicitResult) bool {
+	return answer.Action == "accept" && answer.Content["allow"] == true
 }
 
 func isStateless(request *mcp.CallToolRequest) bool {
@@ -54,7 +61,7 @@ func (f *front) converse(ctx context.Context, request *mcp.CallToolRequest, call
 				defer context.AfterFunc(input, cancel)()
 			}
 			answer, err := request.Session.Elicit(ctx, elicitation(question))
-			return err == nil && answer.Action == "accept", err
+			return err == nil && allows(answer), err
 		}
 	}
 	return f.registry.Call(ctx, call), nil
@@ -105,7 +112,7 @@ func (f *front) resume(ctx context.Context, request *mcp.CallToolRequest, call r
 		}
 		if f.questions.CompareAndDelete(q.state, q) {
 			c = q.conversation
-			q.answer <- answer.Action == "accept"
+			q.answer <- allows(answer)
 		}
 	}
 	if c == nil {

@@ -45,7 +45,7 @@ func TestConsentInTheStatelessRevision(t *testing.T) {
 		client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
 			ElicitationHandler: func(_ context.Context, question *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 				contains(t, question.Params.Message, "create b.txt")
-				return &mcp.ElicitResult{Action: action}, nil
+				return &mcp.ElicitResult{Action: action, Content: map[string]any{"allow": true}}, nil
 			},
 		})
 		connection, err := client.Connect(t.Context(),
