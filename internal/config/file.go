@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -34,6 +37,9 @@ func Load(path string) (Config, error) {
 	if len(raw) > maxFileBytes {
 		return Config{}, fmt.Errorf("%s: a config file holds at most 1 MiB", path)
 	}
+	if text.IsUTF32(raw) {
+		return Config{}, fmt.Errorf("%s: UTF-32 is not supported; save the file as UTF-8", path)
+	}
 	config, err := parse(path, text.FormatOf(raw).Decode(raw))
 	for _, setting := range append(config.runningPaths(), &config.AuditLog, &config.StateDir) {
 		if err == nil && *setting != "" {
@@ -54,7 +60,7 @@ func parse(name string, document []byte) (Config, error) {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return config, fmt.Errorf("%s:%d: %s", name, line, explain(malformed, keyOnLine(document, line)))
+		return config, fmt.Errorf("%s:%d: %s", name, line, nameCharacter(explain(malformed, keyOnLine(document, line)), document, malformed))
 	}
 	if err == nil {
 		err = config.validate()
@@ -86,6 +92,33 @@ func explain(err *toml.DecodeError, key []string) string {
 		return message
 	}
 	return strings.Join(key[:known], ".") + " must be " + want
+}
+
+var leadByte = text.LazyPattern(`U\+00([C-F][0-9A-F])( '.')?`)
+
+// nameCharacter corrects a message in which the library has taken a character's first byte for all of it.
+func nameCharacter(message string, document []byte, err *toml.DecodeError) string {
+	found := leadByte().FindStringSubmatch(message)
+	line, column := err.Position()
+	lines := bytes.SplitN(document, []byte("\n"), line+1)
+	if found == nil || line > len(lines) {
+		return message
+	}
+	lead, _ := strconv.ParseUint(found[1], 16, 8) // the pattern has checked it
+	rest := lines[line-1][min(max(column-1, 0), len(lines[line-1])):]
+	at := bytes.IndexByte(rest, byte(lead))
+	if at < 0 {
+		return message
+	}
+	r, _ := utf8.DecodeRune(rest[at:])
+	name := fmt.Sprintf("%#U", r)
+	switch {
+	case r == utf8.RuneError:
+		name = fmt.Sprintf("the byte 0x%X; save the file as UTF-8", lead)
+	case unicode.IsSpace(r):
+		name = fmt.Sprintf("%U, a no-break or other special space; type a plain one", r)
+	}
+	return strings.Replace(message, found[0], name, 1)
 }
 
 // typeAt follows a key into Config as far as it leads, and says how many of its parts that took.

@@ -13,7 +13,6 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -56,7 +55,7 @@ func load(ws *workspace.Workspace, path workspace.Path, server *servers.Definiti
 	}
 	content, ok := text.Decode(raw)
 	if !ok {
-		return nil, fault.New(fault.NotText, "%s is binary", text.QuotePath(path.String()))
+		return nil, text.NotText(raw).About(text.QuotePath(path.String()))
 	}
 	return &Source{Path: path, Text: content, raw: raw, uri: uri.File(ws.Abs(path)), server: server}, nil
 }

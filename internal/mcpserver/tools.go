@@ -2,12 +2,15 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
+	"paddock/internal/text"
 )
 
 // Describe gives tools as tools/list shows them.
@@ -37,10 +40,22 @@ func Describe(tools []*registry.Tool, structured bool) []*mcp.Tool {
 // text again and spends six bytes on every <, > and &.
 type toolResult struct {
 	mcp.ResultBase
-	ResultType string          `json:"resultType,omitempty"`
-	Content    []content       `json:"content"`
-	Structured registry.Result `json:"structuredContent,omitempty"`
-	IsError    bool            `json:"isError,omitempty"`
+	ResultType string      `json:"resultType,omitempty"`
+	Content    []content   `json:"content"`
+	Structured *structured `json:"structuredContent,omitempty"`
+	IsError    bool        `json:"isError,omitempty"`
+}
+
+// structured is a typed result with its NULs shown as the text shows them.
+type structured struct{ result registry.Result }
+
+func (s structured) MarshalJSON() ([]byte, error) {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(s.result)
+	// The first pair passes over an escaped backslash, after which u0000 is plain text.
+	return []byte(strings.NewReplacer(`\\`, `\\`, `\u0000`, text.Showable("\x00")).Replace(out.String())), err
 }
 
 type content struct {
@@ -70,8 +85,8 @@ func (f *front) call(ctx context.Context, request *mcp.CallToolRequest) (mcp.Res
 	for _, image := range reply.Images {
 		result.Content = append(result.Content, content{Type: "image", Data: image.Data, MIMEType: image.MIMEType})
 	}
-	if f.options.Structured {
-		result.Structured = reply.Result
+	if f.options.Structured && reply.Result != nil {
+		result.Structured = &structured{reply.Result}
 	}
 	if isStateless(request) {
 		result.ResultType = "complete"

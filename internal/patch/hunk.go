@@ -75,6 +75,10 @@ func (h Hunk) apply(content []byte) ([]byte, error) {
 		return nil, fault.New(fault.InvalidArgument, "old is empty").
 			WithHint("to insert, put a neighbouring line in both old and new; fs_write fills an empty file")
 	}
+	if bytes.IndexByte(content, '\n') < 0 && bytes.IndexByte(content, '\r') >= 0 && !strings.Contains(h.Old, "\r") {
+		toCR := strings.NewReplacer("\r\n", "\r", "\n", "\r") // the file's lines end in CR alone
+		h.Old, h.New = toCR.Replace(h.Old), toCR.Replace(h.New)
+	}
 	out := newSplicer(content)
 	view, old := content, []byte(h.Old)
 	if bytes.IndexByte(old, '\r') >= 0 && bytes.Contains(content, old) {

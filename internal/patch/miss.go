@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"paddock/internal/fault"
 	"paddock/internal/text"
 )
@@ -32,6 +34,17 @@ func explainMiss(content []byte, old, replacement string) error {
 			excerpt = ". Nearest lines:" + near.excerpt(index)
 			hint = "copy old from these lines, without each number and the tab after it"
 		}
+	}
+	switch {
+	case !text.IsASCII(old) && !utf8.Valid(content):
+		hint = "the file is not UTF-8: read and patch it with its encoding, such as windows-1252, cp932 or gbk"
+	case strings.Contains(old, text.Showable("\x00")) && bytes.IndexByte(content, 0) >= 0:
+		hint = text.NULNote + `: write it as \u0000`
+	case text.IsASCII(old):
+	case bytes.Contains(content, norm.NFD.Bytes([]byte(old))):
+		hint = `the file has this text with each accent as a character of its own, as in e\u0301: write old so, or leave those letters out`
+	case bytes.Contains(content, norm.NFC.Bytes([]byte(old))):
+		hint = `the file has this text with each accented letter as one character, as in \u00e9: write old so, or leave those letters out`
 	}
 	if line, ok := alreadyInPlace(content, old, replacement); ok {
 		message = fmt.Sprintf("old was not found, and the new text is already in place at line %d", line)

@@ -106,9 +106,16 @@ func bodyBudget(budget int) int { return max(budget-footerReserve, budget/2) }
 // render makes a result's reply. Tools stop at their budget themselves, where they can say how to
 // go on; the cut here only holds the bound against one that miscounts.
 func render(result Result, budget int) Reply {
-	reply := Reply{Result: result, Body: strings.ToValidUTF8(result.Text(), "\uFFFD")}
+	body := result.Text()
+	reply := Reply{Result: result, Body: text.Showable(body)}
 	if footed, ok := result.(interface{ ClosingLines() []string }); ok {
 		reply.Notes = footed.ClosingLines()
+	}
+	for i, note := range reply.Notes {
+		reply.Notes[i] = text.Showable(note)
+	}
+	if strings.IndexByte(body, 0) >= 0 {
+		reply.Notes = slices.Insert(reply.Notes, 0, text.NULNote)
 	}
 	if illustrated, ok := result.(Illustrated); ok {
 		reply.Images = illustrated.Images()
@@ -141,7 +148,7 @@ func failure(err error) Reply {
 		if len(*part) > maxErrorBytes {
 			*part = text.Clip(*part, maxErrorBytes) + "…"
 		}
-		*part = strings.ToValidUTF8(*part, "\uFFFD")
+		*part = text.Showable(*part)
 	}
 	return Reply{Err: &coded}
 }

@@ -22,6 +22,21 @@ type pipe struct {
 	carried *command.Version
 	// droppedWrites counts the writes since the reader ended.
 	droppedWrites int
+	// wantsBytes is set if the reading stage measures or hashes what it gets.
+	wantsBytes bool
+}
+
+// WantsBytes is asked by command.WantsBytes.
+func (p *pipe) WantsBytes() bool { return p.wantsBytes }
+
+// measuresBytes goes by a stage's words, since the stage before it starts to write before it runs.
+func measuresBytes(stmt *syntax.Stmt) bool {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return false
+	}
+	name, last := call.Args[0].Lit(), call.Args[len(call.Args)-1].Lit()
+	return name == "sha256sum" || name == "wc" && len(call.Args) == 2 && (last == "-c" || last == "--bytes")
 }
 
 // Write implements command.Sink.
@@ -113,7 +128,7 @@ func (sh *shell) runStages(stages []stage, statuses []int, stdin *command.Reader
 		run()
 		return
 	}
-	p := &pipe{flow: command.Null{Script: sh.Script}}
+	p := &pipe{flow: command.Null{Script: sh.Script}, wantsBytes: measuresBytes(stages[1].stmt)}
 	child.streams.Stdout, child.outPipe = p, p
 	if stages[0].withStderr {
 		child.streams.Stderr = p

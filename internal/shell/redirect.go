@@ -179,7 +179,7 @@ func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ co
 		return nil, nil, err
 	}
 	r.Wrote = wrote // so that `git diff > file` may still ask git
-	buffer := &command.Buffer{Script: r.Script, What: "what is written to " + text.QuotePath(name)}
+	buffer := &command.Buffer{Script: r.Script, What: "what is written to " + text.QuotePath(name), ForFile: true}
 	return buffer, func() error {
 		r.Wrote = true
 		content := buffer.Take()

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
 	"paddock/internal/fault"
@@ -22,6 +21,9 @@ type Format struct {
 	Mark string
 	// Codec converts what follows the mark. It is nil for UTF-8, whose bytes pass as they are.
 	Codec encoding.Encoding
+
+	// named is set if the client named the encoding.
+	named bool
 }
 
 var markedFormats = []Format{
@@ -31,9 +33,10 @@ var markedFormats = []Format{
 }
 
 // FormatOf gives the format that a byte-order mark at the start of head declares, else UTF-8.
+// UTF-32's mark counts as none, and its NULs make the file binary.
 func FormatOf(head []byte) Format {
 	for _, format := range markedFormats {
-		if len(head) >= len(format.Mark) && string(head[:len(format.Mark)]) == format.Mark {
+		if len(head) >= len(format.Mark) && string(head[:len(format.Mark)]) == format.Mark && !IsUTF32(head) {
 			return format
 		}
 	}
@@ -46,21 +49,42 @@ func NamedFormat(head []byte, name string) (Format, error) {
 	if name == "" {
 		return marked, nil
 	}
-	codec, err := htmlindex.Get(strings.NewReplacer("latin-1", "latin1", "utf8", "utf-8").Replace(strings.ToLower(name)))
-	if err != nil || codec == encoding.Replacement {
+	codec, canonical := codecNamed(name)
+	switch {
+	case IsUTF32(head) || strings.HasPrefix(strings.ReplaceAll(strings.ToLower(name), "-", ""), "utf32"):
+		return Format{}, errUTF32()
+	case codec == nil:
 		return Format{}, fault.New(fault.InvalidArgument, "unknown encoding %q", Clip(name, 40)).
-			WithHint("use a name such as utf-8, windows-1252, latin1, shift_jis, gbk, euc-kr or utf-16le")
-	}
-	if marked.Mark != "" || codec == unicode.UTF8 {
+			WithHint("use a name such as utf-8, windows-1252, latin1, shift_jis, gbk, euc-kr, cp850 or utf-16le")
+	case marked.Mark != "" || codec == unicode.UTF8:
+		marked.named = true
 		return marked, nil
 	}
-	canonical, _ := htmlindex.Name(codec)
-	return Format{Name: canonical, Codec: codec}, nil
+	return Format{Name: canonical, Codec: codec, named: true}, nil
 }
 
-// IsBinary reports whether a file in this format that starts with head is not text.
+// IsUTF32 reports whether head starts with a byte-order mark of UTF-32, which is never decoded.
+func IsUTF32(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xFF\xFE\x00\x00")) || bytes.HasPrefix(head, []byte("\x00\x00\xFE\xFF"))
+}
+
+func errUTF32() *fault.Error {
+	return fault.New(fault.NotText, "UTF-32 is not supported").WithHint("ask the user to save the file as UTF-8")
+}
+
+// NotText is the error for a file that starts with head and that IsBinary.
+func NotText(head []byte) *fault.Error {
+	if IsUTF32(head) {
+		return errUTF32()
+	}
+	return fault.New(fault.NotText, "the file is binary: it has a NUL byte").
+		WithHint("if it is text, give fs_read or fs_patch encoding=utf-8, or utf-16le for UTF-16 with no byte-order mark; fs_stat gives its hash")
+}
+
+// IsBinary reports whether a file in this format that starts with head is not text. A client that
+// names the encoding has said that it is.
 func (f Format) IsBinary(head []byte) bool {
-	return !strings.HasPrefix(f.Name, "utf-16") && bytes.IndexByte(head[:min(len(head), SniffBytes)], 0) >= 0
+	return !f.named && f.Codec == nil && bytes.IndexByte(head[:min(len(head), SniffBytes)], 0) >= 0
 }
 
 // Decode gives a whole file's text without its mark. For UTF-8 it is a slice of raw, invalid bytes
@@ -88,26 +112,6 @@ func (f Format) Encode(content []byte) ([]byte, error) {
 		return content, nil
 	}
 	return append([]byte(f.Mark), content...), nil
-}
-
-// Edit returns raw with its text passed through change. It refuses a file that would not come back
-// byte for byte from decoding, since bytes that an edit does not name must stay.
-func (f Format) Edit(raw []byte, change func(content []byte) ([]byte, error)) ([]byte, error) {
-	if f.IsBinary(raw) {
-		return nil, fault.New(fault.NotText, "the file is binary")
-	}
-	content := f.Decode(raw)
-	if f.Codec != nil {
-		if again, err := f.Encode(content); err != nil || !bytes.Equal(again, raw) {
-			return nil, fault.New(fault.NotText, "the file is not valid %s, so an edit would change other bytes", f.Name).
-				WithHint("name the file's real encoding")
-		}
-	}
-	changed, err := change(content)
-	if err != nil {
-		return nil, err
-	}
-	return f.Encode(changed)
 }
 
 // Decode gives the text of a whole file in the format that its mark declares. ok is false for a

@@ -28,6 +28,9 @@ const (
 	None  = "none"
 )
 
+// CRNote explains a file whose lines end in CR alone.
+const CRNote = "saved with CR line endings, which count as one line"
+
 // Endings counts the line endings of a text that is written to it in pieces.
 type Endings struct {
 	all, crlf int

@@ -65,6 +65,9 @@ type Call struct {
 	// Out buffers Stdout.
 	Out    Writer
 	Status int
+	// KeepBytes is set, before its first read, by a command that works on bytes. Any other gets the text
+	// of a UTF-16 file.
+	KeepBytes bool
 
 	command *Command
 	argv    []string

@@ -102,6 +102,9 @@ func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
 	}
 	switch {
 	case fault.Is(err, fault.NotFound):
+		if hint := fault.From(err).Hint; strings.HasPrefix(hint, text.LookalikeIntro) {
+			c.Note("%s; a glob can match it", hint)
+		}
 		err = ErrMissing
 	case err == nil && wantsFolder && entry.Kind != workspace.Folder:
 		err = ErrNotFolder

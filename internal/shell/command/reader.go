@@ -26,12 +26,15 @@ type Reader struct {
 	Name string
 	// File is nil unless it reads a file.
 	File *workspace.File
+	// Decoded is set, by the first read, for a UTF-16 file that is given as UTF-8.
+	Decoded bool
 
 	source     Source
 	call       *Call
 	buffer     []byte
 	start, end int
 	ended      bool
+	sniffed    bool
 }
 
 // NewReader buffers a source. Close it after.
@@ -67,6 +70,10 @@ func (r *Reader) fill() bool {
 	if r.ended || r.call.Stopped() || !r.makeRoom() {
 		return false
 	}
+	if !r.sniffed && r.File != nil && !r.call.KeepBytes && !r.sniff() {
+		return false
+	}
+	r.sniffed = true
 	for {
 		n, err := r.source.Read(r.buffer[r.end:])
 		r.end += n
@@ -81,6 +88,26 @@ func (r *Reader) fill() bool {
 			return n > 0
 		}
 	}
+}
+
+// sniff looks at the start of a file that a command is about to read as text, and reports whether it can.
+func (r *Reader) sniff() bool {
+	n, _ := r.File.ReadAt(r.buffer[:text.SniffBytes], 0) // the read that follows reports a failure
+	head, name := r.buffer[:n], text.QuotePath(r.Name)
+	switch format := text.FormatOf(head); {
+	case text.IsUTF32(head):
+		r.call.Warn("%s: %s", name, text.NotText(head).Message)
+		r.call.Footer.Skip("in UTF-32", 1)
+		r.ended = true
+	case format.Codec != nil:
+		r.SkipTo(int64(len(format.Mark)))
+		r.source = fileSource{Reader: format.Codec.NewDecoder().Reader(r.File), version: r.source.Carried()}
+		r.Decoded = true
+		r.call.Note("%s is stored as %s, and was read as text", name, format.Name)
+	case bytes.IndexByte(head, '\n') < 0 && bytes.Count(head, []byte{'\r'}) > 1 && !format.IsBinary(head):
+		r.call.Note("%s is %s", name, text.CRNote)
+	}
+	return !r.ended
 }
 
 func (r *Reader) makeRoom() bool {
@@ -116,16 +143,10 @@ func (r *Reader) More() bool { return r.start < r.end || r.fill() }
 // Peek gives what More has found, and leaves it unread.
 func (r *Reader) Peek() []byte { return r.buffer[r.start:r.end] }
 
-// Decode makes the rest of a file that has just been opened UTF-8 with no byte-order mark.
-func (r *Reader) Decode() {
-	if !r.More() {
-		return
-	}
-	if format := text.FormatOf(r.Peek()); format.Codec != nil {
-		r.SkipTo(int64(len(format.Mark)))
-		r.source = fileSource{Reader: format.Codec.NewDecoder().Reader(r.File)}
-	} else {
-		r.start += len(format.Mark)
+// SkipMark passes the UTF-8 byte-order mark of a file that has just been opened.
+func (r *Reader) SkipMark() {
+	if r.More() && !r.Decoded {
+		r.start += len(text.FormatOf(r.Peek()).Mark)
 	}
 }
 

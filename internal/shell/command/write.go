@@ -3,7 +3,6 @@ package command
 import (
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"paddock/internal/fault"
@@ -99,10 +98,11 @@ func (c *Call) WriteFile(name string, content []byte, mode WriteMode) error {
 		}
 	}
 	err = c.Tx.Write(t.name, t.expected, func(current []byte) ([]byte, error) {
+		var err error
 		if mode == Append {
-			content = slices.Concat(current, content)
+			content, err = text.Append(current, content)
 		}
-		return content, nil
+		return content, err
 	})
 	if err != nil {
 		return err
@@ -139,7 +139,8 @@ func (c *Call) Copy(from workspace.Path, to string) error {
 	return c.Tx.CreateWithMode(c.spell(to), info.Mode)
 }
 
-// EditFile stages what edit makes of a file's bytes, with the grant of fs_patch.
+// EditFile stages what edit makes of a file's text, with the grant of fs_patch and by its rules for
+// encodings. edit gets a binary file's bytes, and with KeepBytes UTF-8's byte-order mark.
 func (c *Call) EditFile(name string, edit func(in *Reader) []byte) error {
 	if err := c.Use("fs_patch"); err != nil {
 		return err
@@ -148,13 +149,21 @@ func (c *Call) EditFile(name string, edit func(in *Reader) []byte) error {
 	if err != nil {
 		return err
 	}
-	var content []byte
-	err = c.Tx.Edit(t.name, t.expected, func(raw []byte) ([]byte, error) {
-		in := TextReader(string(raw))
+	change := func(before []byte) ([]byte, error) {
+		in := TextReader(string(before))
 		defer in.Close()
 		in.Name, in.call = name, c
-		content = edit(in)
-		return content, c.Err()
+		after := edit(in)
+		return after, c.Err()
+	}
+	var content []byte
+	err = c.Tx.Edit(t.name, t.expected, func(raw []byte) (_ []byte, err error) {
+		if format := text.FormatOf(raw); c.KeepBytes && format.Codec == nil && format.Mark != "" || format.IsBinary(raw) && !text.IsUTF32(raw) {
+			content, err = change(raw)
+		} else {
+			content, err = format.Edit(raw, change)
+		}
+		return content, err
 	})
 	switch {
 	case fault.Is(err, fault.NotFound):

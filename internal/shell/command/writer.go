@@ -25,6 +25,12 @@ type Sink interface {
 	Carry(*Version)
 }
 
+// WantsBytes reports whether a Sink is a file, or something else for which a copy must be exact.
+func WantsBytes(sink Sink) bool {
+	exact, ok := sink.(interface{ WantsBytes() bool })
+	return ok && exact.WantsBytes()
+}
+
 // ErrClosed is what a Sink gives once its reader has gone.
 var ErrClosed = errors.New("the reader has gone")
 
@@ -113,8 +119,13 @@ type Buffer struct {
 	Script *Script
 	// What names the content in the error for too much of it.
 	What string
-	data []byte
+	// ForFile is set if the content is to be stored.
+	ForFile bool
+	data    []byte
 }
+
+// WantsBytes is asked by the function of that name.
+func (b *Buffer) WantsBytes() bool { return b.ForFile }
 
 // Write implements Sink.
 func (b *Buffer) Write(p []byte) (int, error) {

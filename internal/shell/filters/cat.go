@@ -15,6 +15,7 @@ import (
 
 func cat(c *command.Call) error {
 	if len(c.Flags) == 0 {
+		c.KeepBytes = command.WantsBytes(c.Stdout)
 		for in := range c.Inputs(c.Args) {
 			copyRest(c, in)
 		}
@@ -176,6 +177,7 @@ func tee(c *command.Call) error {
 }
 
 func sha256sum(c *command.Call) error {
+	c.KeepBytes = true
 	for in := range c.Inputs(c.Args) {
 		digest := sha256.New()
 		for chunk := range in.Chunks() {

@@ -130,6 +130,7 @@ func head(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	c.KeepBytes = e.inBytes && command.WantsBytes(c.Stdout)
 	eachWithHeading(c, func(in *command.Reader) {
 		if e.sign == '-' {
 			e.last(c, in, c.Out.Bytes)
@@ -148,13 +149,14 @@ func tail(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	c.KeepBytes = e.inBytes && command.WantsBytes(c.Stdout)
 	eachWithHeading(c, func(in *command.Reader) {
 		if e.sign == '+' {
 			e.take(in, e.count-1, func([]byte) {})
 			copyRest(c, in)
 			return
 		}
-		if in.File != nil && in != c.Stdin {
+		if in.File != nil && in != c.Stdin && in.More() && !in.Decoded {
 			in.SkipTo(e.offsetNearEnd(c, in))
 		}
 		c.Out.Bytes(e.last(c, in, func([]byte) {}))

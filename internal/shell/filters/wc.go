@@ -20,6 +20,7 @@ func wc(c *command.Call) error {
 	if len(c.Flags) == 0 {
 		c.Flags = []command.Flag{{Name: "l"}, {Name: "w"}, {Name: "c"}}
 	}
+	c.KeepBytes = !c.Has("l", "w", "L")
 	names := c.Args
 	if len(names) == 0 {
 		names = []string{"-"}
@@ -96,6 +97,9 @@ func (t *tally) count(c *command.Call, in *command.Reader) {
 				inWord, t.longest, column = false, max(t.longest, column), 0
 			}
 		}
+	}
+	if in.Decoded {
+		t.bytes = int(in.File.Size())
 	}
 	t.chars, t.longest = t.bytes, max(t.longest, column)
 }

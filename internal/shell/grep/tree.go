@@ -139,14 +139,12 @@ func (s *searcher) rulesOut(scanner *match.Scanner, p workspace.Path) bool {
 		return false
 	}
 	defer file.Close()
-	if s.ripgrep || s.skipsBinary {
-		var head [512]byte
-		n, _ := file.ReadAt(head[:], 0)
-		if format := text.FormatOf(head[:n]); format.Mark != "" {
-			return false
-		} else if s.skipsBinary && format.IsBinary(head[:n]) {
-			return true
-		}
+	var head [512]byte
+	n, _ := file.ReadAt(head[:], 0)
+	if format := text.FormatOf(head[:n]); format.Mark != "" {
+		return false
+	} else if s.skipsBinary && format.IsBinary(head[:n]) {
+		return true
 	}
 	found, err := scanner.Matches(file)
 	return !found && err == nil
@@ -160,7 +158,7 @@ func (s *searcher) searchFile(name string, p workspace.Path) {
 	}
 	defer s.Done(in)
 	if s.ripgrep {
-		in.Decode()
+		in.SkipMark()
 	}
 	s.search(name, in)
 }

@@ -42,6 +42,8 @@ func run(c *command.Call) error {
 	m := &machine{Call: c, program: program, quiet: c.Has("n") || strings.HasPrefix(source, "#n\n"), separator: c.Separator("z")}
 	switch {
 	case c.Has("i"):
+		// A script that spells out the byte-order mark means to edit it. Any other leaves it in front.
+		c.KeepBytes = strings.Contains(strings.ToLower(source), `\xef\xbb\xbf`) || strings.Contains(source, "\uFEFF")
 		err = m.editInPlace()
 	case c.Has("s"):
 		for in := range m.inputs() {

@@ -94,7 +94,7 @@ func visitSource[T any](s *sources, entry workspace.Entry, task sourceTask[T]) (
 		file.raw = slices.Clone(*buffer)
 		file.content = format.Decode(file.raw)
 		if format.IsBinary(file.raw) {
-			err = fault.New(fault.NotText, "the file is binary")
+			err = text.NotText(file.raw)
 		}
 	}
 	outcome, wasRead := &sourceOutcome[T]{file: file}, err == nil

@@ -3,8 +3,6 @@ package fstools
 import (
 	"context"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
@@ -114,18 +112,7 @@ func (f filePatch) apply(ctx context.Context, raw []byte, encoding string) ([]by
 			hunks[i].Compute = func(content []byte) ([]byte, error) { return hunk.replaceSymbol(f.Path, content) }
 		}
 	}
-	return format.Edit(raw, func(content []byte) ([]byte, error) {
-		if encoding == "" && slices.ContainsFunc(f.Hunks, patchHunk.leavesASCII) && !utf8.Valid(content) {
-			return nil, fault.New(fault.NotText, "the file is not UTF-8, so new text beyond ASCII would be stored wrongly").
-				WithHint("read and patch it with its encoding, such as windows-1252; encoding=utf-8 stores the text as it is")
-		}
-		return patch.Apply(ctx, content, hunks)
-	})
-}
-
-// leavesASCII includes the U+FFFD that a read shows for an unknown byte, which would replace it.
-func (h patchHunk) leavesASCII() bool {
-	return strings.ContainsFunc(h.New, func(r rune) bool { return r >= utf8.RuneSelf })
+	return format.Edit(raw, func(content []byte) ([]byte, error) { return patch.Apply(ctx, content, hunks) })
 }
 
 func (h patchHunk) replaceSymbol(path string, content []byte) ([]byte, error) {

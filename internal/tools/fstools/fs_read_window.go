@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -50,7 +49,7 @@ func (w lineWindow) read(stream *textStream) (fileRead, error) {
 		read.Notes = append(read.Notes, "that is past the end of the file")
 	}
 	if read.TotalLines == 1 && len(read.Lines) == 1 && text.EndingsOf([]byte(read.Lines[0])).Style() == text.CR {
-		read.Notes = append(read.Notes, "saved with CR line endings, which count as one line")
+		read.Notes = append(read.Notes, text.CRNote)
 	}
 	if stream.format.Codec != nil && stream.format.Mark != "" {
 		read.Notes = append(read.Notes, "stored as "+stream.format.Name)
@@ -59,8 +58,11 @@ func (w lineWindow) read(stream *textStream) (fileRead, error) {
 }
 
 func (w lineWindow) collect(cursor *lineCursor, read *fileRead) error {
-	invalidAt := 0
+	invalidAt, hasNUL := 0, false
 	defer func() {
+		if hasNUL {
+			read.Notes = append(read.Notes, text.NULNote)
+		}
 		if invalidAt > 0 {
 			read.Notes = append(read.Notes, fmt.Sprintf(
 				"not UTF-8 from line %d: \uFFFD stands for such bytes; name the file's encoding to read them", invalidAt))
@@ -74,23 +76,24 @@ func (w lineWindow) collect(cursor *lineCursor, read *fileRead) error {
 			return err
 		}
 		raw = text.TrimEOL(raw)
-		line := strings.ToValidUTF8(string(raw), "\uFFFD")
+		line := text.Showable(string(raw))
 		// A run of invalid bytes shrinks to one character, so the start of a long line can look whole.
 		if max(len(line), len(raw)) > room {
 			if len(read.Lines) > 0 {
 				read.NextLine = number
 				return nil
 			}
-			// Each invalid byte may grow threefold when it is shown.
+			// A NUL or an invalid byte may grow threefold when it is shown.
 			raw = text.Clip(raw, room)
-			if !utf8.Valid(raw) {
+			if !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0 {
 				raw = text.Clip(raw, max(room/3, 1))
 			}
-			line, read.NextOffset = strings.ToValidUTF8(string(raw), "\uFFFD"), start+int64(len(raw))
+			line, read.NextOffset = text.Showable(string(raw)), start+int64(len(raw))
 		}
 		if invalidAt == 0 && !utf8.Valid(raw) {
 			invalidAt = number
 		}
+		hasNUL = hasNUL || bytes.IndexByte(raw, 0) >= 0
 		read.EndLine = number
 		if len(read.Lines) == 0 {
 			read.StartLine = number

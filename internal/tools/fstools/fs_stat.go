@@ -85,6 +85,9 @@ func statPath(ctx context.Context, call *registry.Call, args fsStatArgs) (fileSt
 	}
 	stat.Size, stat.Hash = file.Size(), stream.hash().Full()
 	stat.Encoding = "binary"
+	if text.IsUTF32(stream.head) {
+		stat.Note("stored as UTF-32, which is not supported")
+	}
 	if !stream.binary() {
 		stat.Encoding, stat.Lines, stat.LineEndings = "", stream.lines(), endings.Style()
 		if stream.format.Mark != "" {

@@ -52,7 +52,7 @@ func (args fsWriteArgs) compose(current []byte) ([]byte, error) {
 		return nil, err
 	}
 	content, old := []byte(args.Content), format.Decode(current)
-	if args.Encoding == "" && (format.IsBinary(current) || !utf8.Valid(old)) {
+	if args.Encoding == "" && (bytes.IndexByte(old, 0) >= 0 || !utf8.Valid(old)) {
 		return nil, fault.New(fault.NotText, "the file is not UTF-8, so fs_read did not show all of it").
 			WithHint("use fs_patch, which keeps the other bytes, or name its encoding")
 	}

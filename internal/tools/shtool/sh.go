@@ -110,6 +110,9 @@ func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
 	stderr := outcome.Stderr.Head(max(room/4, room-outBytes), call.Session.Saw)
 	stdout := outcome.Stdout.Head(room-len(stderr), call.Session.Saw)
 	r.Stdout, r.Stderr = validText(stdout), validText(stderr)
+	if bytes.IndexByte(stdout, 0) >= 0 || bytes.IndexByte(stderr, 0) >= 0 {
+		r.Note("NUL bytes show as ?")
+	}
 	if size, _ := outcome.Stderr.Size(); size > len(stderr) {
 		r.Note("cut: %s of stderr", leftOut(outcome.Stderr, stderr))
 	}
@@ -122,7 +125,9 @@ func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
 }
 
 // validText never grows a text, which has been fitted to the budget.
-func validText(output []byte) string { return strings.ToValidUTF8(string(output), "?") }
+func validText(output []byte) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(string(output), "?"), "\x00", "?")
+}
 
 func leftOut(output *shell.Output, shown []byte) string {
 	size, lines := output.Size()

@@ -45,6 +45,17 @@ type FileChange struct {
 	OtherLinks int
 }
 
+// replaced gives the bytes that a change replaces. Those of a file that was deleted and then written
+// anew, as by mv over it, were never loaded.
+func (tx *Tx) replaced(c rawfs.Change) []byte {
+	if c.Before.Kind == rawfs.Regular && !c.Before.Loaded && c.After.Loaded {
+		if before, err := tx.base.Snapshot(tx.ctx, c.Rel, true); err == nil && before.SameContent(c.Before) {
+			return before.Data
+		}
+	}
+	return c.Before.Data
+}
+
 // Preview is the receipt that Commit would give, without its ID.
 func (tx *Tx) Preview() *Receipt {
 	changes := tx.view.Staged.All()
@@ -68,7 +79,7 @@ func (tx *Tx) Preview() *Receipt {
 		case c.IsMove():
 			file.Action, file.From, file.After = Moved, c.After.Origin, nil
 		case c.Before.IsEntry():
-			file.Action, file.Before = Modified, c.Before.Data
+			file.Action, file.Before = Modified, tx.replaced(c)
 		default:
 			file.Action, file.Lines = Created, c.After.Lines
 		}

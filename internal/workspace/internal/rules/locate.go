@@ -7,6 +7,8 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
+	"paddock/internal/text"
+	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -60,6 +62,9 @@ func Locate(c *Checker, name string, followLast, newFolder bool) (rawfs.Route, D
 // NotFound is the error for a missing name. It names a sibling that the client may have meant, which saves it a listing.
 func NotFound(c *Checker, r rawfs.Route) error {
 	missing := fault.New(fault.NotFound, "%s does not exist", rawfs.Quote(r.Asked))
+	if twin := lookalike(c, r.Target); twin != "" {
+		return missing.WithHint("%s", text.LookalikeHint(twin))
+	}
 	stem := func(name string) string { return policy.Fold(strings.TrimSuffix(name, path.Ext(name))) }
 	folder := path.Dir(r.Target)
 	if c.Check(folder, true).Level == policy.Denied {
@@ -72,6 +77,30 @@ func NotFound(c *Checker, r rawfs.Route) error {
 		}
 	}
 	return missing
+}
+
+// lookalike finds a path that exists and reads the same as a missing one, or gives "".
+func lookalike(c *Checker, rel string) string {
+	found := "."
+	for name := range strings.SplitSeq(rel, "/") {
+		if c.Check(found, true).Level == policy.Denied {
+			return ""
+		}
+		if _, err := c.view.Lstat(path.Join(found, name)); err != nil {
+			siblings, _ := c.view.List(found)
+			wanted := text.FoldLookalikes(name)
+			at := slices.IndexFunc(siblings, func(sibling disk.Entry) bool { return text.FoldLookalikes(sibling.Name) == wanted })
+			if at < 0 {
+				return ""
+			}
+			name = siblings[at].Name
+		}
+		found = path.Join(found, name)
+	}
+	if found == rel {
+		return ""
+	}
+	return found
 }
 
 // LocateToRead is Locate that refuses a denied name.
