@@ -12,8 +12,9 @@ const (
 	TemporaryPrefix = ".paddock-tmp-"
 )
 
-// builtIn checks a folded name in a folder whose own folded name is parent.
-func builtIn(parent, name string, isDir bool) Decision {
+// builtIn checks a folded name in the scope's folder.
+func (s *Scope) builtIn(name string, isDir bool) Decision {
+	parent := s.name
 	switch {
 	case name == ".git" || name == "git~1":
 		return Decision{Level: Denied, Rule: "the built-in rule .git (Git's metadata)"}
@@ -33,7 +34,11 @@ func builtIn(parent, name string, isDir bool) Decision {
 	if rule != "" {
 		return Decision{Level: Denied, Rule: "the built-in rule " + rule, liftable: true}
 	}
-	if rule := hostFile(parent, name); rule != "" {
+	rule = projectFile(parent, name)
+	if rule == "" || inPackage(s.folder) {
+		rule = hostFile(parent, name)
+	}
+	if rule != "" {
 		return Decision{Level: Protected, Rule: "the built-in rule " + rule + " (hosts start programs from it)", liftable: true}
 	}
 	return Decision{}
@@ -97,46 +102,7 @@ func secretFile(name string) string {
 	return ""
 }
 
-// hostFile gives the rule for a path from which an editor or an agent host starts programs.
-func hostFile(parent, name string) string {
-	if name == ".mcp.json" {
-		return name
-	}
-	for _, pattern := range hostFolder(parent) {
-		if matched, _ := path.Match(pattern, name); matched {
-			return parent + "/" + pattern
-		}
-	}
-	return ""
-}
-
-func hostFolder(name string) []string {
-	switch name {
-	case ".cursor":
-		return []string{"mcp.json", "hooks.json"}
-	case ".vscode":
-		return []string{"mcp.json", "tasks.json", "settings.json"}
-	case ".claude":
-		return []string{"settings*.json", "hooks"}
-	case ".codex":
-		return []string{"config.toml"}
-	case ".zed":
-		return []string{"settings.json", "tasks.json"}
-	}
-	return nil
-}
-
 // IsGitDir reports whether git would take a folder that has these names for a repository's metadata.
 func IsGitDir(has func(name string) bool) bool {
 	return has("HEAD") && (has("objects") && has("refs") || has("commondir"))
-}
-
-// HoldsGuarded reports whether built-in rules close some of the entries of a folder by this name.
-// A link by such a name would put those entries elsewhere.
-func HoldsGuarded(name string) bool {
-	if name == "" || name[0] != '.' && name[0] < 0x80 {
-		return false
-	}
-	name = asWindowsOpensIt(Fold(name))
-	return name == ".docker" || hostFolder(name) != nil
 }

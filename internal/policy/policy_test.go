@@ -84,3 +84,18 @@ func TestIgnoreFilesOnlyDenyMore(t *testing.T) {
 	check(t, inner, Denied, "b.csv", "only")
 	check(t, inner, Open, "deeper/only")
 }
+
+func TestFilesThatHostsAndToolsRun(t *testing.T) {
+	scope := mustNew(t, Options{})
+	check(t, scope, Protected, ".claude/skills/a/SKILL.md", ".claude/commands/a.md", ".claude/agents/a.md", ".github/hooks/a.json",
+		".github/agents/a.md", ".github/mcp.json", ".github/copilot/settings.json", "a.code-workspace", ".vs/mcp.json", ".codex/hooks.json",
+		".codex/rules/a.rules", ".cursor/hooks/a.sh", ".cursor/worktrees.json", ".cursor/environment.json", ".cursor/cli.json",
+		".cursor/sandbox.json", ".gemini/settings.json", "opencode.json", ".opencode/opencode.jsonc", ".opencode/plugins/a.ts",
+		".opencode/tool/a.ts", ".windsurf/hooks.json", ".kiro/settings/mcp.json", ".roo/mcp.json", ".amazonq/mcp.json", ".junie/mcp/mcp.json",
+		".idea/workspace.xml", "app/.devcontainer/Dockerfile", ".devcontainer.json", "lefthook.yml", ".lefthook-local.toml",
+		".config/lefthook.yaml", ".pre-commit-config.yaml", "mise.toml", ".mise.local.toml", ".config/mise/config.toml",
+		"node_modules/a/.mcp.json", "node_modules/a/.claude/skills/b/SKILL.md")
+	check(t, scope, Open, ".vscode/launch.json", ".zed/debug.json", ".github/workflows/ci.yml", ".cursor/rules/a.mdc", ".junie/guidelines.md",
+		".kiro/specs/a/tasks.md", "CLAUDE.md", "promise.toml", "config.toml", "lefthook.go", "skills/a.md",
+		"node_modules/a/.idea/misc.xml", "web/node_modules/a/.devcontainer/", "vendor/a/.pre-commit-config.yaml")
+}

@@ -38,9 +38,9 @@ func (s *Scope) Check(name string, isDir bool) Decision {
 
 func (s *Scope) check(name string, isDir bool) (liftable, firm Decision) {
 	liftable, firm = s.inherited.liftable, s.inherited.firm
-	own := builtIn(s.name, name, isDir)
+	own := s.builtIn(name, isDir)
 	if windows := asWindowsOpensIt(name); windows != name {
-		own = stricter(own, builtIn(s.name, windows, isDir))
+		own = stricter(own, s.builtIn(windows, isDir))
 	}
 	if own.liftable {
 		liftable = stricter(liftable, own)
