@@ -26,6 +26,7 @@ type commandLine struct {
 	configFile string
 	stateDir   string
 	auditLog   string
+	gitDirs    []string
 	maxOutput  int
 	structured *bool
 
@@ -54,6 +55,14 @@ func (line *commandLine) flags() *flag.FlagSet {
 	path(&line.configFile, "config", "a TOML `FILE` of settings; flags win over it")
 	path(&line.stateDir, "state-dir", "the `DIR` for Paddock's own state")
 	path(&line.auditLog, "audit-log", "append a JSON line to `FILE` for each call")
+	set.Func("git-dir", "a `DIR` that the workspace's .git may lead to or borrow from; may be repeated", func(value string) error {
+		if value == "" {
+			return errors.New("it is empty")
+		}
+		dir, err := config.Absolute("", value)
+		line.gitDirs = append(line.gitDirs, dir)
+		return err
+	})
 	set.BoolVar(&line.allowCwd, "allow-cwd", false, "take the working folder if no workspace is named")
 	set.Func("security-profile", "`NAME` is read-only (the default) or trusted, which can write", func(value string) error {
 		line.profile = value
@@ -119,6 +128,9 @@ func (line *commandLine) serverArgs(root string) []string {
 		if pair[1] != "" {
 			args = append(args, pair[:]...)
 		}
+	}
+	for _, dir := range line.gitDirs {
+		args = append(args, "--git-dir", dir)
 	}
 	if line.maxOutput != 0 {
 		args = append(args, "--max-output", strconv.Itoa(line.maxOutput))

@@ -84,7 +84,7 @@ func (all *generations) open() (_ *generation, err error) {
 	options.Audit = s.audit
 	if root != "" {
 		ws, err := workspace.Open(workspace.Options{
-			Root: root, Writable: s.trusted(), Deny: s.Paths.Deny, Allow: s.Paths.Allow,
+			Root: root, Writable: s.trusted(), Deny: s.Paths.Deny, Allow: s.Paths.Allow, GitDirs: s.GitDirs,
 			Private: privatePaths(s), Protected: protectedPaths(s, root),
 			Sweep: s.Index.Watch == config.WatchSweep, Journal: journalOptions(s),
 		})

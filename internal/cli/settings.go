@@ -45,6 +45,7 @@ func (line *commandLine) layered() (settings, error) {
 	s.MaxOutput = cmp.Or(line.maxOutput, s.MaxOutput)
 	s.AuditLog = cmp.Or(line.auditLog, s.AuditLog)
 	s.StateDir = cmp.Or(line.stateDir, s.StateDir, config.DefaultStateDir())
+	s.GitDirs = append(s.GitDirs, line.gitDirs...)
 	if line.structured != nil {
 		s.Structured = *line.structured
 	}

@@ -44,6 +44,7 @@ type Config struct {
 	Structured   bool                      `toml:"structured"`
 	AuditLog     string                    `toml:"audit_log"`
 	StateDir     string                    `toml:"state_dir"`
+	GitDirs      []string                  `toml:"git_dirs"`
 	LogCommands  bool                      `toml:"log_commands"`
 	DisableTools []string                  `toml:"disable_tools"`
 	ConfirmTools []string                  `toml:"confirm_tools"`
@@ -109,6 +110,9 @@ func (c Config) validate() error {
 	}
 	if limit := c.Index.MaxMemoryMB; limit != nil && (*limit < 0 || *limit > 1<<20) {
 		problems = append(problems, badValue("index.max_memory_mb", fmt.Errorf("must be from 0 to %d, not %d", 1<<20, *limit)))
+	}
+	if slices.Contains(c.GitDirs, "") {
+		problems = append(problems, badValue("git_dirs", errors.New("holds an empty path")))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.LSP)) {
 		if err := c.LSP[name].Validate(name); err != nil {

@@ -41,7 +41,11 @@ func Load(path string) (Config, error) {
 		return Config{}, fmt.Errorf("%s: UTF-32 is not supported; save the file as UTF-8", path)
 	}
 	config, err := parse(path, text.FormatOf(raw).Decode(raw))
-	for _, setting := range append(config.runningPaths(), &config.AuditLog, &config.StateDir) {
+	paths := append(config.runningPaths(), &config.AuditLog, &config.StateDir)
+	for i := range config.GitDirs {
+		paths = append(paths, &config.GitDirs[i])
+	}
+	for _, setting := range paths {
 		if err == nil && *setting != "" {
 			*setting, err = Absolute(filepath.Dir(path), *setting)
 		}

@@ -31,9 +31,9 @@ type twin struct {
 	engine vcs.Engine
 }
 
-func watch(t *testing.T, dir string) *twin {
+func watch(t *testing.T, dir string, gitDirs ...string) *twin {
 	t.Helper()
-	ws, err := workspace.Open(workspace.Options{Root: dir})
+	ws, err := workspace.Open(workspace.Options{Root: dir, GitDirs: gitDirs})
 	testkit.Must(t, err)
 	t.Cleanup(func() { ws.Close() })
 	return &twin{Repo: testkit.OpenRepo(t, dir), t: t, ws: ws}

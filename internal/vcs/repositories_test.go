@@ -169,7 +169,7 @@ var layouts = map[string]func(w *twin){
 	"alternates": func(w *twin) {
 		dir := testkit.TempDir(w.t)
 		w.Git("clone", "-q", "--shared", w.Dir, dir)
-		watch(w.t, dir).work()
+		watch(w.t, dir, w.Dir).work()
 	},
 	"gc and maintenance meanwhile": func(w *twin) {
 		w.work()

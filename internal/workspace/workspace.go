@@ -33,6 +33,8 @@ type Options struct {
 	// lie inside the root. Protected, such as the config and the executable, are never written.
 	// Their paths are absolute, or relative to the current folder.
 	Private, Protected []policy.NamedPath
+	// GitDirs are the folders to which the root's .git may lead though they do not point back at it.
+	GitDirs []string
 	// Sweep makes the resident view find changes by stat alone, with no watcher.
 	Sweep bool
 }
@@ -58,7 +60,7 @@ func Open(options Options) (*Workspace, error) {
 		root.Close()
 		return nil, err
 	}
-	root.Protected = options.Protected
+	root.Protected, root.GitDirs = options.Protected, options.GitDirs
 	if options.Writable {
 		root.Writer = rawfs.NewWriter(root, options.Journal)
 	}

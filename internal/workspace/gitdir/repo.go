@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
@@ -27,6 +28,8 @@ type Repo struct {
 	// fence, when set, is the folder that no read may leave. The operator chose the root repository,
 	// but anyone who can put files in the workspace can make a nested one.
 	fence string
+	// belongs is set once CheckBelongs has passed.
+	belongs atomic.Bool
 
 	mu     sync.Mutex
 	config *Config
@@ -34,7 +37,8 @@ type Repo struct {
 }
 
 // Discover finds the repository that holds dir, searching upward. It returns nil if there is none.
-// dir is absolute, with links resolved: every call of a tool comes through here.
+// dir is absolute, with links resolved: every call of a tool comes through here. Ask
+// CheckBelongs before anything that it holds is shown.
 func Discover(dir string) (*Repo, error) {
 	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
 	for {

@@ -48,7 +48,7 @@ func Find(ctx context.Context, ws *workspace.Workspace, checker *workspace.Check
 	for _, protected := range g.disk.Protected {
 		g.pin(protected.Name, g.disk.NamesOf(protected.Path)...)
 	}
-	repo, _ := g.disk.Repository()
+	repo := g.disk.RulesRepository()
 	g.pinRepository(repo)
 	g.enterRepository = g.repositoryFollower(repo)
 	for i := range listing.Entries {

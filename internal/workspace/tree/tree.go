@@ -168,7 +168,7 @@ func (t *tree) walk(ctx context.Context, view rawfs.View, rel string, versions b
 }
 
 func (t *tree) followOuterRules(view rawfs.View) {
-	repo, _ := view.Repository() // a repository that cannot be read only loses its excludes here
+	repo := view.RulesRepository()
 	now := outerRules{repo, excludesOf(repo), rules.OuterFiles(view, ".gitignore"), rules.OuterFiles(view, policy.IgnoreFile)}
 	if t.root == nil {
 		t.root = &node{}

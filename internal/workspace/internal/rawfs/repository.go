@@ -30,8 +30,26 @@ func (r *Root) HoldRepository() (release func()) {
 	}
 }
 
-// Repository gives the repository that holds the root, or nil.
+// Repository gives the repository that holds the root, or nil. It refuses one that is another checkout's.
 func (r *Root) Repository() (*gitdir.Repo, error) {
+	repo, err := r.find()
+	if repo == nil {
+		return nil, err
+	}
+	if err := repo.CheckBelongs(r.GitDirs); err != nil {
+		return nil, err
+	}
+	return repo, nil
+}
+
+// RulesRepository is the repository whose ignore rules, denials and hooks count, or nil. The user's
+// git follows a .git that Repository refuses, so its rules hold all the same. Show nothing of it.
+func (r *Root) RulesRepository() *gitdir.Repo {
+	repo, _ := r.find() // a .git that leads nowhere has no rules
+	return repo
+}
+
+func (r *Root) find() (*gitdir.Repo, error) {
 	h := &r.hold
 	h.mu.RLock()
 	defer h.mu.RUnlock() // or a program could start, and plant a .git, in the middle of the search

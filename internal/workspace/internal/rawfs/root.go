@@ -25,6 +25,8 @@ type Root struct {
 	Policy *policy.Scope
 	// Protected are the operator's own files, by their paths on this machine.
 	Protected []policy.NamedPath
+	// GitDirs are the folders outside the checkout to which the operator lets its .git lead.
+	GitDirs []string
 	// Writer is nil when read-only.
 	Writer *Writer
 

@@ -78,7 +78,7 @@ type OuterFile struct {
 // OuterFiles reads the files by this name in the folders above the root, outermost first. There
 // are none unless the root is a sub-folder of a repository.
 func OuterFiles(view rawfs.View, name string) []OuterFile {
-	repo, _ := view.Repository()
+	repo := view.RulesRepository()
 	if repo == nil || repo.Top == view.Dir {
 		return nil
 	}
