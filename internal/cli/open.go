@@ -15,6 +15,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/tools"
 	"paddock/internal/tools/runtools"
+	"paddock/internal/vcs"
 	"paddock/internal/workspace"
 )
 
@@ -82,9 +83,10 @@ func (all *generations) open() (_ *generation, err error) {
 	}()
 	options := registry.Options{Trusted: s.trusted(), Disabled: s.DisableTools, Confirm: s.ConfirmTools, Budget: s.MaxOutput, LogCommands: s.LogCommands}
 	options.Audit = s.audit
+	git := vcs.NewEngine()
 	if root != "" {
 		ws, err := workspace.Open(workspace.Options{
-			Root: root, Writable: s.trusted(), Deny: s.Paths.Deny, Allow: s.Paths.Allow, GitDirs: s.GitDirs,
+			Root: root, Writable: s.trusted(), Deny: s.Paths.Deny, Allow: s.Paths.Allow, Git: git, GitDirs: s.GitDirs,
 			Private: privatePaths(s), Protected: protectedPaths(s, root),
 			Sweep: s.Index.Watch == config.WatchSweep, Journal: journalOptions(s),
 		})
@@ -96,7 +98,7 @@ func (all *generations) open() (_ *generation, err error) {
 		g.closers = append(g.closers, func() { _ = ws.Close() }) // every write is synced when it commits
 	}
 	engines := tools.Options{
-		Root: root, Workspace: options.Workspace, Trusted: s.trusted(), LSP: s.LSP, Served: s.served,
+		Root: root, Workspace: options.Workspace, Git: git, Trusted: s.trusted(), LSP: s.LSP, Served: s.served,
 		Running: runtools.Config{Scripts: s.Scripts, Commands: s.Commands}, Sandbox: sandboxOptions(s),
 	}
 	if s.Index.MaxMemoryMB != nil {

@@ -54,6 +54,15 @@ func withoutBackupSuffix(name string) string {
 	return name
 }
 
+// IsTemplate reports whether a folded name says that the file is an example of settings, made to be shared.
+func IsTemplate(name string) bool {
+	switch path.Ext(name) {
+	case ".example", ".sample", ".template", ".dist":
+		return true
+	}
+	return false
+}
+
 // secretName gives the rule that denies a file or a folder, if any.
 func secretName(parent, name string) string {
 	switch name {
@@ -64,8 +73,7 @@ func secretName(parent, name string) string {
 	}
 	switch {
 	case strings.HasPrefix(name, ".env"):
-		switch path.Ext(name) {
-		case ".example", ".sample", ".template", ".dist":
+		if IsTemplate(name) {
 			return ""
 		}
 		return ".env*"

@@ -3,7 +3,7 @@
 //
 // A family is a package below this one, in which each tool is a file that declares its arguments, its
 // result and its registry.Spec. Families do not import each other. What they share is in receipt,
-// hits, symbollist, capability and tracked. They reach files only through the workspace of a call.
+// hits, symbollist and capability. They reach files only through the workspace of a call.
 package tools
 
 import (
@@ -41,7 +41,9 @@ type Options struct {
 	// Root is the workspace's absolute path. Without one the tools can be described, not called.
 	Root      string
 	Workspace *workspace.Workspace
-	Trusted   bool
+	// Git is the engine that the workspace was opened with, if any. The catalogue closes it.
+	Git     *vcs.Engine
+	Trusted bool
 	// IndexBytes caps the memory of the search index. Nil leaves it to the index.
 	IndexBytes *int
 	LSP        map[string]servers.Config
@@ -89,7 +91,7 @@ func New(options Options) *Catalogue {
 		indexBytes = *options.IndexBytes
 	}
 	index := search.New(options.Workspace, indexBytes)
-	git := vcs.NewEngine()
+	git := cmp.Or(options.Git, vcs.NewEngine())
 	runs := &confine.Runs{}
 	updates := &update.Runner{Engine: git, Launcher: launcher, Finder: finder, Runs: runs}
 	pool := lsp.NewPool(finder, launcher, box, options.LSP)
@@ -113,7 +115,7 @@ func New(options Options) *Catalogue {
 		infotools.Tools(finder, rules, probes),
 		lsptools.Tools(pool, index, git),
 		review.Tools(git),
-		runtools.Tools(runner, git, rules, options.Running),
+		runtools.Tools(runner, rules, options.Running),
 		searchtools.Tools(index),
 		shtool.Tools(index, git, options.Trusted),
 	)

@@ -33,10 +33,12 @@ type twin struct {
 
 func watch(t *testing.T, dir string, gitDirs ...string) *twin {
 	t.Helper()
-	ws, err := workspace.Open(workspace.Options{Root: dir, GitDirs: gitDirs})
+	w := &twin{Repo: testkit.OpenRepo(t, dir), t: t}
+	ws, err := workspace.Open(workspace.Options{Root: dir, Git: &w.engine, GitDirs: gitDirs})
 	testkit.Must(t, err)
 	t.Cleanup(func() { ws.Close() })
-	return &twin{Repo: testkit.OpenRepo(t, dir), t: t, ws: ws}
+	w.ws = ws
+	return w
 }
 
 // lines is a file long enough for a small edit to leave it recognisable.

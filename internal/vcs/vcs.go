@@ -21,6 +21,7 @@ import (
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
+	"paddock/internal/workspace/gitdir"
 )
 
 // maxRepositories bounds how many repositories keep their caches between calls.
@@ -42,6 +43,8 @@ type repository struct {
 
 	indexMu sync.Mutex
 	index   *index.Index
+
+	defaultBranch defaultBranchCache
 
 	scanMu sync.Mutex
 	clean  cleanVersions
@@ -105,7 +108,10 @@ func (e *Engine) Open(ws *workspace.Workspace, path string) (*Checkout, error) {
 }
 
 func (e *Engine) open(files *checkout.Checkout, scope string) (*Checkout, error) {
-	kept, err := e.repository(files)
+	kept, err := e.kept(files.Repo)
+	if err == nil {
+		err = kept.objects.Refresh()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -116,14 +122,14 @@ func (e *Engine) open(files *checkout.Checkout, scope string) (*Checkout, error)
 	return c, nil
 }
 
-func (e *Engine) repository(files *checkout.Checkout) (*repository, error) {
+func (e *Engine) kept(repo *gitdir.Repo) (*repository, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	key := [3]string{files.Repo.Top, files.Repo.GitDir, files.Repo.CommonDir}
+	key := [3]string{repo.Top, repo.GitDir, repo.CommonDir}
 	if kept := e.repositories[key]; kept != nil {
-		return kept, kept.objects.Refresh()
+		return kept, nil
 	}
-	objects, err := store.Open(files.Repo)
+	objects, err := store.Open(repo)
 	if err != nil {
 		return nil, err
 	}

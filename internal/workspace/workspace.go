@@ -35,9 +35,24 @@ type Options struct {
 	Private, Protected []policy.NamedPath
 	// GitDirs are the folders to which the root's .git may lead though they do not point back at it.
 	GitDirs []string
+	// Git reads the index, so that no tracked file is ignored, and the default branch, whose
+	// .paddockignore files hold too. Without it only the files on disk count.
+	Git Git
 	// Sweep makes the resident view find changes by stat alone, with no watcher.
 	Sweep bool
 }
+
+type (
+	// Git is what the workspace needs from a repository's index and objects.
+	Git = rawfs.Git
+	// Index says what Git tracks.
+	Index = rawfs.Index
+	// Branch has the .paddockignore files of one commit.
+	Branch = rawfs.Branch
+)
+
+// MaxRulesBytes bounds a .paddockignore.
+const MaxRulesBytes = rawfs.MaxRulesBytes
 
 // Workspace is the tree under one root, as it is on disk or, from a transaction's View, with a
 // change staged on top. It is safe for concurrent use.
@@ -60,7 +75,7 @@ func Open(options Options) (*Workspace, error) {
 		root.Close()
 		return nil, err
 	}
-	root.Protected, root.GitDirs = options.Protected, options.GitDirs
+	root.Protected, root.GitDirs, root.Git = options.Protected, options.GitDirs, options.Git
 	if options.Writable {
 		root.Writer = rawfs.NewWriter(root, options.Journal)
 	}

@@ -109,7 +109,7 @@ func Undoing(id string) func(*txn.Tx) error {
 // Restoring stages the way back to a checkpoint.
 func Restoring(name string) func(*txn.Tx) error {
 	return func(tx *txn.Tx) error {
-		_, err := undo.Restore(context.Background(), tx, name, nil)
+		_, err := undo.Restore(context.Background(), tx, name)
 		return err
 	}
 }

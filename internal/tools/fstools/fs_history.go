@@ -11,8 +11,6 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
-	"paddock/internal/tools/tracked"
-	"paddock/internal/vcs"
 	"paddock/internal/workspace/txn"
 	"paddock/internal/workspace/undo"
 )
@@ -37,11 +35,7 @@ type fsHistory struct {
 	receipt.Receipt
 }
 
-// checkpoints saves and restores checkpoints, which also cover the ignored files that Git tracks.
-type checkpoints struct{ git *vcs.Engine }
-
-func fsHistoryTool(git *vcs.Engine) *registry.Tool {
-	c := checkpoints{git}
+func fsHistoryTool() *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "fs_history", Title: "Undo and checkpoints", Writes: true, Destructive: true, Previews: true,
 		Description: "list changes and checkpoints. undo a change, by default the last not yet undone; undo an undo to redo. " +
@@ -54,9 +48,9 @@ func fsHistoryTool(git *vcs.Engine) *registry.Tool {
 		case "undo":
 			return undoChange(ctx, call, args)
 		case "save":
-			return c.save(ctx, call, args.Name)
+			return saveCheckpoint(ctx, call, args.Name)
 		case "restore":
-			return c.restore(ctx, call, args)
+			return restoreCheckpoint(ctx, call, args)
 		case "drop":
 			return dropCheckpoint(ctx, call, args.Name)
 		default:
@@ -98,9 +92,9 @@ func undoChange(ctx context.Context, call *registry.Call, args fsHistoryArgs) (r
 	return result, err
 }
 
-func (c checkpoints) restore(ctx context.Context, call *registry.Call, args fsHistoryArgs) (result fsHistory, err error) {
+func restoreCheckpoint(ctx context.Context, call *registry.Call, args fsHistoryArgs) (result fsHistory, err error) {
 	tx := txn.Begin(ctx, call.Workspace)
-	left, err := undo.Restore(ctx, tx, args.Name, tracked.Files(c.git, call.Workspace))
+	left, err := undo.Restore(ctx, tx, args.Name)
 	if err != nil {
 		return result, err
 	}
@@ -116,14 +110,14 @@ func (c checkpoints) restore(ctx context.Context, call *registry.Call, args fsHi
 	return result, err
 }
 
-func (c checkpoints) save(ctx context.Context, call *registry.Call, name string) (result fsHistory, err error) {
+func saveCheckpoint(ctx context.Context, call *registry.Call, name string) (result fsHistory, err error) {
 	if err := journal.CheckName(name); err != nil {
 		return result, err
 	}
 	if err := call.Confirm(ctx, fmt.Sprintf("Save the checkpoint %q. No file changes.", name)); err != nil {
 		return result, err
 	}
-	saved, err := undo.Save(ctx, call.Workspace, name, tracked.Files(c.git, call.Workspace))
+	saved, err := undo.Save(ctx, call.Workspace, name)
 	if err != nil {
 		return result, err
 	}

@@ -13,10 +13,10 @@ import (
 	"paddock/internal/workspace/txn"
 )
 
-// Tools gives the family. git serves fs_read's revisions, and tells checkpoints what is tracked.
+// Tools gives the family. git serves fs_read's revisions.
 func Tools(git *vcs.Engine) []*registry.Tool {
 	return []*registry.Tool{
-		fsReadTool(git), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(git),
+		fsReadTool(git), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(),
 	}
 }
 

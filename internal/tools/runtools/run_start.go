@@ -10,8 +10,6 @@ import (
 
 	"paddock/internal/registry"
 	"paddock/internal/run"
-	"paddock/internal/tools/tracked"
-	"paddock/internal/vcs"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/txn"
 	"paddock/internal/workspace/undo"
@@ -23,7 +21,6 @@ const replyTime = time.Second
 // jobStarter is what run_script and run_command share: the checkpoint, the start and the wait.
 type jobStarter struct {
 	runner *run.Runner
-	git    *vcs.Engine
 }
 
 func (s *jobStarter) run(ctx context.Context, call *registry.Call, request run.Request, background bool) (jobReport, error) {
@@ -43,7 +40,7 @@ func (s *jobStarter) run(ctx context.Context, call *registry.Call, request run.R
 	job, err := s.runner.Start(ctx, registry.State[run.Session](call.Session), plan, run.Checkpoint{
 		Name: name,
 		Changes: func(ctx context.Context) ([]txn.FileChange, error) {
-			return undo.ChangedSince(ctx, ws, name, tracked.Files(s.git, ws))
+			return undo.ChangedSince(ctx, ws, name)
 		},
 	})
 	if err != nil {
@@ -81,7 +78,7 @@ func (s *jobStarter) saveCheckpoint(ctx context.Context, ws *workspace.Workspace
 	}
 	mentioned := folder.String() + " " + filepath.ToSlash(strings.Join(argv, " "))
 	worktrees := slices.DeleteFunc(ws.Worktrees(), func(top string) bool { return !strings.Contains(mentioned, top) })
-	saved, err := undo.Save(ctx, ws, "", tracked.Files(s.git, ws), worktrees...)
+	saved, err := undo.Save(ctx, ws, "", worktrees...)
 	if err != nil {
 		return "", err
 	}

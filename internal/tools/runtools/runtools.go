@@ -12,7 +12,6 @@ import (
 	"paddock/internal/sandbox"
 	"paddock/internal/text"
 	"paddock/internal/tools/capability"
-	"paddock/internal/vcs"
 )
 
 // Config is what the operator lets a client run.
@@ -29,9 +28,9 @@ func needsCommands(config policy.CommandConfig) string {
 	return "a [commands] mode"
 }
 
-// Tools gives the family. git tells the checkpoint before each run what is tracked.
-func Tools(runner *run.Runner, git *vcs.Engine, rules *policy.Commands, config Config) []*registry.Tool {
-	jobs := &jobStarter{runner: runner, git: git}
+// Tools gives the family.
+func Tools(runner *run.Runner, rules *policy.Commands, config Config) []*registry.Tool {
+	jobs := &jobStarter{runner: runner}
 	return []*registry.Tool{
 		runScriptTool(jobs, config.Scripts), runCommandTool(jobs, rules, config.Commands), runEnvTool(config.Commands), runJobTool(config),
 	}

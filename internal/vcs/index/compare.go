@@ -22,7 +22,7 @@ func (x *Index) Changes(ctx context.Context, objects *store.Store, tree plumbing
 
 // compare adds the changes in one folder, whose staged files are entries.
 func (x *Index) compare(ctx context.Context, list *change.List, folder string, tree plumbing.Hash, entries []Entry) error {
-	if known, found := x.trees[folder]; found && known == tree || !list.Reaches(folder) {
+	if x.Makes(folder, tree) || !list.Reaches(folder) {
 		return nil
 	}
 	cursor := change.OpenCursor(list.Objects, tree)

@@ -101,6 +101,12 @@ func (x *Index) Find(path string) *Entry {
 	return found
 }
 
+// Makes reports whether a folder's entries are known to make a tree.
+func (x *Index) Makes(folder string, tree plumbing.Hash) bool {
+	known, found := x.trees[folder]
+	return found && known == tree
+}
+
 func compareEntries(a, b Entry) int {
 	if order := strings.Compare(a.Path, b.Path); order != 0 {
 		return order

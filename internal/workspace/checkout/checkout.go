@@ -180,7 +180,7 @@ func (c *Checkout) AttributesFile(repoPath string) (content []byte, found bool) 
 		return []byte(attributes), err == nil
 	}
 	folder, _ := path.Split(repoPath)
-	outer := rules.OuterFiles(c.view, ".gitattributes")
+	outer := rules.OuterFiles(c.view, c.Repo, ".gitattributes")
 	at := slices.IndexFunc(outer, func(file rules.OuterFile) bool { return folder+file.Below == c.Prefix+"/" })
 	if at < 0 {
 		return nil, false

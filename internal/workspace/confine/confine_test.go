@@ -83,3 +83,27 @@ func TestWorkThatNeedsAnIdleTreeWaitsForRelease(t *testing.T) {
 		t.Errorf("after it: %v, done %d times", err, done)
 	}
 }
+
+func TestSurveyHidesWhatDeniedLinksLeadTo(t *testing.T) {
+	repo := testkit.NewRepo(t, testkit.Files{".gitignore": "node_modules/\n", "dev.conf": "", "cloud/a": "", "node_modules/a/b": ""})
+	testkit.Symlink(t, repo.Dir, "node_modules/a/.env", "../../dev.conf")
+	testkit.Symlink(t, repo.Dir, ".aws", "cloud")
+	survey, err := confine.Take(t.Context(), site.Open(t, workspace.Options{Root: repo.Dir}))
+	testkit.Must(t, err)
+	if want := []string{".aws", "cloud", "dev.conf", "node_modules/a/.env"}; !slices.Equal(survey.Denied, want) {
+		t.Errorf("denied %v, want %v", survey.Denied, want)
+	}
+}
+
+func TestANewLinkSheltersNothingAndPackagesKeepTheirProjectFiles(t *testing.T) {
+	s := site.New(t, testkit.Files{".gitignore": "node_modules/\n", "sub/mine": ""})
+	survey, err := new(confine.Runs).Begin(t.Context(), s.Open(nil))
+	testkit.Must(t, err)
+	testkit.Write(t, s.Root, testkit.Files{"sub/.mcp.json": "", "node_modules/a/.idea/misc.xml": "", "node_modules/a/.devcontainer/Dockerfile": ""})
+	testkit.Symlink(t, s.Root, "node_modules/a/test.tfstate", "../../sub")
+	done, err := survey.Quarantine(t.Context())
+	testkit.Must(t, err)
+	if want := []string{"node_modules/a/test.tfstate", "sub/.mcp.json"}; !slices.Equal(done.Paths, want) {
+		t.Errorf("quarantined %v, want %v", done.Paths, want)
+	}
+}

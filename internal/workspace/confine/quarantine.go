@@ -138,10 +138,12 @@ func (s *Survey) findPlanted(ctx context.Context, tried map[string]bool) (covers
 				covers = append(covers, restricted{rel: head, reason: deniedEntry})
 			}
 		case entry.rel == ".", entry.kind == rawfs.Folder && rules.HasUnreadableRules(g.Checker, entry.rel):
-			if file := path.Join(entry.rel, policy.IgnoreFile); !tried[file] {
+			if file := path.Join(entry.rel, policy.IgnoreFile); !tried[file] && !s.known[file] {
 				covers = append(covers, restricted{rel: file, reason: deniedEntry})
 			}
 		case s.existed(entry): // the person has added a rule meanwhile
+		case entry.reason == deniedEntry && entry.kind == rawfs.Link: // what it leads to is denied, and so not searched
+			covers = append(covers, entry)
 		case entry.reason == deniedEntry && g.Checker.Check(entry.rel, entry.kind == rawfs.Folder).Level == policy.Open: // a socket
 		case entry.reason == deniedEntry && entry.ignored && entry.kind != rawfs.Folder && !strings.Contains("/"+path.Join(path.Base(path.Dir(entry.rel)), name), "/."):
 			// Packages bring keys and certificates for their own tests. No host reads them, and

@@ -68,7 +68,7 @@ func (t *tree) walkFrom(ctx context.Context, view rawfs.View, folder rawfs.Path)
 	if err := t.newPass(ctx, view, false).run(top, true); err != nil {
 		return nil, err
 	}
-	return t.listing(top, false), nil
+	return t.listingWithTargets(ctx, view, top, false)
 }
 
 // Watched reports whether the kernel tells of every change to the folders walked so far. If not,

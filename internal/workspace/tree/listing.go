@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/policy"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -16,7 +17,7 @@ type Entry struct {
 	Kind    rawfs.Kind
 	// Denied means that only the name may be shown. A denied folder is not entered.
 	Denied bool
-	// Ignored means that Git's ignore rules cover it. Only IncludeIgnored lists such entries.
+	// Ignored means that Git's ignore rules cover it, and that it is not tracked. Only IncludeIgnored lists such entries.
 	Ignored bool
 	// Repository marks a folder that has a .git of its own.
 	Repository bool
@@ -38,6 +39,8 @@ type Listing struct {
 
 	// Guarded are the names, ignored ones too, that may lead by links to what is never written.
 	Guarded []string
+	// secretLinks are those whose targets may be denied with them.
+	secretLinks []string
 }
 
 // Find gives the entry at a path from the root.
@@ -55,8 +58,8 @@ func (t *tree) listing(n *node, versions bool) *Listing {
 	if n == t.root {
 		kept = &t.lastRoot
 	}
-	if kept.node != n || kept.listing.Version != n.version {
-		flat := &Listing{Version: n.version, Entries: make([]Entry, 0, n.size)}
+	if version := max(n.version, t.targetsVersion); kept.node != n || kept.listing.Version != version {
+		flat := &Listing{Version: version, Entries: make([]Entry, 0, n.size)}
 		t.flatten(n, flat)
 		*kept = keptListing{n, flat}
 	}
@@ -94,13 +97,18 @@ func (t *tree) flatten(n *node, into *Listing) {
 		if c.guarded {
 			into.Guarded = append(into.Guarded, c.rel)
 		}
+		if c.secretLink {
+			into.secretLinks = append(into.secretLinks, c.rel)
+		}
 		if c.ignored && !t.includeIgnored {
 			into.Ignored++
 			continue
 		}
 		emitBefore(c.rel)
 		entry := Entry{Kind: c.kind, Denied: c.denied, Ignored: c.ignored, Version: c.version, Protected: c.protected}
-		if c.node != nil {
+		if t.targets.Check(c.rel).Level == policy.Denied {
+			entry.Denied, entry.Protected = true, false
+		} else if c.node != nil {
 			entry.Denied, entry.Repository = c.node.denied(), c.node.own.hasGit
 			waiting = append(waiting, c.node)
 		}

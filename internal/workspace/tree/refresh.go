@@ -283,7 +283,9 @@ func (p *pass) classify(n *node, c *child, name string) {
 	isDir := c.kind == rawfs.Folder
 	level := n.rules.scope.Check(name, isDir).Level
 	c.denied, c.protected = level == policy.Denied, level == policy.Protected
-	c.ignored = n.rules.ignored || n.rules.ignore != nil && n.rules.ignore.Ignores(n.rules.prefix+c.rel, isDir)
+	c.matched = n.rules.ignored || n.rules.ignore != nil && n.rules.ignore.Ignores(n.rules.prefix+c.rel, isDir)
+	c.ignored = c.matched && !p.tracks(p.view, n, c)
+	c.secretLink = c.kind == rawfs.Link && rules.MayLeadToSecret(n.rules.scope, name) || isDir && policy.HoldsSecrets(name)
 	c.guarded = c.kind == rawfs.Link && level != policy.Open || (isDir || c.kind == rawfs.Link) && policy.HoldsGuarded(name)
 	switch {
 	case !isDir:
@@ -327,7 +329,8 @@ func (p *pass) followRules(n *node, entries []disk.Entry) bool {
 		return false
 	}
 	r := n.inherited
-	r.scope = own.policy.Apply(r.scope, cmp.Or(n.rel, "."))
+	rel := cmp.Or(n.rel, ".")
+	r.scope = p.outer.branch.Apply(own.policy.Apply(r.scope, rel), rel)
 	folder := r.prefix + n.prefix()
 	if own.hasGit {
 		// A checkout of its own answers to none of the ignore rules round it.

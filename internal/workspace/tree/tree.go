@@ -2,7 +2,9 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +29,14 @@ type tree struct {
 	outer outerRules
 
 	lastRoot, lastFolder keptListing
+
+	// targets are what denied links lead to. They are applied as a listing is made, since a walk
+	// may meet a target before its link. targetsVersion is when they last changed.
+	targets        rules.Targets
+	targetsVersion uint64
+
+	indexMu sync.Mutex
+	indexes map[string]heldIndex // by the repository's top
 
 	mu sync.Mutex
 	// repositories are the nested checkouts, whose exclude files no watch covers.
@@ -60,15 +70,17 @@ type node struct {
 }
 
 type child struct {
-	rel       string
-	node      *node // nil unless it is a folder that walks enter
-	version   uint64
-	stamp     *stamp // nil while a watch vouches for the file
-	kind      rawfs.Kind
-	ignored   bool
-	denied    bool
-	protected bool
-	guarded   bool
+	rel        string
+	node       *node // nil unless it is a folder that walks enter
+	version    uint64
+	stamp      *stamp // nil while a watch vouches for the file
+	kind       rawfs.Kind
+	matched    bool // an ignore rule covers it
+	ignored    bool // matched, and not tracked
+	secretLink bool // it may lead to what is denied with it
+	denied     bool
+	protected  bool
+	guarded    bool
 }
 
 // stamp is the stat that a sweep compares with.
@@ -88,8 +100,10 @@ type ruleSet struct {
 	// prefix turns a path from the root into one from the top of the ignore stack.
 	prefix string
 	repo   *gitdir.Repo
-	// ignored means that the folder is itself ignored, and so is all that it holds.
+	// ignored means that the folder is itself matched, and so is all that it holds.
 	ignored bool
+	// untracked means that Git tracks nothing in it either, so no index need be asked.
+	untracked bool
 }
 
 // ownRules are what a folder's own entries add. They are compared to tell when rules change.
@@ -105,6 +119,7 @@ type outerRules struct {
 	repo               *gitdir.Repo
 	excludes           string
 	gitignores, denial []rules.OuterFile
+	branch             rules.DefaultBranch
 }
 
 func (n *node) name(c *child) string { return c.rel[strings.LastIndexByte(c.rel, '/')+1:] }
@@ -135,6 +150,15 @@ func (n *node) invalidate() {
 	}
 }
 
+// touch has an entry classified afresh.
+func (n *node) touch(name string) {
+	if n.touched == nil {
+		n.touched = map[string]bool{}
+	}
+	n.touched[name] = true
+	n.invalidate()
+}
+
 func (n *node) inherit(from ruleSet) {
 	n.inherited, n.rules = from, ruleSet{}
 	n.changed, n.settled = true, false
@@ -144,6 +168,7 @@ func (n *node) inherit(from ruleSet) {
 // way is not open.
 func (t *tree) walk(ctx context.Context, view rawfs.View, rel string, versions bool) (*Listing, error) {
 	t.followOuterRules(view)
+	t.followIndexes(view)
 	pass := t.newPass(ctx, view, versions)
 	n := t.root
 	for n.rel != rel {
@@ -152,9 +177,13 @@ func (t *tree) walk(ctx context.Context, view rawfs.View, rel string, versions b
 		}
 		name, _, _ := strings.Cut(rel[len(n.prefix()):], "/")
 		c := n.find(n.prefix() + name)
-		if c != nil && c.node == nil && t.passing && c.kind == rawfs.Folder && !c.denied {
+		if c != nil && c.matched && !t.includeIgnored && c.kind == rawfs.Folder && !c.denied {
+			// A folder that is asked for by name shows its ignored files too.
+			if !t.passing {
+				return nil, nil
+			}
 			c.node = t.adopt(n, c, nil)
-			c.node.inherited.ignored = false
+			c.node.inherited.ignored, c.node.inherited.untracked = false, false
 		}
 		if c == nil || c.node == nil {
 			return nil, nil
@@ -164,16 +193,34 @@ func (t *tree) walk(ctx context.Context, view rawfs.View, rel string, versions b
 	if err := pass.run(n, true); err != nil {
 		return nil, err
 	}
-	return t.listing(n, versions), nil
+	return t.listingWithTargets(ctx, view, n, versions)
+}
+
+// listingWithTargets lists a folder until the links that it shows deny nothing more.
+func (t *tree) listingWithTargets(ctx context.Context, view rawfs.View, n *node, versions bool) (*Listing, error) {
+	for checker := rules.New(view, nil); ctx.Err() == nil; {
+		listing := t.listing(n, versions)
+		view.Links.Note(listing.secretLinks...)
+		targets := rules.TargetsIn(checker, cmp.Or(n.rel, "."))
+		if maps.Equal(targets, t.targets) {
+			return listing, nil
+		}
+		t.targets, t.targetsVersion = targets, nextVersion()
+	}
+	return nil, ctx.Err()
 }
 
 func (t *tree) followOuterRules(view rawfs.View) {
 	repo := view.RulesRepository()
-	now := outerRules{repo, excludesOf(repo), rules.OuterFiles(view, ".gitignore"), rules.OuterFiles(view, policy.IgnoreFile)}
+	now := outerRules{
+		repo, excludesOf(repo),
+		rules.OuterFiles(view, repo, ".gitignore"), rules.OuterFiles(view, repo, policy.IgnoreFile), rules.DefaultBranchOf(view, repo),
+	}
+	now.branch.ReadAhead()
 	if t.root == nil {
 		t.root = &node{}
 		t.root.inherit(now.rules(view))
-	} else if now.repo != t.outer.repo || now.excludes != t.outer.excludes ||
+	} else if now.repo != t.outer.repo || now.excludes != t.outer.excludes || now.branch != t.outer.branch ||
 		!slices.Equal(now.gitignores, t.outer.gitignores) || !slices.Equal(now.denial, t.outer.denial) {
 		t.root.inherit(now.rules(view))
 	}
@@ -216,7 +263,7 @@ func (t *tree) adopt(parent *node, c *child, old *node) *node {
 		old = &node{parent: parent, rel: c.rel}
 	}
 	from := parent.rules
-	from.scope, from.ignored = from.scope.Enter(parent.name(c)), c.ignored
+	from.scope, from.ignored, from.untracked = from.scope.Enter(parent.name(c)), c.matched, c.ignored
 	old.inherit(from)
 	return old
 }

@@ -72,10 +72,7 @@ func (ws *watches) drain() bool {
 			n.watch = 0
 		}
 		if event.Name != "" {
-			if n.touched == nil {
-				n.touched = map[string]bool{}
-			}
-			n.touched[event.Name] = true
+			n.touch(event.Name)
 		}
 		n.invalidate()
 	})

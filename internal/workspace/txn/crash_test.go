@@ -217,9 +217,9 @@ func TestFaultAtEveryStepOfACheckpoint(t *testing.T) {
 	for at := int64(1); ; at++ {
 		s.State = testkit.TempDir(t)
 		f, want := &site.Faults{At: at, Lasting: true}, s.Tree()
-		_, _ = undo.Save(t.Context(), s.Open(f.Step), "one", nil) // it is there whole, or not at all
+		_, _ = undo.Save(t.Context(), s.Open(f.Step), "one") // it is there whole, or not at all
 		w := s.Open(nil)
-		if _, err := undo.Save(t.Context(), w, "one", nil); err != nil && !fault.Is(err, fault.Conflict) {
+		if _, err := undo.Save(t.Context(), w, "one"); err != nil && !fault.Is(err, fault.Conflict) {
 			t.Fatalf("step %d: %v", at, err)
 		}
 		testkit.Must(t, os.RemoveAll(filepath.Join(s.Root, "gone")))

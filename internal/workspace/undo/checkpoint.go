@@ -16,11 +16,11 @@ import (
 
 // Save keeps the files that are neither ignored nor denied, and those of the managed
 // worktrees given. Without a name the checkpoint is an automatic one, which may be dropped to make room.
-func Save(ctx context.Context, ws *workspace.Workspace, name string, tracked Tracked, worktrees ...string) (saved *journal.Checkpoint, err error) {
+func Save(ctx context.Context, ws *workspace.Workspace, name string, worktrees ...string) (saved *journal.Checkpoint, err error) {
 	if err := onDiskOnly(ws, "a checkpoint"); err != nil {
 		return nil, err
 	}
-	s := scanner{ws.OnDisk(), tracked}
+	s := scanner{ws.OnDisk()}
 	err = txn.WriteJournal(ctx, ws, func(store *journal.Store) error {
 		saving, err := store.Save(name)
 		if err != nil {
@@ -78,8 +78,8 @@ func Drop(ctx context.Context, ws *workspace.Workspace, name string) error {
 
 // ChangedSince lists, by path, the files and links that differ from a checkpoint, with their Kind
 // and Action.
-func ChangedSince(ctx context.Context, ws *workspace.Workspace, name string, tracked Tracked) ([]txn.FileChange, error) {
-	s := scanner{ws.OnDisk(), tracked}
+func ChangedSince(ctx context.Context, ws *workspace.Workspace, name string) ([]txn.FileChange, error) {
+	s := scanner{ws.OnDisk()}
 	store, err := txn.Journal(ctx, ws)
 	if err != nil {
 		return nil, err

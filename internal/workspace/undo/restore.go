@@ -15,7 +15,7 @@ import (
 
 // Restore stages what takes the tree back to a checkpoint. left are the paths that differ and stay
 // as they are, because they are protected, denied or ignored by now, or hold something that is.
-func Restore(ctx context.Context, tx *txn.Tx, name string, tracked Tracked) (left []string, err error) {
+func Restore(ctx context.Context, tx *txn.Tx, name string) (left []string, err error) {
 	if err := onDiskOnly(tx.View(), "a restore"); err != nil {
 		return nil, err
 	}
@@ -27,14 +27,14 @@ func Restore(ctx context.Context, tx *txn.Tx, name string, tracked Tracked) (lef
 	if err != nil {
 		return nil, err
 	}
-	differences, err := scanner{tx.View().OnDisk(), tracked}.differences(ctx, saved)
+	differences, err := scanner{tx.View().OnDisk()}.differences(ctx, saved)
 	if err != nil {
 		return nil, err
 	}
 	if err := tx.Permit(".", rawfs.Folder); err != nil {
 		return nil, err
 	}
-	r := &restoration{ctx: ctx, tx: tx, view: rawfs.Of(tx.View()), store: store, saved: saved.Items, tracked: tracked}
+	r := &restoration{ctx: ctx, tx: tx, view: rawfs.Of(tx.View()), store: store, saved: saved.Items}
 	changes, err := r.plan(differences)
 	if err != nil {
 		return nil, err
@@ -44,13 +44,12 @@ func Restore(ctx context.Context, tx *txn.Tx, name string, tracked Tracked) (lef
 }
 
 type restoration struct {
-	ctx     context.Context
-	tx      *txn.Tx
-	view    rawfs.View
-	store   *journal.Store
-	saved   []journal.Item
-	tracked Tracked
-	left    []string
+	ctx   context.Context
+	tx    *txn.Tx
+	view  rawfs.View
+	store *journal.Store
+	saved []journal.Item
+	left  []string
 }
 
 func (r *restoration) plan(differences []difference) ([]rawfs.Change, error) {
@@ -137,7 +136,7 @@ func (r *restoration) coveredAfter(differences []difference) (func(difference) b
 	if err := trial.Stage(ignoreFiles); err != nil {
 		return nil, err
 	}
-	items, err := scanner{r.tx.View().With(trial), r.tracked}.scan(r.ctx, worktreesIn(r.saved))
+	items, err := scanner{r.tx.View().With(trial)}.scan(r.ctx, worktreesIn(r.saved))
 	covered := make(map[string]bool, len(items))
 	for _, item := range items {
 		covered[item.Path] = item.Kind != journal.Unsaved

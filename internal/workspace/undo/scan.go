@@ -14,14 +14,9 @@ import (
 	"paddock/internal/workspace/internal/rawfs"
 )
 
-// Tracked gives the paths that Git tracks and a listing lacks. A checkpoint covers those too, though
-// ignore rules match them. It may be nil.
-type Tracked func(listed *workspace.Listing) []string
-
 // scanner describes the tree as a checkpoint would keep it.
 type scanner struct {
-	ws      *workspace.Workspace
-	tracked Tracked
+	ws *workspace.Workspace
 }
 
 func (s scanner) view() rawfs.View { return rawfs.Of(s.ws) }
@@ -34,9 +29,6 @@ func (s scanner) scan(ctx context.Context, worktrees []string) ([]journal.Item, 
 		return nil, err
 	}
 	items := itemsOf(listing)
-	if s.tracked != nil {
-		items = s.withTracked(items, s.tracked(listing))
-	}
 	items, err = s.withWorktrees(ctx, items, worktrees)
 	if err != nil {
 		return nil, err
@@ -63,20 +55,6 @@ func itemsOf(listing *workspace.Listing) []journal.Item {
 		if entry.Denied || slices.Contains(listing.Unreadable, entry.Path) {
 			items[i].Kind = journal.Unsaved
 		}
-	}
-	return items
-}
-
-func (s scanner) withTracked(items []journal.Item, unlisted []string) []journal.Item {
-	checker, listed := s.ws.Checker(), len(items)
-	listedAs := s.spellingsIn(items)
-	for _, rel := range unlisted {
-		if info, err := s.view().Lstat(rel); err == nil && !info.Mode.IsDir() && !checker.Denied(rel) && listedAs(rel) < 0 {
-			items = append(items, journal.Item{Path: rel})
-		}
-	}
-	if len(items) > listed {
-		sortItems(items)
 	}
 	return items
 }

@@ -29,7 +29,7 @@ var mixedSeed = flag.Uint64("seed", 7, "the seed of the long mixed run")
 
 func mustSave(t *testing.T, w *workspace.Workspace, name string) string {
 	t.Helper()
-	saved, err := undo.Save(t.Context(), w, name, nil)
+	saved, err := undo.Save(t.Context(), w, name)
 	testkit.Must(t, err)
 	return saved.Name
 }
@@ -200,7 +200,7 @@ func TestCheckpointSeesAWriteThatKeepsSizeAndTime(t *testing.T) {
 	testkit.Must(t, os.Chtimes(name, info.ModTime(), info.ModTime()))
 	testkit.Must(t, os.Remove(filepath.Join(s.Root, "b")))
 
-	changed, err := undo.ChangedSince(t.Context(), w, first, nil)
+	changed, err := undo.ChangedSince(t.Context(), w, first)
 	testkit.Must(t, err)
 	var lines []string
 	for _, file := range changed {
@@ -233,7 +233,7 @@ func TestRestoreBringsBackTheWorktreesThatWereSaved(t *testing.T) {
 		".paddock-worktrees/.gitignore": "*\n", mine + "/.git": "", mine + "/.gitignore": "*.log\n", mine + "/work": "old", other + "/work": "old",
 	})
 	w := s.Open(nil)
-	_, err := undo.Save(t.Context(), w, "start", nil, mine)
+	_, err := undo.Save(t.Context(), w, "start", mine)
 	testkit.Must(t, err)
 	testkit.Write(t, s.Root, testkit.Files{mine + "/a.log": "", other + "/work": "new"})
 	want := s.Tree()
@@ -249,8 +249,8 @@ func TestRestoreKnowsAFileByAnotherSpelling(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(s.Root, "SAME")); err != nil {
 		t.Skip("skipped: this file system tells upper case from lower")
 	}
-	w, tracked := s.Open(nil), func(*workspace.Listing) []string { return []string{"TRACKED"} }
-	_, err := undo.Save(t.Context(), w, "start", tracked)
+	w := s.Open(nil)
+	_, err := undo.Save(t.Context(), w, "start")
 	testkit.Must(t, err)
 	for _, name := range []string{"same", "edited", "dir"} {
 		testkit.Must(t, os.Rename(filepath.Join(s.Root, name), filepath.Join(s.Root, "passing")))
@@ -258,7 +258,7 @@ func TestRestoreKnowsAFileByAnotherSpelling(t *testing.T) {
 	}
 	testkit.Write(t, s.Root, testkit.Files{"EDITED": "new", "DIR/inner": "new", "DIR/added": "", "tracked": "new"})
 	site.MustCommit(t, w, func(tx *txn.Tx) error {
-		_, err := undo.Restore(context.Background(), tx, "start", tracked)
+		_, err := undo.Restore(context.Background(), tx, "start")
 		return err
 	})
 	for name, want := range map[string]string{"same": "same", "edited": "old", "dir/inner": "old", "tracked": "old"} {

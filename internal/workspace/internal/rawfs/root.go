@@ -27,6 +27,9 @@ type Root struct {
 	Protected []policy.NamedPath
 	// GitDirs are the folders outside the checkout to which the operator lets its .git lead.
 	GitDirs []string
+	// Git is nil if only the files on disk count.
+	Git   Git
+	Links Links
 	// Writer is nil when read-only.
 	Writer *Writer
 

@@ -189,7 +189,8 @@ func (v View) IsGitDir(folder string) bool {
 	})
 }
 
-const maxRulesBytes = 1 << 20
+// MaxRulesBytes bounds an ignore file.
+const MaxRulesBytes = 1 << 20
 
 // ReadRules reads an ignore file, whatever policy says of it: its content is never shown.
 func (v View) ReadRules(rel string) (string, error) {
@@ -198,7 +199,7 @@ func (v View) ReadRules(rel string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	if file.Size() > maxRulesBytes {
+	if file.Size() > MaxRulesBytes {
 		return "", errors.New("too large")
 	}
 	content, err := io.ReadAll(file)

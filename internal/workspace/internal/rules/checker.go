@@ -1,5 +1,6 @@
 // Package rules applies policy to the real tree. It reads what each folder adds, such as a
-// .paddockignore, and checks every name that a path passes through on its way over links.
+// .paddockignore, and checks every name that a path passes through on its way over links. It also
+// applies the default branch's .paddockignore files, and denies what a denied link leads to.
 package rules
 
 import (
@@ -19,6 +20,12 @@ type Checker struct {
 
 	mu     sync.Mutex
 	scopes map[string]*policy.Scope
+	branch DefaultBranch // found with the root's scope
+
+	// looked are the folders that have been searched for links. targets are as of linksAdded.
+	looked     map[string]bool
+	targets    Targets
+	linksAdded uint64
 }
 
 // IgnoreFiles is asked once for each path where a .paddockignore could stand. It gives the content
@@ -27,7 +34,7 @@ type IgnoreFiles func(rel string) (content []byte, label string)
 
 // New starts a checker on the policy as it stands now. more, if not nil, adds denials.
 func New(view rawfs.View, more IgnoreFiles) *Checker {
-	return &Checker{view: view, ignoreFile: more, scopes: map[string]*policy.Scope{}}
+	return &Checker{view: view, ignoreFile: more, scopes: map[string]*policy.Scope{}, looked: map[string]bool{}}
 }
 
 // ScopeOf gives the rules in force in a folder.
@@ -53,6 +60,17 @@ func (c *Checker) Check(rel string, isDir bool) policy.Decision {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	decision := c.checkName(rel, isDir)
+	if decision.Level != policy.Denied && rel != "." {
+		if linked := c.targetsIn(path.Dir(rel)).Check(rel); linked.Level == policy.Denied {
+			return linked
+		}
+	}
+	return decision
+}
+
+// checkName is Check without regard to the links that lead to the path.
+func (c *Checker) checkName(rel string, isDir bool) policy.Decision {
 	if rel == "." {
 		return c.scope(rel).Inherited()
 	}
@@ -71,12 +89,13 @@ func (c *Checker) scope(folder string) *policy.Scope {
 		return scope
 	}
 	if folder == "." {
-		scope = RootScope(c.view, OuterFiles(c.view, policy.IgnoreFile))
+		repo := c.view.RulesRepository()
+		scope, c.branch = RootScope(c.view, OuterFiles(c.view, repo, policy.IgnoreFile)), DefaultBranchOf(c.view, repo)
 	} else {
 		scope = c.scope(path.Dir(folder)).Enter(path.Base(folder))
 	}
 	if scope.Inherited().Level != policy.Denied {
-		scope = ReadFolderPolicy(c.view, folder).Apply(scope, folder)
+		scope = c.branch.Apply(ReadFolderPolicy(c.view, folder).Apply(scope, folder), folder)
 		if c.ignoreFile != nil {
 			if content, label := c.ignoreFile(path.Join(folder, policy.IgnoreFile)); content != nil {
 				scope = scope.WithIgnoreFile(label, "", content)

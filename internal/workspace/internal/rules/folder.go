@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"paddock/internal/policy"
+	"paddock/internal/workspace/gitdir"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -38,7 +39,7 @@ func ReadFolderPolicy(view rawfs.View, folder string) FolderPolicy {
 func readDenials(view rawfs.View, folder string) denials {
 	name := path.Join(folder, policy.IgnoreFile)
 	content, err := view.ReadRules(name)
-	if err != nil {
+	if err != nil && !rawfs.IsMissing(err) {
 		_, missing := view.Lstat(name)
 		return denials{unreadable: missing == nil}
 	}
@@ -77,13 +78,9 @@ type OuterFile struct {
 
 // OuterFiles reads the files by this name in the folders above the root, outermost first. There
 // are none unless the root is a sub-folder of a repository.
-func OuterFiles(view rawfs.View, name string) []OuterFile {
-	repo := view.RulesRepository()
-	if repo == nil || repo.Top == view.Dir {
-		return nil
-	}
-	way, err := filepath.Rel(repo.Top, view.Dir)
-	if err != nil || !filepath.IsLocal(way) {
+func OuterFiles(view rawfs.View, repo *gitdir.Repo, name string) []OuterFile {
+	way := wayToRoot(view, repo)
+	if way == "" {
 		return nil
 	}
 	top, err := rawfs.OpenRoot(repo.Top)
@@ -93,13 +90,25 @@ func OuterFiles(view rawfs.View, name string) []OuterFile {
 	defer top.Close()
 	outer := rawfs.View{Root: top}
 	var files []OuterFile
-	for folder, below := ".", filepath.ToSlash(way)+"/"; below != ""; {
+	for folder, below := ".", way; below != ""; {
 		content, err := outer.ReadRules(path.Join(folder, name))
 		files = append(files, OuterFile{Below: below, Content: content, unreadable: err != nil && !rawfs.IsMissing(err)})
 		next, rest, _ := strings.Cut(below, "/")
 		folder, below = path.Join(folder, next), rest
 	}
 	return files
+}
+
+// wayToRoot leads from a repository's top down to the root. It is empty, or ends in a slash.
+func wayToRoot(view rawfs.View, repo *gitdir.Repo) string {
+	if repo == nil || repo.Top == view.Dir {
+		return ""
+	}
+	way, err := filepath.Rel(repo.Top, view.Dir)
+	if err != nil || !filepath.IsLocal(way) {
+		return ""
+	}
+	return filepath.ToSlash(way) + "/"
 }
 
 // RootScope gives the rules that the root inherits.
