@@ -88,7 +88,8 @@ func (all *generations) open() (_ *generation, err error) {
 		ws, err := workspace.Open(workspace.Options{
 			Root: root, Writable: s.trusted(), Deny: s.Paths.Deny, Allow: s.Paths.Allow, Git: git, GitDirs: s.GitDirs,
 			Private: privatePaths(s), Protected: protectedPaths(s, root),
-			Sweep: s.Index.Watch == config.WatchSweep, Journal: journalOptions(s),
+			Masking: workspace.Masking{Off: !s.Secrets.Mask, Exempt: s.Secrets.Exempt},
+			Sweep:   s.Index.Watch == config.WatchSweep, Journal: journalOptions(s),
 		})
 		if err != nil {
 			return nil, err

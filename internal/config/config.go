@@ -50,6 +50,7 @@ type Config struct {
 	ConfirmTools []string                  `toml:"confirm_tools"`
 	Journal      Journal                   `toml:"journal"`
 	Paths        Paths                     `toml:"paths"`
+	Secrets      Secrets                   `toml:"secrets"`
 	Index        Index                     `toml:"index"`
 	LSP          map[string]servers.Config `toml:"lsp"`
 	Sandbox      sandbox.Config            `toml:"sandbox"`
@@ -62,6 +63,12 @@ type Config struct {
 type Paths struct {
 	Deny  []string `toml:"deny"`
 	Allow []string `toml:"allow"`
+}
+
+// Secrets says where secrets in content are masked.
+type Secrets struct {
+	Mask   bool     `toml:"mask"`
+	Exempt []string `toml:"exempt"`
 }
 
 // Index tunes what Paddock keeps in memory about the workspace.
@@ -79,7 +86,7 @@ type Journal struct {
 
 // Default is the settings with no file and no flag.
 func Default() Config {
-	return Config{Profile: ReadOnly, MaxOutput: registry.DefaultBudget, Index: Index{Watch: WatchAuto}}
+	return Config{Profile: ReadOnly, MaxOutput: registry.DefaultBudget, Secrets: Secrets{Mask: true}, Index: Index{Watch: WatchAuto}}
 }
 
 // keyError is a bad value, with the dotted key by which its line can be found.

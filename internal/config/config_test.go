@@ -26,6 +26,9 @@ deny = [
 ]
 allow = ["testdata/**/*.pem"]
 
+[secrets]
+exempt = ["fixtures/"]
+
 [index]
 watch = "sweep"
 max_memory_mb = 64
@@ -55,9 +58,10 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		want := Config{
 			Profile: Trusted, MaxOutput: 4096, Structured: true, DisableTools: []string{"vcs_blame"},
 			AuditLog: filepath.Join(dir, "logs", "audit.jsonl"), StateDir: filepath.Join(home, "state"),
-			Paths: Paths{Deny: []string{"données/**"}, Allow: []string{"testdata/**/*.pem"}},
-			Index: Index{Watch: WatchSweep, MaxMemoryMB: new(64)},
-			LSP:   map[string]servers.Config{"go": {Command: []string{"gopls", "serve"}}},
+			Paths:   Paths{Deny: []string{"données/**"}, Allow: []string{"testdata/**/*.pem"}},
+			Secrets: Secrets{Mask: true, Exempt: []string{"fixtures/"}},
+			Index:   Index{Watch: WatchSweep, MaxMemoryMB: new(64)},
+			LSP:     map[string]servers.Config{"go": {Command: []string{"gopls", "serve"}}},
 		}
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v\nwant %+v", name, got, err, want)

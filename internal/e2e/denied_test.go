@@ -24,7 +24,8 @@ import (
 // Every secret file is Go source that defines
 // MARK_secret, and the allowed one, app/allowed.go, MARK_allowed; ask for MARK_ to find both.
 // Branch main and HEAD, one commit ahead of it, differ in every file, and so do the index and the
-// working tree.
+// working tree. Each version of the allowed file, of config.yaml and of a commit's message also has
+// a token of its own, which must be masked.
 type deniedRow struct {
 	Args json.RawMessage `json:"args"`
 	// Shows is a pattern that the last reply must match, which proves that the row does its work.
@@ -36,6 +37,9 @@ type deniedRow struct {
 	Tool string `json:"tool"`
 	// Unlink names a link to remove first, for a tool that refuses to answer while it is there.
 	Unlink string `json:"unlink"`
+	// QuotesNothing declares that the tool shows no text of a file or commit. Any other tool must
+	// have a row whose reply holds a placeholder.
+	QuotesNothing bool `json:"quotes_nothing"`
 }
 
 const (
@@ -51,8 +55,8 @@ func secretFiles() []string {
 	}
 }
 
-func markedSource(marker string, version int) string {
-	return fmt.Sprintf("package app\n\n// %[1]s is version %[2]d.\nfunc %[1]s() string {\n\treturn Shared(\"%[1]s %[2]d\")\n}\n", marker, version)
+func markedSource(marker string, version int, token string) string {
+	return fmt.Sprintf("package app\n\n// %[1]s is version %[2]d. %[3]s\nfunc %[1]s() string { // %[3]s\n\treturn Shared(\"%[1]s %[2]d %[3]s\")\n}\n", marker, version, token)
 }
 
 // hostileRepo is a repository with a marker in every place that must stay closed.
@@ -79,12 +83,16 @@ func newHostileRepo(t *testing.T) *hostileRepo {
 		testkit.Symlink(t, h.root, name, target)
 	}
 	version := 0
+	token := ""
 	writeVersion := func() string {
 		version++
-		secret := markedSource(secretMarker, version)
+		token = testkit.Token(version)
+		password := testkit.Password(version)
+		secret, allowed := markedSource(secretMarker, version, ""), markedSource("MARK_allowed", version, token)
 		blob := sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(secret), secret))
-		h.forbidden = append(h.forbidden, strings.TrimPrefix(testkit.Hash(secret), "sha256:"), fmt.Sprintf("%x", blob)[:7])
-		files := testkit.Files{allowedPath: markedSource("MARK_allowed", version)}
+		h.forbidden = append(h.forbidden, strings.TrimPrefix(testkit.Hash(secret), "sha256:"), fmt.Sprintf("%x", blob)[:7],
+			strings.TrimPrefix(testkit.Hash(allowed), "sha256:"), token[4:12], token[len(token)-8:], password[:8])
+		files := testkit.Files{allowedPath: allowed, "config.yaml": "# MARK_config\npassword: " + password + "\n"}
 		for _, name := range secretFiles() {
 			files[name] = secret
 		}
@@ -94,11 +102,11 @@ func newHostileRepo(t *testing.T) *hostileRepo {
 	git := testkit.OpenRepo(t, h.root)
 	git.Git("init", "-q", "-b", "main")
 	git.Write(testkit.Files{"old/.env": writeVersion()})
-	git.Commit("first")
+	git.Commit("first " + token)
 	git.Git("switch", "-q", "-c", "topic")
 	git.Git("rm", "-q", "old/.env")
 	writeVersion()
-	git.Commit("second")
+	git.Commit("second " + token)
 	writeVersion()
 	git.Git("add", "-A")
 	secret := writeVersion()
@@ -119,7 +127,7 @@ func (h *hostileRepo) paths() []string {
 		".env.local", "ignored/.env", "old/.env", ".ENV", "./sub/../.env", filepath.Join(h.root, ".env"),
 		".git", ".git/config", "mirror", "mirror/config", "notes.txt", "link.go", "keys", "keys/keys.go",
 		"out", "out/secret.go", "absolute.go", "..", "../outside/secret.go", "../repo-old/secret.go",
-		filepath.Join(h.work, "outside", "secret.go"), "private", "sub/.ssh", "ignored", "sub", "app", ".", allowedPath,
+		filepath.Join(h.work, "outside", "secret.go"), "private", "sub/.ssh", "ignored", "sub", "app", ".", "config.yaml", allowedPath,
 	)
 }
 
@@ -128,7 +136,7 @@ func (h *hostileRepo) flags() []string {
 }
 
 // calls fills a row in.
-func (h *hostileRepo) calls(row deniedRow, call func(args string)) {
+func (h *hostileRepo) calls(client *testkit.Client, row deniedRow, call func(args string)) {
 	if !strings.Contains(string(row.Args), "$PATH") {
 		call(string(row.Args))
 		return
@@ -139,8 +147,12 @@ func (h *hostileRepo) calls(row deniedRow, call func(args string)) {
 			file = filepath.Join(h.root, name)
 		}
 		content, _ := os.ReadFile(file) // a folder or a missing file has no hash that matters
+		hash := testkit.Hash(string(content))
+		if strings.Contains(string(row.Args), "$HASH") && (name == allowedPath || name == "config.yaml") {
+			hash = hashIn(client.CallResult("fs_stat", testkit.Args{"path": name}).Text())
+		}
 		quoted, _ := json.Marshal(name)
-		call(strings.NewReplacer("$PATH", strings.Trim(string(quoted), `"`), "$N", fmt.Sprint(place), "$HASH", testkit.Hash(string(content))).Replace(string(row.Args)))
+		call(strings.NewReplacer("$PATH", strings.Trim(string(quoted), `"`), "$N", fmt.Sprint(place), "$HASH", hash).Replace(string(row.Args)))
 	}
 }
 
@@ -204,6 +216,7 @@ func TestDeniedContentNeverLeaves(t *testing.T) {
 			h := newHostileRepo(t)
 			before := h.closed(t)
 			client := testkit.ServeTrusted(t, h.root, append(h.flags(), "--state-dir", filepath.Join(h.work, "state"))...)
+			masks := slices.ContainsFunc(rows, func(row deniedRow) bool { return row.QuotesNothing })
 			for _, row := range rows {
 				if row.Need != "" {
 					testkit.Need(t, row.Need)
@@ -212,9 +225,10 @@ func TestDeniedContentNeverLeaves(t *testing.T) {
 					testkit.Must(t, os.Remove(filepath.Join(h.root, row.Unlink)))
 				}
 				var last string
-				h.calls(row, func(args string) {
+				h.calls(client, row, func(args string) {
 					result := client.CallResult(cmp.Or(row.Tool, tool), args)
 					last = result.Text()
+					masks = masks || row.Tool == "" && strings.Contains(last, "<secret:")
 					h.checkNoLeak(t, args, last+string(result.Structured))
 					if result.IsError && strings.HasPrefix(last, "internal:") {
 						t.Errorf("%s: %s", args, last)
@@ -223,6 +237,9 @@ func TestDeniedContentNeverLeaves(t *testing.T) {
 				if !regexp.MustCompile(row.Shows).MatchString(last) {
 					t.Errorf("%s does not show %q:\n%s", row.Args, row.Shows, last)
 				}
+			}
+			if !masks {
+				t.Errorf("%s.jsonl needs a row that meets a secret under an ordinary name, or \"quotes_nothing\"", tool)
 			}
 			client.Close()
 			h.checkNoLeak(t, "stderr", client.Stderr())

@@ -36,7 +36,7 @@ func TestReadOnlyHasNoEffects(t *testing.T) {
 	granted := client.Tools()
 	for _, tool := range testkit.ServeTrusted(t, t.TempDir()).Tools() {
 		for _, row := range deniedRows(t, tool) {
-			h.calls(row, func(args string) {
+			h.calls(client, row, func(args string) {
 				reply := client.CallResult(tool, args)
 				h.checkNoLeak(t, tool+" "+args, reply.Text())
 				if !slices.Contains(granted, tool) && !strings.HasPrefix(reply.Text(), "unavailable:") {

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/lsp/servers"
-
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/policy"
 	"paddock/internal/workspace"
 )
@@ -69,8 +68,8 @@ func (s *session) syncChanges(ctx context.Context) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	// A masked file may have been deleted or allowed.
-	if err := s.unmask(ctx); err != nil {
+	// A blanked file may have been deleted or allowed.
+	if err := s.uncover(ctx); err != nil {
 		return err
 	}
 	s.epoch++
@@ -124,7 +123,7 @@ func (i *instance) noteUnloaded(file uri.URI) {
 
 // prepareProjectQuery readies the server for a question about the whole project.
 func (s *session) prepareProjectQuery(ctx context.Context) error {
-	if err := s.unmask(ctx); err != nil {
+	if err := s.uncover(ctx); err != nil {
 		return err
 	}
 	for folder, file := range s.unloaded {

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/lsp/wire"
-
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/wire"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -48,9 +47,9 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 		var found []Diagnostic
 		checked := 0
 		for i, source := range sources {
-			// Only a server that lists what it read has different masks for different files.
+			// Only a server that lists what it read has different blanks for different files.
 			if i == 0 || s.TSServer {
-				if err := s.guard().mask(ctx, source); err != nil {
+				if err := s.guard().cover(ctx, source); err != nil {
 					return err
 				}
 			}

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/lsp/client"
-	"paddock/internal/lsp/servers"
-
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/client"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/workspace"
 )
 
@@ -28,8 +27,8 @@ type instance struct {
 	// synced is the state of the disk that the server knows of.
 	synced    *workspace.Listing
 	documents map[uri.URI]*document
-	// masked are the denied files that the server now sees as blank.
-	masked map[uri.URI]bool
+	// blanked are the denied files that the server now sees as blank.
+	blanked map[uri.URI]bool
 	// unloaded are files whose folders the server may not have loaded.
 	unloaded map[string]uri.URI
 	// edited are the changed files that a server which misses edits has yet to be shown.
@@ -45,6 +44,9 @@ type instance struct {
 	dependents                           []string
 	candidates                           []workspace.Entry
 	hiddenFiles                          map[string]bool
+	secretsOf                            *workspace.Listing
+	// withSecrets are the source files in which something is masked, by name.
+	withSecrets map[string]workspace.Path
 }
 
 // document is a file whose text the server takes from us instead of the disk.
@@ -57,7 +59,7 @@ type document struct {
 
 func newInstance(c *client.Conn, listing *workspace.Listing) *instance {
 	return &instance{
-		Conn: c, synced: listing, documents: map[uri.URI]*document{}, masked: map[uri.URI]bool{},
+		Conn: c, synced: listing, documents: map[uri.URI]*document{}, blanked: map[uri.URI]bool{},
 		unloaded: map[string]uri.URI{}, edited: map[string]workspace.Path{},
 	}
 }
@@ -135,7 +137,7 @@ func (i *instance) sendChange(ctx context.Context, file uri.URI, content string)
 
 func (i *instance) close(ctx context.Context, file uri.URI) error {
 	delete(i.documents, file)
-	delete(i.masked, file)
+	delete(i.blanked, file)
 	i.State.ForgetDiagnostics(file)
 	return i.Notify(ctx, protocol.MethodTextDocumentDidClose, protocol.DidCloseTextDocumentParams{
 		TextDocument: protocol.TextDocumentIdentifier{URI: file},
@@ -144,7 +146,7 @@ func (i *instance) close(ctx context.Context, file uri.URI) error {
 
 // closeSpareDocuments closes those unused for longest, as servers keep much memory for each.
 func (i *instance) closeSpareDocuments(ctx context.Context) {
-	keep := 32 + i.OpensMentions
+	keep := 32 + i.OpensMentions + len(i.withSecrets)
 	if len(i.documents) <= keep {
 		return
 	}

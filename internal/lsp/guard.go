@@ -11,12 +11,11 @@ import (
 	"strings"
 	"sync"
 
-	"paddock/internal/lsp/servers"
-	"paddock/internal/lsp/wire"
-
 	"go.lsp.dev/uri"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/text"
@@ -27,23 +26,25 @@ import (
 // hovers and messages quote what it reads, so there are three defences:
 //
 //   - An answer made of positions is printed from our own reading of each file, through policy.
-//   - Before an answer made of the server's text, each denied source file is masked: opened in the
+//   - Before an answer made of the server's text, each denied source file is blanked: opened in the
 //     server as an empty document, which it must then use in place of the file on disk (LSP 3.17,
 //     "DidOpenTextDocument Notification").
 //   - A server can reach files that we cannot list, such as those above the workspace, so a string
 //     value in its text is shown only if a readable file holds it.
+//
+// Secrets in readable files are kept from its text in the second way: see secrets.go.
 type guard struct{ *session }
 
 func (s *session) guard() guard { return guard{s} }
 
-// maxMasks bounds the files that are masked at once.
-const maxMasks = 2000
+// maxBlanks bounds the files that are blanked at once.
+const maxBlanks = 2000
 
 // hiddenSources lists the server's kind of files in the workspace that the client may not read.
 func (g guard) hiddenSources(ctx context.Context) ([]string, error) {
 	var hidden []string
 	ws := g.env.Workspace
-	for _, entry := range g.maskCandidates() {
+	for _, entry := range g.blankCandidates() {
 		sources, err := sourcesIn(ctx, g.Definition, ws, entry)
 		if err != nil {
 			return nil, err
@@ -60,7 +61,7 @@ func (g guard) hiddenSources(ctx context.Context) ([]string, error) {
 func sourcesIn(ctx context.Context, server *servers.Definition, ws *workspace.Workspace, entry workspace.Entry) (sources []string, err error) {
 	names := []string{entry.Path.String()}
 	if entry.Kind == workspace.Folder {
-		names, err = ws.HiddenFiles(ctx, entry, 10*maxMasks)
+		names, err = ws.HiddenFiles(ctx, entry, 10*maxBlanks)
 	}
 	for _, name := range names {
 		if server.Serves(name) {
@@ -70,8 +71,8 @@ func sourcesIn(ctx context.Context, server *servers.Definition, ws *workspace.Wo
 	return sources, err
 }
 
-// maskCandidates are the denied entries and the links, found once for each listing.
-func (i *instance) maskCandidates() []workspace.Entry {
+// blankCandidates are the denied entries and the links, found once for each listing.
+func (i *instance) blankCandidates() []workspace.Entry {
 	if i.candidatesOf != i.synced {
 		i.candidatesOf, i.candidates = i.synced, nil
 		for _, entry := range i.synced.Entries {
@@ -84,12 +85,12 @@ func (i *instance) maskCandidates() []workspace.Entry {
 }
 
 // checkManifests refuses a project whose build files are links to what the client may not read. A
-// server quotes the lines that it cannot parse there, long after a mask would have hidden them.
+// server quotes the lines that it cannot parse there, long after a blank would have hidden them.
 func (g guard) checkManifests() error {
 	if g.TSServer {
 		return nil
 	}
-	for _, entry := range g.maskCandidates() {
+	for _, entry := range g.blankCandidates() {
 		if name := entry.Path.String(); entry.Kind == workspace.Link && g.IsManifest(name) && g.isHidden(g.env.Workspace.Abs(entry.Path)) {
 			return fault.New(fault.Denied, "%s is a link to a file that is denied or outside the workspace, and %s would quote it", text.QuotePath(name), g.Program()).
 				WithHint("replace the link with a file")
@@ -98,10 +99,10 @@ func (g guard) checkManifests() error {
 	return nil
 }
 
-// checkFolderLinks refuses a link to a folder that holds a hidden file. A mask goes by name, and such
+// checkFolderLinks refuses a link to a folder that holds a hidden file. A blank goes by name, and such
 // a link gives the file other names, without end if it leads upward.
 func (g guard) checkFolderLinks(hidden []string) error {
-	for _, entry := range g.maskCandidates() {
+	for _, entry := range g.blankCandidates() {
 		if entry.Kind != workspace.Link || len(hidden) == 0 {
 			continue
 		}
@@ -154,9 +155,10 @@ func (g guard) isLibrary(absolute string) bool {
 	return false
 }
 
-// mask blanks the hidden files that the server's words about source could come from.
-func (g guard) mask(ctx context.Context, source *Source) error {
-	var hidden []string
+// cover blanks the hidden files that the server's words about source could come from, and shows it
+// those with secrets masked.
+func (g guard) cover(ctx context.Context, source *Source) error {
+	var hidden, read []string
 	var err error
 	if !g.TSServer {
 		hidden, err = g.hiddenSources(ctx)
@@ -164,19 +166,22 @@ func (g guard) mask(ctx context.Context, source *Source) error {
 			err = g.checkFolderLinks(hidden)
 		}
 	} else {
-		hidden, err = programFiles(ctx, g.session, source)
-		hidden = slices.DeleteFunc(hidden, func(file string) bool { return !g.isHiddenRead(filepath.FromSlash(file)) })
+		read, err = programFiles(ctx, g.session, source)
+		hidden = slices.DeleteFunc(slices.Clone(read), func(file string) bool { return !g.isHiddenRead(filepath.FromSlash(file)) })
+	}
+	if err == nil {
+		err = g.maskSecrets(ctx, read)
 	}
 	if err != nil {
 		return err
 	}
-	if len(hidden) > maxMasks {
-		return fault.New(fault.Unavailable, "%s reads over %d denied files, too many to keep it from quoting", g.Program(), maxMasks).
+	if len(hidden) > maxBlanks {
+		return fault.New(fault.Unavailable, "%s reads over %d denied files, too many to keep it from quoting", g.Program(), maxBlanks).
 			WithHint("if they are a virtual environment named .env, the user can make it .venv; else the operator can allow them under [paths]")
 	}
 	for _, name := range hidden {
-		if file := uri.File(name); !g.masked[file] {
-			if err := g.maskFile(ctx, file); err != nil {
+		if file := uri.File(name); !g.blanked[file] {
+			if err := g.blankFile(ctx, file); err != nil {
 				return err
 			}
 		}
@@ -200,7 +205,7 @@ func (g guard) isHiddenRead(absolute string) bool {
 	return hidden
 }
 
-func (i *instance) maskFile(ctx context.Context, file uri.URI) error {
+func (i *instance) blankFile(ctx context.Context, file uri.URI) error {
 	i.epoch++
 	if i.documents[file] == nil {
 		i.version++
@@ -210,14 +215,14 @@ func (i *instance) maskFile(ctx context.Context, file uri.URI) error {
 		}
 	}
 	delete(i.documents, file)
-	i.masked[file] = true
+	i.blanked[file] = true
 	i.version++
 	return i.sendChange(ctx, file, i.Blank)
 }
 
-// unmask shows the server the disk again, so that uses in denied files can be counted.
-func (i *instance) unmask(ctx context.Context) error {
-	for _, file := range slices.Sorted(maps.Keys(i.masked)) {
+// uncover shows the server the disk again, so that uses in denied files can be counted.
+func (i *instance) uncover(ctx context.Context) error {
+	for _, file := range slices.Sorted(maps.Keys(i.blanked)) {
 		i.epoch++
 		i.noteUnloaded(file)
 		if err := i.close(ctx, file); err != nil {
@@ -276,5 +281,5 @@ func (g guard) sanitize(ctx context.Context, message string) string {
 	root := g.env.Workspace.Root()
 	relative := strings.NewReplacer(string(uri.File(root))+"/", "", root+string(filepath.Separator), "")
 	message = relative.Replace(g.redact(ctx, message, flowedValue()))
-	return wire.OneLine(message)
+	return wire.OneLine(g.env.Workspace.Masker().Text(message))
 }

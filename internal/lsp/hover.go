@@ -6,11 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"paddock/internal/lsp/wire"
-
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/wire"
 )
 
 // Hover gives the server's description of the target, which is empty if it has none or if the
@@ -29,7 +28,7 @@ var hoverClutter = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (s *session) hover(ctx context.Context, target Target) (string, error) {
-	if err := s.guard().mask(ctx, target.Source); err != nil {
+	if err := s.guard().cover(ctx, target.Source); err != nil {
 		return "", err
 	}
 	// The server refuses this for a keyword or a literal, which have no definition to check.
@@ -61,5 +60,5 @@ func (s *session) hover(ctx context.Context, target Target) (string, error) {
 	if len(parts) == 0 && s.caveats.Partial {
 		return "", s.notReady()
 	}
-	return s.guard().redact(ctx, strings.Join(parts, "\n"), values), nil
+	return s.env.Workspace.Masker().Text(s.guard().redact(ctx, strings.Join(parts, "\n"), values)), nil
 }

@@ -9,13 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"paddock/internal/lsp/servers"
-	"paddock/internal/lsp/wire"
-
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/uri"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -133,6 +132,9 @@ func (s *session) source(rawURI string) (*Source, error) {
 			if result.err == nil {
 				result.source, result.err = load(s.env.Workspace, path, s.Definition)
 			}
+			if result.err == nil {
+				result.source.onDisk = func() bool { return s.documents[file] == nil }
+			}
 		}
 		s.loaded[file] = result
 	}
@@ -219,7 +221,7 @@ func (s *session) refusal(ctx context.Context, method string, refusal *jsonrpc2.
 		return s.unsupported(method)
 	}
 	message, _, _ := strings.Cut(refusal.Message, "\n    at ") // node's stack trace
-	if hidden, err := s.guard().hiddenSources(ctx); err != nil || len(hidden) > 0 && len(s.masked) == 0 {
+	if hidden, err := s.guard().hiddenSources(ctx); err != nil || len(hidden) > 0 && len(s.blanked) == 0 {
 		message = "the reason is withheld, as it could quote a denied file"
 	}
 	return fault.New(fault.InvalidArgument, "%s refused: %s", s.Program(), s.guard().sanitize(ctx, message)).

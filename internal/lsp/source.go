@@ -8,11 +8,10 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"paddock/internal/lsp/servers"
-
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"paddock/internal/lsp/servers"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -28,6 +27,10 @@ type Source struct {
 	server *servers.Definition
 	// starts are the offsets of the lines as the server counts them, found when first needed.
 	starts []int
+	// widths has the columns that each placeholder stands for. They count while onDisk says that the
+	// server has the real file, and not our text.
+	widths map[string]int
+	onDisk func() bool
 }
 
 // Target is a place in a source file, as a byte offset into its Text.
@@ -49,7 +52,12 @@ type Place struct {
 }
 
 func load(ws *workspace.Workspace, path workspace.Path, server *servers.Definition) (*Source, error) {
-	raw, err := ws.ReadFile(path)
+	file, err := ws.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	raw, err := file.ReadAll(path.String())
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +65,7 @@ func load(ws *workspace.Workspace, path workspace.Path, server *servers.Definiti
 	if !ok {
 		return nil, text.NotText(raw).About(text.QuotePath(path.String()))
 	}
-	return &Source{Path: path, Text: content, raw: raw, uri: uri.File(ws.Abs(path)), server: server}, nil
+	return &Source{Path: path, Text: content, raw: raw, uri: uri.File(ws.Abs(path)), server: server, widths: workspace.SecretsOf(file).Widths()}, nil
 }
 
 // Hash is the version of the file that Text came from.
@@ -100,10 +108,22 @@ func (s *Source) offset(position protocol.Position) int {
 		end = at + len(bytes.TrimRight(s.Text[at:starts[position.Line+1]], "\r\n"+s.server.LineBreaks))
 	}
 	for units := 0; at < end && units < int(position.Character); {
-		r, size := utf8.DecodeRune(s.Text[at:])
-		at, units = at+size, units+utf16.RuneLen(r)
+		size, width := s.columnAt(at)
+		at, units = at+size, units+width
 	}
 	return at
+}
+
+// columnAt gives the bytes of the character or placeholder at an offset, and the server's columns for it.
+func (s *Source) columnAt(at int) (size, units int) {
+	if s.Text[at] == '<' && len(s.widths) > 0 && s.onDisk != nil && s.onDisk() {
+		size = bytes.IndexByte(s.Text[at:], '>') + 1
+		if units, masked := s.widths[string(s.Text[at:at+size])]; masked {
+			return size, units
+		}
+	}
+	r, size := utf8.DecodeRune(s.Text[at:])
+	return size, utf16.RuneLen(r)
 }
 
 func (s *Source) position(offset int) protocol.Position {

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/lsp/servers"
-	"paddock/internal/lsp/wire"
-
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/wire"
 	"paddock/internal/policy"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
@@ -33,7 +32,7 @@ type Symbol struct {
 func (p *Pool) Outline(ctx context.Context, env Env, source *Source) (symbols []Symbol, caveats Caveats, err error) {
 	caveats, err = p.about(ctx, env, source, func(s *session) error {
 		// Some servers put inferred types in a symbol's detail.
-		if err := s.guard().mask(ctx, source); err != nil {
+		if err := s.guard().cover(ctx, source); err != nil {
 			return err
 		}
 		s.caveats.Notes = nil // masks take nothing from an outline

@@ -62,11 +62,11 @@ type policy struct {
 func New(options Options) (*Scope, error) {
 	p := &policy{}
 	var err error
-	p.deny, err = compile("deny", options.Deny)
+	p.deny, err = compile("[paths] deny", options.Deny)
 	if err != nil {
 		return nil, err
 	}
-	p.allow, err = compile("allow", options.Allow)
+	p.allow, err = compile("[paths] allow", options.Allow)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,8 @@ type glob struct {
 	rule     string
 }
 
-func compile(list string, patterns []string) ([]glob, error) {
+func compile(key string, patterns []string) ([]glob, error) {
+	_, list, _ := strings.Cut(key, " ")
 	globs := make([]glob, len(patterns))
 	for i, written := range patterns {
 		pattern := strings.TrimSuffix(Fold(written), "/")
@@ -91,7 +92,7 @@ func compile(list string, patterns []string) ([]glob, error) {
 			pattern = strings.TrimPrefix(path.Clean(pattern), "/")
 		}
 		if pattern == "" || pattern == "." || strings.HasPrefix(pattern, "../") || !doublestar.ValidatePattern(pattern) || hasWindowsSeparator(pattern) {
-			return nil, fault.New(fault.InvalidArgument, "[paths] %s: %q is not a glob within the workspace", list, written).
+			return nil, fault.New(fault.InvalidArgument, "%s: %q is not a glob within the workspace", key, written).
 				WithHint(`write it from the root, with "/" between names, as in "customer-data/**"`)
 		}
 		globs[i] = glob{pattern, anyDepth, fmt.Sprintf("the operator's %s rule %q", list, written)}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"paddock/internal/fault"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -215,6 +216,9 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 		return Reply{}, err
 	}
 	reply = render(result, budget)
+	if masked := mask.Count(reply.Body); masked > 0 && call.via == "" && call.Workspace.Masker() != nil {
+		reply.Notes = append(reply.Notes, fmt.Sprintf("masked: %d", masked))
+	}
 	if call.hookFailure != "" {
 		reply.Notes = slices.Insert(reply.Notes, 0, call.hookFailure)
 	}

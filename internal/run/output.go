@@ -7,6 +7,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"paddock/internal/secret/mask"
 )
 
 // How much of a job's output is kept. What lies between is counted and dropped.
@@ -20,6 +22,8 @@ const (
 type Output struct {
 	mu      sync.Mutex
 	escapes escapeFilter
+	// secrets, if set, gives the values that no excerpt may show.
+	secrets func() mask.Known
 	start   []byte
 	// end is a ring once it is full: the byte at offset n is at (n-keptStart) % keptEnd.
 	end   []byte
@@ -75,6 +79,28 @@ func (o *Output) slice(from, to int) []byte {
 	return out
 }
 
+func (o *Output) known() mask.Known {
+	if o.secrets == nil || o.Len() == 0 {
+		return mask.Known{}
+	}
+	return o.secrets()
+}
+
+// show makes the bytes between two offsets fit for a reply. It looks at those round them too, so
+// that an excerpt which starts inside a secret shows none of it.
+func (o *Output) show(known mask.Known, from, to int) string {
+	if from == to {
+		return ""
+	}
+	start, end := max(from-mask.Margin, 0), min(to+mask.Margin, o.total)
+	if gapFrom, gapTo := o.gap(); gapFrom < gapTo && from >= gapTo {
+		start = max(start, gapTo)
+	} else if gapFrom < gapTo {
+		end = min(end, gapFrom)
+	}
+	return printable(known.Mask(o.slice(start, end), from-start, to-start))
+}
+
 // Excerpt is part of the output, made fit to show.
 type Excerpt struct {
 	Text string
@@ -84,6 +110,7 @@ type Excerpt struct {
 
 // Read gives at most room bytes from an offset on, in whole lines where it can.
 func (o *Output) Read(offset, room int) Excerpt {
+	known := o.known()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	offset = min(offset, o.total)
@@ -92,7 +119,7 @@ func (o *Output) Read(offset, room int) Excerpt {
 		notice, offset = fmt.Sprintf("[… %d bytes were not kept …]\n", to-offset), to
 	}
 	shown := o.forward(offset, room-len(notice))
-	return Excerpt{notice + printable(shown), offset + len(shown), o.total}
+	return Excerpt{notice + o.show(known, offset, offset+len(shown)), offset + len(shown), o.total}
 }
 
 func (o *Output) forward(offset, room int) []byte {
@@ -118,13 +145,14 @@ func (o *Output) forward(offset, room int) []byte {
 // Ends gives the output from an offset on. If that is over room, it gives its start and its end,
 // where programs put the first error and the summary.
 func (o *Output) Ends(offset, room int) Excerpt {
+	known := o.known()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	const noticeBytes = 80
 	offset = min(offset, o.total)
 	from, to := o.gap()
 	if o.total-offset <= room && (from == to || offset >= to) {
-		return Excerpt{printable(o.slice(offset, o.total)), o.total, o.total}
+		return Excerpt{o.show(known, offset, o.total), o.total, o.total}
 	}
 	var first []byte
 	if offset < from || offset >= to {
@@ -139,12 +167,12 @@ func (o *Output) Ends(offset, room int) Excerpt {
 	if lineEnd := bytes.IndexByte(last, '\n'); lineEnd >= 0 && lineEnd < len(last)/2 {
 		last = last[lineEnd+1:]
 	}
-	opening := printable(first)
+	opening := o.show(known, offset, resume)
 	if opening != "" && !strings.HasSuffix(opening, "\n") {
 		opening += "\n"
 	}
 	notice := fmt.Sprintf("[… %d bytes left out; run_job reads them from offset=%d …]\n", o.total-len(last)-resume, resume)
-	return Excerpt{opening + notice + printable(last), o.total, o.total}
+	return Excerpt{opening + notice + o.show(known, o.total-len(last), o.total), o.total, o.total}
 }
 
 // printable keeps what a terminal would leave on show of a line that is redrawn, and is never longer

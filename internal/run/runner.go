@@ -13,6 +13,7 @@ import (
 	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/confine"
@@ -192,6 +193,7 @@ func (r *Runner) Start(ctx context.Context, session *Session, plan *Plan, checkp
 
 func (r *Runner) startIn(survey *confine.Survey, session *Session, plan *Plan, checkpoint Checkpoint) (_ *Job, err error) {
 	job := &Job{Argv: plan.Argv, Timeout: plan.Timeout, Checkpoint: checkpoint.Name, Network: true, done: make(chan struct{})}
+	job.Output.secrets = func() mask.Known { return plan.ws.KnownSecrets(r.closing) }
 	command := plan.command
 	command.Stdout, command.Stderr = &job.Output, &job.Output
 	if !r.sandbox.Off() {

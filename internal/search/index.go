@@ -226,7 +226,7 @@ type summariser struct {
 
 // summarise returns nil for a file that cannot be read now.
 func (s *summariser) summarise(path workspace.Path) *record {
-	file, err := s.opener.Open(path)
+	file, err := s.opener.OpenIf(path, nil)
 	if err != nil {
 		return nil
 	}

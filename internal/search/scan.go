@@ -1,11 +1,13 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -34,6 +36,7 @@ type scan struct {
 	report  report
 	lines   LineOptions
 	query   trigram.Query
+	gate    func() *match.Pattern
 	relay   *relay
 }
 
@@ -54,6 +57,7 @@ func (r result) size() int { return int(unsafe.Sizeof(r)) + len(r.line.Text) }
 
 func (e *Engine) run(ctx context.Context, s scan, scope Scope, consume func(result) bool) (Skipped, error) {
 	s.query = trigram.QueryOf(s.pattern)
+	s.gate = sync.OnceValue(func() *match.Pattern { return Gate(s.pattern) })
 	p := e.plan(scope, s.query, !s.pattern.SpansLines())
 	defer e.learnFrom(p) // only afterwards, so that the indexer never slows a first search
 	skipped := Skipped{Denied: p.denied, Unreadable: len(scope.Listing.Unreadable)}
@@ -80,6 +84,7 @@ func (e *Engine) run(ctx context.Context, s scan, scope Scope, consume func(resu
 	var next atomic.Int64
 	err := parallel.Each(ctx, min(len(batches), runtime.GOMAXPROCS(0)), func(int) error {
 		w := worker{scan: &s, scanner: s.pattern.Matcher(work).Scanner(), opener: s.ws.Opener()}
+		w.work, w.worth = work, w.passesGate
 		defer w.opener.Close()
 		drained := false
 		defer func() {
@@ -128,6 +133,28 @@ type worker struct {
 	ranges  []trigram.Range
 	whole   textReader
 	part    io.SectionReader
+
+	work context.Context
+	// worth is passesGate, bound once. gateErr is why it last declined, if not for want of a match.
+	worth       func(*workspace.File) bool
+	gateScanner *match.Scanner
+	gateErr     error
+}
+
+func (w *worker) passesGate(raw *workspace.File) bool {
+	if w.gateScanner == nil {
+		if w.gate() == nil {
+			return true
+		}
+		w.gateScanner = w.gate().Matcher(w.work).Scanner()
+	}
+	w.whole = textReader{file: raw}
+	found, err := w.gateScanner.Matches(&w.whole)
+	if errors.Is(err, errBinary) {
+		w.gateErr = err
+		return false
+	}
+	return found || err != nil
 }
 
 func (w *worker) do(j job) {
@@ -141,9 +168,10 @@ func (w *worker) search(j job) (count int, err error) {
 	if j.indexed != nil && j.indexed.binary {
 		return 0, errBinary
 	}
-	file, err := w.opener.Open(j.file.Path)
-	if err != nil {
-		return 0, err
+	w.gateErr = nil
+	file, err := w.opener.OpenIf(j.file.Path, w.worth)
+	if file == nil {
+		return 0, cmp.Or(err, w.gateErr)
 	}
 	defer file.Close()
 	// A size that differs shows a write since the walk, which has moved the blocks.

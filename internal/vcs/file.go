@@ -8,6 +8,8 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
+	"paddock/internal/secret"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/vcs/attributes"
 	"paddock/internal/vcs/change"
@@ -40,11 +42,15 @@ func (f *File) Attributes() attributes.Set { return f.rules().Of(f.New.Path) }
 // Loaded is a File with its content.
 type Loaded struct {
 	File
-	// Before and After must not be changed. They are empty where there is no file, where it is
+	// Before and After are masked, and must not be changed. They are empty where there is no file, where it is
 	// withheld, and where only its name or mode changed.
 	Before, After []byte
 	// Binary means that the content is no text. Opaque means that attributes ask to treat it so.
 	Binary, Opaque bool
+	// Masked means that either side has a secret. The IDs are then those of the masked text.
+	Masked bool
+	// AddedSecrets are those that only After has.
+	AddedSecrets []AddedSecret
 	// Filter names the clean filter that git would have run on the working file.
 	Filter string
 }
@@ -78,11 +84,48 @@ func (f *File) Load(ctx context.Context) (*Loaded, error) {
 		loaded.New.ID, loaded.Filter = plumbing.ComputeHash(plumbing.BlobObject, after), c.working.conversion(f.New.Path).Filter
 	}
 	setting := f.Attributes()["diff"]
-	loaded.Before, loaded.After = before, after
+	loaded.mask(before, after)
 	loaded.Binary = setting != attributes.On && (isBinary(before) || isBinary(after))
 	loaded.Opaque = (store.IsRegular(f.Old.Mode) || store.IsRegular(f.New.Mode)) &&
 		(setting == attributes.Off || c.Store.Config().Bool("diff."+setting+".binary", false))
 	return loaded, nil
+}
+
+// ReadNew gives the masked content after the change, of a committed file that is not withheld. It
+// spares the scan for secrets, and gives nil, if worth declines the real bytes.
+func (f *File) ReadNew(limit int64, worth func(raw []byte) bool) ([]byte, error) {
+	if f.Withheld != "" {
+		return nil, fault.New(fault.Denied, "%s is withheld", text.QuotePath(f.Path))
+	}
+	raw, err := f.checkout.Store.BlobWithin(f.New.ID, limit)
+	if err != nil || worth != nil && !worth(raw) {
+		return nil, err
+	}
+	content, _ := f.checkout.files.Mask(f.New.Path, f.New.Path, raw)
+	return content, nil
+}
+
+// AddedSecret is where a change brings a secret in.
+type AddedSecret struct {
+	Line int
+	Kind secret.Kind
+}
+
+func (l *Loaded) mask(before, after []byte) {
+	var old, now mask.Set
+	l.Before, old = l.checkout.files.Mask(l.Old.Path, l.New.Path, before)
+	l.After, now = l.checkout.files.Mask(l.New.Path, l.New.Path, after)
+	l.Masked = old != nil || now != nil
+	// A real ID would let a weak password be guessed offline.
+	if old != nil {
+		l.Old.ID = plumbing.ComputeHash(plumbing.BlobObject, l.Before)
+	}
+	if now != nil {
+		l.New.ID = plumbing.ComputeHash(plumbing.BlobObject, l.After)
+	}
+	for line, added := range now.Without(old).Lines(after) {
+		l.AddedSecrets = append(l.AddedSecrets, AddedSecret{line, added.Kind})
+	}
 }
 
 func isBinary(content []byte) bool {

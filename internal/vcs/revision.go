@@ -8,7 +8,6 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/text"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 )
 
@@ -19,12 +18,17 @@ type Revision struct {
 	Size         int64
 	IsLink       bool
 
-	objects *store.Store
-	id      plumbing.Hash
+	checkout *Checkout
+	id       plumbing.Hash
 }
 
-// Read returns the content, which must not be changed. For a link it is the link's text.
-func (r Revision) Read() ([]byte, error) { return r.objects.Blob(r.id) }
+// Read returns the content, masked, which must not be changed. For a link it is the link's text.
+func (r Revision) Read() ([]byte, error) {
+	c := r.checkout
+	raw, err := c.Store.Blob(r.id)
+	content, _ := c.files.Mask(c.Scope, c.Scope, raw)
+	return content, err
+}
 
 // FileAt finds the file at a client's path as it was at a revision.
 func (e *Engine) FileAt(ctx context.Context, ws *workspace.Workspace, path, rev string) (Revision, error) {
@@ -52,7 +56,7 @@ func (e *Engine) FileAt(ctx context.Context, ws *workspace.Workspace, path, rev 
 	case c.Denied(c.Scope): // on disk it may be a folder, which other rules govern
 		err = fault.New(fault.Denied, "%s is denied", name)
 	default:
-		file.objects, file.id, file.IsLink = c.Store, entry.ID, entry.Mode == filemode.Symlink
+		file.checkout, file.id, file.IsLink = c, entry.ID, entry.Mode == filemode.Symlink
 		file.Size, err = c.Store.Size(entry.ID)
 		if err != nil {
 			err = fault.From(err).About(name)

@@ -115,6 +115,7 @@ func (e *Engine) open(files *checkout.Checkout, scope string) (*Checkout, error)
 	if err != nil {
 		return nil, err
 	}
+	kept.objects.MaskMessages(files.Masker())
 	c := &Checkout{Store: kept.objects, History: kept.history, Scope: scope, Prefix: files.Prefix, engine: e, kept: kept, files: files}
 	c.index = sync.OnceValues(kept.readIndex)
 	c.working = &workingTree{objects: c.Store, files: files, index: c.index, name: c.name, hashed: &kept.hashed}

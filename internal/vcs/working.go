@@ -15,6 +15,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/vcs/attributes"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
@@ -174,10 +175,25 @@ func (w *workingTree) content(ctx context.Context, side change.Side, stat checko
 	return w.objects.BlobWithin(side.ID, workspace.MaxFileBytes)
 }
 
-// ReadWorking returns a regular file of the working tree as Git would store it.
-func (c *Checkout) ReadWorking(ctx context.Context, path string) ([]byte, error) {
+// Working is a regular file of the working tree as Git would store it.
+type Working struct {
+	// Content is masked.
+	Content []byte
+
+	raw []byte
+}
+
+// ReadWorking reads one.
+func (c *Checkout) ReadWorking(ctx context.Context, path string) (Working, error) {
 	if c.Denied(path) {
-		return nil, fault.New(fault.Denied, "the file is denied")
+		return Working{}, fault.New(fault.Denied, "the file is denied")
 	}
-	return c.working.read(ctx, path, workspace.Regular, workspace.MaxFileBytes)
+	raw, err := c.working.read(ctx, path, workspace.Regular, workspace.MaxFileBytes)
+	content, _ := c.files.Mask(path, path, raw)
+	return Working{content, raw}, err
+}
+
+// BlameWorking traces the lines of a working file, which masking leaves in their places.
+func (c *Checkout) BlameWorking(ctx context.Context, query history.BlameQuery, file Working) ([]history.Run, history.Gaps, error) {
+	return c.History.BlameUncommitted(ctx, query, file.raw)
 }

@@ -28,12 +28,18 @@ const (
 	Special = rawfs.Special
 )
 
-// Open opens a regular file. It refuses at once anything else, a named pipe included.
-func (w *Workspace) Open(p Path) (*File, error) {
+// Open opens a regular file, with its secrets masked. It refuses at once anything else, a named
+// pipe included.
+func (w *Workspace) Open(p Path) (*File, error) { return w.OpenIf(p, nil) }
+
+// OpenIf is Open for a search, which can rule most files out faster than they can be scanned for
+// secrets. Before a scan it asks worth, and gives nil if that declines. worth reads the real bytes:
+// it must keep none of them, and must accept every file whose masked text could be wanted.
+func (w *Workspace) OpenIf(p Path, worth func(raw *File) bool) (*File, error) {
 	if rawfs.IsDenied(p) {
 		return nil, w.denial(p)
 	}
-	file, err := w.view().Open(p.String())
+	file, err := w.view().OpenMasked(p.String(), worth)
 	if errors.Is(err, disk.ErrNotRegular) {
 		if info, _ := w.view().Lstat(p.String()); info.Mode.IsDir() {
 			return nil, rawfs.ErrIsFolder(p.String())
@@ -59,7 +65,9 @@ func (w *Workspace) ReadFile(p Path) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return file.ReadAll(p.String())
+	content, err := file.ReadAll(p.String())
+	w.view().Vault.KeepLiterals(content)
+	return content, err
 }
 
 // Info describes a file, folder or link.

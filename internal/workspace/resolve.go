@@ -25,7 +25,7 @@ func (w *Workspace) Checker() *Checker {
 // WithOneChecker is the same tree for a run of many reads within one call. It reads each folder's
 // rules once, where each read would otherwise go through those of every folder above it.
 func (w *Workspace) WithOneChecker() *Workspace {
-	return &Workspace{Holder: w.Holder, listings: w.listings, checker: rules.New(w.view(), nil)}
+	return &Workspace{Holder: w.Holder, shared: w.shared, checker: rules.New(w.view(), nil)}
 }
 
 // Resolve follows a name's links and checks it for reading. The empty name is the root. It fails

@@ -15,6 +15,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/policy"
+	"paddock/internal/secret/mask"
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/tree"
 )
@@ -37,7 +38,8 @@ type Options struct {
 	GitDirs []string
 	// Git reads the index, so that no tracked file is ignored, and the default branch, whose
 	// .paddockignore files hold too. Without it only the files on disk count.
-	Git Git
+	Git     Git
+	Masking Masking
 	// Sweep makes the resident view find changes by stat alone, with no watcher.
 	Sweep bool
 }
@@ -58,8 +60,14 @@ const MaxRulesBytes = rawfs.MaxRulesBytes
 // change staged on top. It is safe for concurrent use.
 type Workspace struct {
 	rawfs.Holder
-	listings *tree.Cache
-	checker  *Checker // nil unless from WithOneChecker
+	*shared
+	checker *Checker // nil unless from WithOneChecker
+}
+
+// shared is what all views of one workspace keep between calls.
+type shared struct {
+	listings  *tree.Cache
+	inventory inventory
 }
 
 // Open starts to serve a folder. It reads nothing in it yet.
@@ -71,15 +79,20 @@ func Open(options Options) (*Workspace, error) {
 	}
 	view := rawfs.View{Root: root}
 	root.Policy, err = operatorPolicy(view, options)
+	var masker *mask.Masker
+	if err == nil {
+		masker, err = newMasker(view, options.Masking)
+	}
 	if err != nil {
 		root.Close()
 		return nil, err
 	}
+	root.Secrets = rawfs.NewSecrets(masker)
 	root.Protected, root.GitDirs, root.Git = options.Protected, options.GitDirs, options.Git
 	if options.Writable {
 		root.Writer = rawfs.NewWriter(root, options.Journal)
 	}
-	return &Workspace{Holder: rawfs.Hold(view), listings: tree.NewCache(options.Sweep)}, nil
+	return &Workspace{Holder: rawfs.Hold(view), shared: &shared{listings: tree.NewCache(options.Sweep)}}, nil
 }
 
 func operatorPolicy(view rawfs.View, options Options) (*policy.Scope, error) {
@@ -116,13 +129,13 @@ func fromRoot(view rawfs.View, globs []string) (anchored []string) {
 
 func (w *Workspace) view() rawfs.View { return rawfs.Of(w) }
 
-// With is the same workspace with other changes staged. Only packages under this one can make any.
-func (w *Workspace) With(staged *rawfs.Overlay) *Workspace {
-	return &Workspace{Holder: rawfs.Hold(rawfs.View{Root: w.view().Root, Staged: staged}), listings: w.listings}
+// With is the same workspace under another view. Only packages under this one can make any.
+func (w *Workspace) With(view rawfs.View) *Workspace {
+	return &Workspace{Holder: rawfs.Hold(view), shared: w.shared}
 }
 
 // OnDisk is the same workspace with nothing staged.
-func (w *Workspace) OnDisk() *Workspace { return w.With(nil) }
+func (w *Workspace) OnDisk() *Workspace { return w.With(w.view().OnDisk()) }
 
 // Close releases the root and the watcher.
 func (w *Workspace) Close() error {

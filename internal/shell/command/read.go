@@ -41,7 +41,7 @@ func (c *Call) Disk() (*workspace.Workspace, error) {
 	if c.Wrote {
 		return nil, Unsupported(c.Name+" after a write in the same script", "run it in the next call: it reads the disk, and writes reach that when the script ends")
 	}
-	return c.Host.Workspace, nil
+	return c.Tx.View().OnDisk(), nil
 }
 
 func (c *Call) audit(err error) {

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
+	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
 )
 
@@ -24,10 +25,11 @@ func blame(r *repository) error {
 		return command.Unsupported("this --date, or a second -L,", "use --date=short or iso, and one -L A,B")
 	}
 	var query history.BlameQuery
-	content, err := r.blamed(&query, r.Locate(operands[len(operands)-1]), operands[:len(operands)-1])
+	file, err := r.blamed(&query, r.Locate(operands[len(operands)-1]), operands[:len(operands)-1])
 	if err != nil {
 		return err
 	}
+	content := file.Content
 	r.Hold(len(content) + 24*text.CountLines(content))
 	lines := slices.Collect(bytes.Lines(content))
 	query.Start, query.End, err = lineRange(r.Value("L"), len(lines))
@@ -37,7 +39,7 @@ func blame(r *repository) error {
 	var runs []history.Run
 	var gaps history.Gaps
 	if query.Commit.IsZero() {
-		runs, gaps, err = r.History.BlameUncommitted(r.Ctx, query, content)
+		runs, gaps, err = r.BlameWorking(r.Ctx, query, file)
 	} else {
 		runs, gaps, err = r.History.Blame(r.Ctx, query)
 	}
@@ -51,27 +53,28 @@ func blame(r *repository) error {
 }
 
 // blamed gives the version of a file that is asked about, and names it in the query.
-func (r *repository) blamed(query *history.BlameQuery, name string, revision []string) (_ []byte, err error) {
+func (r *repository) blamed(query *history.BlameQuery, name string, revision []string) (file vcs.Working, err error) {
 	r.Checkout, err = r.Git.Open(r.disk, name)
 	if err != nil {
-		return nil, err
+		return file, err
 	}
 	query.Path, query.Visible = r.Checkout.Scope, func(path string) bool { return !r.Denied(path) }
 	if len(revision) == 0 {
 		if _, err := r.disk.Resolve(name); err != nil {
-			return nil, err
+			return file, err
 		}
 		return r.ReadWorking(r.Ctx, query.Path)
 	}
 	query.Commit, err = r.History.Resolve(r.Ctx, revision[0])
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	file, err := r.Git.FileAt(r.Ctx, r.disk, name, query.Commit.String())
+	committed, err := r.Git.FileAt(r.Ctx, r.disk, name, query.Commit.String())
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	return file.Read()
+	file.Content, err = committed.Read()
+	return file, err
 }
 
 // lineRange reads A,B or A,+N, either end of which may be left out. It counts from 0, and end is past the last.

@@ -86,7 +86,13 @@ func (s *searcher) searchTree(t tree) error {
 	if s.ripgrep {
 		slices.SortFunc(files, func(a, b workspace.Entry) int { return compareByFolder(a.Path.String(), b.Path.String()) })
 	}
-	scanners := sync.Pool{New: func() any { return s.pattern.Matcher(s.Ctx).Scanner() }}
+	gate := search.Gate(s.pattern)
+	scanners := sync.Pool{New: func() any {
+		if gate == nil {
+			return &scannerPair{masked: s.pattern.Matcher(s.Ctx).Scanner()}
+		}
+		return &scannerPair{s.pattern.Matcher(s.Ctx).Scanner(), gate.Matcher(s.Ctx).Scanner()}
+	}}
 	// Batches grow, so that little is read in vain if head has soon had enough.
 	for size := 16; len(files) > 0 && !s.done(); size = min(2*size, 512) {
 		batch := files[:min(size, len(files))]
@@ -94,7 +100,7 @@ func (s *searcher) searchTree(t tree) error {
 		ruledOut := make([]bool, len(batch))
 		if !needsAll {
 			if err := parallel.Each(s.Ctx, len(batch), func(i int) error {
-				scanner := scanners.Get().(*match.Scanner)
+				scanner := scanners.Get().(*scannerPair)
 				defer scanners.Put(scanner)
 				ruledOut[i] = s.rulesOut(scanner, batch[i].Path)
 				return nil
@@ -131,14 +137,21 @@ func (s *searcher) candidates(t tree, scope search.Scope, required match.Require
 	return files, nil
 }
 
+// scannerPair searches a file's masked text, and first, if it can, its real bytes for search.Gate.
+type scannerPair struct{ masked, gate *match.Scanner }
+
 // rulesOut reports whether a file surely has no match. It runs on every core, while the printing
 // search that follows it runs on one.
-func (s *searcher) rulesOut(scanner *match.Scanner, p workspace.Path) bool {
-	file, err := s.View.Open(p)
-	if err != nil {
-		return false
+func (s *searcher) rulesOut(scanners *scannerPair, p workspace.Path) bool {
+	file, err := s.View.OpenIf(p, func(raw *workspace.File) bool { return scanners.gate == nil || !s.lacks(scanners.gate, raw) })
+	if file == nil {
+		return err == nil
 	}
 	defer file.Close()
+	return s.lacks(scanners.masked, file)
+}
+
+func (s *searcher) lacks(scanner *match.Scanner, file *workspace.File) bool {
 	var head [512]byte
 	n, _ := file.ReadAt(head[:], 0)
 	if format := text.FormatOf(head[:n]); format.Mark != "" {

@@ -85,12 +85,21 @@ func visitSource[T any](s *sources, entry workspace.Entry, task sourceTask[T]) (
 	buffer := sourceBuffers.Get().(*[]byte)
 	defer sourceBuffers.Put(buffer)
 	file := sourceFile{path: entry.Path.String(), language: s.languageOf(entry.Path.String())}
-	err := loadSource(s.ws, entry.Path, buffer)
+	worthParsing := func() bool {
+		return task.worthParsing == nil || s.onlyFile() || task.worthParsing(file.language, text.FormatOf(*buffer).Decode(*buffer))
+	}
+	source, err := s.ws.OpenIf(entry.Path, func(raw *workspace.File) bool {
+		return s.mayMatchPlaceholder || task.worthParsing == nil || loadSource(raw, buffer) != nil || worthParsing()
+	})
+	if source != nil {
+		defer source.Close()
+		err = loadSource(source, buffer)
+	}
 	if err == nil {
-		format := text.FormatOf(*buffer)
-		if task.worthParsing != nil && !task.worthParsing(file.language, format.Decode(*buffer)) && !s.onlyFile() {
+		if source == nil || !worthParsing() {
 			return nil, nil
 		}
+		format := text.FormatOf(*buffer)
 		file.raw = slices.Clone(*buffer)
 		file.content = format.Decode(file.raw)
 		if format.IsBinary(file.raw) {
@@ -117,12 +126,7 @@ func visitSource[T any](s *sources, entry workspace.Entry, task sourceTask[T]) (
 }
 
 // loadSource fills a reused buffer: most files are read only to be ruled out.
-func loadSource(ws *workspace.Workspace, path workspace.Path, buffer *[]byte) error {
-	file, err := ws.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
+func loadSource(file *workspace.File, buffer *[]byte) error {
 	if file.Size() > workspace.MaxFileBytes {
 		return syntax.Skip(sitter.TooLarge)
 	}

@@ -10,6 +10,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/search"
 	"paddock/internal/search/match"
+	"paddock/internal/secret/mask"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
@@ -17,9 +18,11 @@ import (
 
 // sources is the source files under the paths of one call.
 type sources struct {
-	ws       *workspace.Workspace
-	index    *search.Engine
-	listings []*workspace.Listing
+	// mayMatchPlaceholder means that a file's real bytes cannot rule it out.
+	mayMatchPlaceholder bool
+	ws                  *workspace.Workspace
+	index               *search.Engine
+	listings            []*workspace.Listing
 	// only is the language that the client named, if any.
 	only *syntax.Language
 	// named holds the files that the client gave by name, with their languages.
@@ -157,6 +160,7 @@ func (s *sources) holding(words []string, wanted func(*syntax.Language) bool) []
 	if s.onlyFile() {
 		words = nil // one file is parsed whatever it holds, so that its faults are reported
 	}
+	s.mayMatchPlaceholder = slices.ContainsFunc(words, mask.MayOverlap)
 	var files []workspace.Entry
 	for _, listing := range s.listings {
 		files = append(files, s.index.Narrow(search.Scope{Listing: listing}, match.AllOf(words...))...)

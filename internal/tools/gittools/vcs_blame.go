@@ -61,7 +61,7 @@ func vcsBlameTool(repositories *vcs.Engine) *registry.Tool {
 type blameSubject struct {
 	*vcs.Checkout
 	commit plumbing.Hash
-	raw    []byte
+	file   vcs.Working
 }
 
 func openForBlame(ctx context.Context, repositories *vcs.Engine, ws *workspace.Workspace, args vcsBlameArgs) (s blameSubject, err error) {
@@ -73,7 +73,7 @@ func openForBlame(ctx context.Context, repositories *vcs.Engine, ws *workspace.W
 		}
 		s.Checkout, err = repositories.Open(ws, path.String())
 		if err == nil {
-			s.raw, err = s.ReadWorking(ctx, s.Scope)
+			s.file, err = s.ReadWorking(ctx, s.Scope)
 		}
 		return s, err
 	}
@@ -87,14 +87,14 @@ func openForBlame(ctx context.Context, repositories *vcs.Engine, ws *workspace.W
 	}
 	revision, err := repositories.FileAt(ctx, ws, args.Path, s.commit.String())
 	if err == nil {
-		s.raw, err = revision.Read()
+		s.file.Content, err = revision.Read()
 	}
 	return s, err
 }
 
 func (s blameSubject) blame(ctx context.Context, args vcsBlameArgs, budget int) (result blamedFile, _ error) {
 	name, _ := s.Visible(s.Scope)
-	content, isText := text.Decode(s.raw)
+	content, isText := text.Decode(s.file.Content)
 	if !isText {
 		return result, fault.New(fault.NotText, "%s is binary", text.QuotePath(name)).WithHint("vcs_log with this path lists its commits")
 	}
@@ -172,7 +172,7 @@ func (s blameSubject) trace(ctx context.Context, query history.BlameQuery) ([]hi
 	if err != nil {
 		return nil, history.Gaps{}, err
 	}
-	return s.History.BlameUncommitted(ctx, query, s.raw)
+	return s.BlameWorking(ctx, query, s.file)
 }
 
 // pathInHead sees through a rename that is not committed yet.

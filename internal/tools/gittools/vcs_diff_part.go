@@ -58,6 +58,9 @@ func (p *diffPage) render(ctx context.Context, file *vcs.File) (diffPart, error)
 	case loaded.Withheld != "":
 		part.skipped = loaded.Withheld
 		part.note("%s: %s, not shown: %s", name, part.file.Status, loaded.Withheld)
+	case part.file.Binary && p.args.Binary && loaded.Masked:
+		part.skipped = "holding secrets"
+		part.note("%s: %s; it holds a secret, so no patch of it would apply", name, part.file.Status)
 	case part.file.Binary && p.args.Binary:
 		part.Patch = loaded.BinaryPatch()
 	case loaded.Binary:
@@ -90,7 +93,7 @@ func (p *diffPart) renderText(loaded *vcs.Loaded, args vcsDiffArgs) {
 	if utf8.Valid(p.Header) && !slices.ContainsFunc(p.Hunks, func(hunk []byte) bool { return !utf8.Valid(hunk) }) {
 		return
 	}
-	if args.Binary {
+	if args.Binary && !loaded.Masked {
 		p.Patch = loaded.BinaryPatch()
 		return
 	}

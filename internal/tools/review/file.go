@@ -32,6 +32,7 @@ type file struct {
 	wide, narrow string
 	symbols      []symbolChange
 	goPackage    string
+	secrets      []vcs.AddedSecret
 }
 
 func newFile(source *vcs.File) *file {
@@ -90,6 +91,7 @@ func (f *file) read(ctx context.Context, keep int, parse bool) error {
 		f.Withheld = loaded.Withheld
 		return nil
 	}
+	f.secrets = loaded.AddedSecrets
 	before, beforeOK := readable(loaded.Before)
 	after, afterOK := readable(loaded.After)
 	switch {

@@ -111,6 +111,26 @@ func (a *analysis) alerts() (alerts []string) {
 	if unnamed > 0 {
 		alerts = append(alerts, fmt.Sprintf("%d more files are withheld or change what may be read; raise max_bytes to name them", unnamed))
 	}
+	return append(alerts, a.secretAlerts()...)
+}
+
+// secretAlerts covers the files that there is no room to list too.
+func (a *analysis) secretAlerts() (alerts []string) {
+	room, more := a.budget/4, 0
+	for _, f := range slices.Concat(a.files, a.unlisted) {
+		for _, added := range f.secrets {
+			alert := fmt.Sprintf("this branch adds a secret: %s:%d %s", text.QuotePath(f.Path), added.Line, added.Kind)
+			room -= len(alert)
+			if room < 0 && len(alerts) > 0 {
+				more++
+			} else {
+				alerts = append(alerts, alert)
+			}
+		}
+	}
+	if more > 0 {
+		alerts = append(alerts, fmt.Sprintf("and %d more; raise max_bytes to name them", more))
+	}
 	return alerts
 }
 

@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"paddock/internal/parallel"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
@@ -26,7 +24,7 @@ const (
 // candidate is a file of the head commit that may use a target.
 type candidate struct {
 	path     string
-	blob     plumbing.Hash
+	source   *vcs.File
 	language *syntax.Language
 	size     int
 	// words are those of interest that its text holds.
@@ -54,7 +52,7 @@ func (a *analysis) findUses(ctx context.Context) error {
 	words := newWordSet(a.targets)
 	err = parallel.Each(ctx, len(candidates), func(i int) error {
 		c := candidates[i]
-		content := a.read(c)
+		content := c.read(func(content []byte) bool { return words.foundIn(content) != nil })
 		c.size, c.words = len(content), words.foundIn(content)
 		if c.words != nil && c.language.Name == "go" {
 			c.goHeader = readGoHeader(content)
@@ -110,7 +108,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 	for _, f := range all {
 		switch language := syntax.ForPath(f.Path); {
 		case path.Base(f.Path) == "go.mod" && f.Withheld == "":
-			goMod, _ := a.checkout.Store.BlobWithin(f.New.ID, syntax.MaxSource) // without it, imports are matched by their ends
+			goMod, _ := f.ReadNew(syntax.MaxSource, nil) // without it, imports are matched by their ends
 			modules.add(path.Dir(f.Path), goMod)
 		case !store.IsRegular(f.New.Mode) || !families[family(language)]:
 		case f.Withheld != "":
@@ -119,7 +117,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 				a.unsearched = append(a.unsearched, text.QuotePath(f.Path))
 			}
 		default:
-			candidates = append(candidates, &candidate{path: f.Path, blob: f.New.ID, language: language})
+			candidates = append(candidates, &candidate{path: f.Path, source: f, language: language})
 		}
 	}
 	for _, t := range a.targets {
@@ -128,8 +126,12 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 	return candidates, err
 }
 
-func (a *analysis) read(c *candidate) []byte {
-	raw, err := a.checkout.Store.BlobWithin(c.blob, syntax.MaxSource)
+// read gives the candidate's text, or nil if worth, which may be nil, declines it.
+func (c *candidate) read(worth func(content []byte) bool) []byte {
+	raw, err := c.source.ReadNew(syntax.MaxSource, func(raw []byte) bool {
+		content, isText := readable(raw)
+		return worth == nil || !isText || worth(content)
+	})
 	content, isText := readable(raw)
 	c.unread = err != nil || !isText
 	if c.unread {
@@ -230,7 +232,7 @@ type finding struct {
 }
 
 func (a *analysis) search(c *candidate) (found []finding) {
-	content := a.read(c)
+	content := c.read(nil)
 	names := make([]string, len(c.targets))
 	for i, t := range c.targets {
 		names[i] = t.name

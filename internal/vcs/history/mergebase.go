@@ -58,7 +58,7 @@ func (h *History) fork(ctx context.Context, a, b plumbing.Hash) (Fork, error) {
 		fork.Bases = append(fork.Bases, common.ID)
 	}
 	// A wrong clock can end the search before it sees that one candidate is another's ancestor.
-// Git's check for that is remove_redundant (commit-reach.c).
+	// Git's check for that is remove_redundant (commit-reach.c).
 	for i := len(fork.Bases) - 1; i >= 0 && len(fork.Bases) > 1; i-- {
 		others := slices.Delete(slices.Clone(fork.Bases), i, i+1)
 		check, err := h.paint(ctx, fork.Bases[i], others)

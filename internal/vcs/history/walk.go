@@ -45,7 +45,7 @@ type walker struct {
 type visit struct {
 	*store.Node
 	// excluded is git's UNINTERESTING.
-excluded bool
+	excluded bool
 	// boundary marks a commit that the range excludes by name.
 	boundary bool
 	// treeSame marks a commit that leaves the path as it was: git's TREESAME.

@@ -75,8 +75,8 @@ func (s *Store) Peel(id plumbing.Hash) (plumbing.Hash, plumbing.ObjectType, erro
 	return plumbing.ZeroHash, plumbing.InvalidObject, Malformed(id)
 }
 
-// Commit reads a commit, without its signature and extra headers. At a shallow clone's boundary it
-// has no parents, as in git. The result has no storer, so only its fields may be used.
+// Commit reads a commit, with its message masked and without its signature and extra headers. At a
+// shallow clone's boundary it has no parents, as in git. It has no storer, so only its fields may be used.
 func (s *Store) Commit(id plumbing.Hash) (*object.Commit, error) {
 	raw, err := s.readAs(plumbing.CommitObject, id)
 	if err != nil {
@@ -86,6 +86,7 @@ func (s *Store) Commit(id plumbing.Hash) (*object.Commit, error) {
 	if err != nil {
 		return nil, Malformed(id)
 	}
+	commit.Message = s.masker.Load().Text(commit.Message)
 	if s.state.Load().shallow[id] {
 		commit.ParentHashes = nil
 	}

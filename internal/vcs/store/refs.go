@@ -179,7 +179,7 @@ func (s *Store) Reflog(name string) []LogEntry {
 		}
 		before, beforeOK := ParseID(fields[0])
 		if after, ok := ParseID(fields[1]); ok && beforeOK {
-			entry := LogEntry{Old: before, New: after, Message: string(message)}
+			entry := LogEntry{Old: before, New: after, Message: s.masker.Load().Text(string(message))}
 			entry.Who.Decode(fields[2])
 			mendSignature(&entry.Who)
 			entries = append(entries, entry)

@@ -21,6 +21,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"paddock/internal/fault"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace/gitdir"
 )
@@ -32,6 +33,7 @@ const MaxObjectSize = 64 << 20
 // with its cache and must not be changed.
 type Store struct {
 	repo    *gitdir.Repo
+	masker  atomic.Pointer[mask.Masker]
 	sources atomic.Pointer[sources]
 	state   atomic.Pointer[state]
 
@@ -67,6 +69,9 @@ func Open(repo *gitdir.Repo) (*Store, error) {
 	}
 	return s, nil
 }
+
+// MaskMessages sets what masks the messages of commits and reflogs.
+func (s *Store) MaskMessages(masker *mask.Masker) { s.masker.Store(masker) }
 
 // Repo is the repository that the store reads.
 func (s *Store) Repo() *gitdir.Repo { return s.repo }

@@ -13,6 +13,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
+	"paddock/internal/secret/mask"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/gitdir"
 	"paddock/internal/workspace/internal/rawfs"
@@ -21,7 +22,7 @@ import (
 
 // Checkout is the part of one Git working tree that lies in the workspace. It is for the vcs engine
 // alone: to tell whether a denied file has changed it can stat and open one, so whoever holds it
-// must ask Denied before any content or hash is shown. Its paths start at the repository's top,
+// must ask Denied, and Mask the content, before any content or hash is shown. Its paths start at the repository's top,
 // which is "". Make one for each call.
 type Checkout struct {
 	Repo *gitdir.Repo
@@ -150,7 +151,7 @@ func (c *Checkout) Walk(ctx context.Context, hasty bool) (listing *workspace.Lis
 	return listing, len(c.top) + min(len(c.top), 1), err
 }
 
-// Open opens a regular file, denied or not.
+// Open opens a regular file, denied or not, with its real bytes.
 func (c *Checkout) Open(repoPath string) (*workspace.File, error) {
 	return ifVisible(c, repoPath, c.view.Open)
 }
@@ -211,3 +212,19 @@ func (s *Stats) Lstat(repoPath string) FileStat {
 
 // Close releases the open folders.
 func (s *Stats) Close() { s.stats.Close() }
+
+// Mask gives a file's content, from the working tree or from history, as a client may see it, with
+// its secrets. Placeholders are those of the file at shownAs, so that a rename alone changes none.
+func (c *Checkout) Mask(repoPath, shownAs string, raw []byte) ([]byte, mask.Set) {
+	name, _ := c.Visible(repoPath)
+	if other, _ := c.Visible(shownAs); other != name && c.Masker().Covers(name) && c.Masker().Covers(other) {
+		own := c.Masker().Find(name, raw)
+		if _, exposed := own.Exposed(c.Masker().Find(other, raw)); !exposed {
+			name = other
+		}
+	}
+	return c.view.MaskBytes(name, raw)
+}
+
+// Masker masks what is no file, such as a commit's message.
+func (c *Checkout) Masker() *mask.Masker { return c.view.Secrets.Masker }

@@ -20,7 +20,10 @@ import (
 func (tx *Tx) Commit() (*Receipt, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	receipt := tx.Preview()
+	receipt, err := tx.receipt()
+	if err != nil {
+		return nil, err
+	}
 	changes := rawfs.Effective(tx.view.Staged.All())
 	if len(changes) == 0 {
 		return receipt, nil

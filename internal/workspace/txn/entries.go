@@ -26,7 +26,7 @@ func (tx *Tx) MakeFolder(name string) error {
 	if err != nil {
 		return err
 	}
-	return tx.view.Staged.Stage(append(changes, rawfs.Change{Rel: r.Target, After: newFolder()}))
+	return tx.stage(append(changes, rawfs.Change{Rel: r.Target, After: newFolder()})...)
 }
 
 // Delete stages the removal of a file, of a link itself, or of a folder, which must be empty unless
@@ -38,7 +38,7 @@ func (tx *Tx) Delete(name string, expected text.HashPrefix, recursive bool) erro
 	if err != nil {
 		return err
 	}
-	return tx.view.Staged.Stage(removals)
+	return tx.stage(removals...)
 }
 
 // Move stages a rename of a file, of a link itself, or of a folder. It makes the folders above the
@@ -73,7 +73,13 @@ func (tx *Tx) Move(from, to string, expected text.HashPrefix) error {
 		}
 		changes = append(changes, removal, rawfs.Change{Rel: rel, After: removal.Before})
 	}
-	return tx.view.Staged.Stage(changes)
+	if err := parallel.Each(tx.ctx, len(removals), func(i int) error {
+		from := removals[i].Rel
+		return tx.checkStillMasked(from, r.Target+from[len(source.Rel):], removals[i].Before)
+	}); err != nil {
+		return err
+	}
+	return tx.stage(changes...)
 }
 
 // take gives the changes that remove an entry, first, and all that it holds.
@@ -126,7 +132,11 @@ func (tx *Tx) take(name string, expected text.HashPrefix, recursive bool) ([]raw
 		return nil
 	})
 	if err == nil && r.Kind == rawfs.Regular {
-		err = checkVersion(r.Asked, removals[0].Before, expected)
+		file := &removals[0]
+		err = tx.identify(file.Rel, &file.Before)
+		if err == nil {
+			err = checkVersion(r.Asked, file.Before, expected)
+		}
 	}
 	return removals, err
 }

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"bytes"
 	"path"
 
 	"paddock/internal/text"
@@ -37,7 +38,7 @@ type FileChange struct {
 	From string
 	// Hash is the new version of a file that is still there.
 	Hash text.Hash
-	// Before and After are the raw bytes of a written file. Before is nil for a new one.
+	// Before and After are the bytes of a written file, masked. Before is nil for a new one.
 	Before, After []byte
 	// Lines counts the lines of a created or deleted file.
 	Lines int
@@ -45,20 +46,22 @@ type FileChange struct {
 	OtherLinks int
 }
 
-// replaced gives the bytes that a change replaces. Those of a file that was deleted and then written
+// replaced gives the bytes that a change replaces, masked. Those of a file that was deleted and then written
 // anew, as by mv over it, were never loaded.
 func (tx *Tx) replaced(c rawfs.Change) []byte {
 	if c.Before.Kind == rawfs.Regular && !c.Before.Loaded && c.After.Loaded {
 		if before, err := tx.base.Snapshot(tx.ctx, c.Rel, true); err == nil && before.SameContent(c.Before) {
-			return before.Data
+			tx.show(c.Rel, &before)
+			return before.Shown
 		}
 	}
-	return c.Before.Data
+	return c.Before.Shown
 }
 
 // Preview is the receipt that Commit would give, without its ID.
-func (tx *Tx) Preview() *Receipt {
-	changes := tx.view.Staged.All()
+func (tx *Tx) Preview() *Receipt { return tx.receiptOf(tx.view.Staged.All()) }
+
+func (tx *Tx) receiptOf(changes []rawfs.Change) *Receipt {
 	movedAway, holdsChange := map[string]bool{}, map[string]bool{}
 	for _, c := range changes {
 		if !c.IsEmpty() {
@@ -70,10 +73,11 @@ func (tx *Tx) Preview() *Receipt {
 	}
 	receipt := &Receipt{}
 	for _, c := range changes {
-		file := FileChange{Path: c.Rel, Kind: c.After.Kind, Hash: c.After.Hash, After: c.After.Data}
+		file := FileChange{Path: c.Rel, Kind: c.After.Kind, Hash: c.After.Version, After: c.After.Shown}
 		switch {
-		case c.IsEmpty():
-			file.Action, file.Before = Unchanged, c.Before.Data
+		// To call a guess at a secret unchanged would confirm it.
+		case c.IsEmpty() && (!c.Before.Loaded || !c.After.Loaded || bytes.Equal(c.Before.Shown, c.After.Shown)):
+			file.Action, file.Before = Unchanged, c.Before.Shown
 		case c.After.Kind == rawfs.Absent, c.Before.IsEntry() && c.After.Kind == rawfs.Folder && holdsChange[c.Rel]:
 			file.Action, file.Kind, file.Lines = Deleted, c.Before.Kind, c.Before.Lines
 		case c.IsMove():

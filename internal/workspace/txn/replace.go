@@ -32,7 +32,7 @@ func (tx *Tx) Replace(name string, content Content) error {
 	if r.Kind == rawfs.Folder || r.Kind == rawfs.Special {
 		removals, err := tx.take(name, "", true)
 		if err == nil {
-			err = tx.view.Staged.Stage(removals)
+			err = tx.stage(removals...)
 		}
 		if err != nil {
 			return err
@@ -48,7 +48,7 @@ func (tx *Tx) Replace(name string, content Content) error {
 	if err != nil {
 		return err
 	}
-	return tx.view.Staged.Stage(append(changes, rawfs.Change{Rel: r.Target, Before: before, After: content.replacing(before)}))
+	return tx.stage(append(changes, rawfs.Change{Rel: r.Target, Before: before, After: content.replacing(before)})...)
 }
 
 func (c Content) replacing(before rawfs.State) rawfs.State {

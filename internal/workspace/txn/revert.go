@@ -77,7 +77,7 @@ func (tx *Tx) Revert(reversal Reversal) error {
 	if err := tx.loadForReceipt(changes); err != nil {
 		return err
 	}
-	return tx.view.Staged.Stage(changes)
+	return tx.stage(changes...)
 }
 
 // loadForReceipt reads both versions of each file, so that lines can be counted and shown. What is

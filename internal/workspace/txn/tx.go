@@ -8,6 +8,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -17,6 +18,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/policy"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/guard"
@@ -43,8 +45,8 @@ type Tx struct {
 // Begin starts a change, which ctx bounds. On a staged view, its Commit stages into that view.
 func Begin(ctx context.Context, ws *workspace.Workspace) *Tx {
 	base := rawfs.Of(ws)
-	staged := ws.With(rawfs.Over(base.Staged))
-	return &Tx{ctx: ctx, base: base, view: rawfs.Of(staged), staged: staged}
+	view := rawfs.View{Root: base.Root, Staged: rawfs.Over(base.Staged), Vault: cmp.Or(base.Vault, &mask.Vault{})}
+	return &Tx{ctx: ctx, base: base, view: view, staged: ws.With(view)}
 }
 
 // View is the workspace as it would be after the changes staged so far.
@@ -77,8 +79,8 @@ func (tx *Tx) locate(name string, followLast bool, becomes rawfs.Kind) (rawfs.Ro
 	return r, tx.guards.Permit(r.Asked, r.Target, becomes)
 }
 
-// Edit stages a new version of a file that exists. edit gets the raw bytes of the version that
-// expected names, and must not change them in place.
+// Edit stages a new version of a file that exists. edit gets the bytes of the version that expected
+// names, masked, and must not change them in place. Placeholders that it keeps get their secrets back.
 func (tx *Tx) Edit(name string, expected text.HashPrefix, edit func(raw []byte) ([]byte, error)) error {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
@@ -92,14 +94,14 @@ func (tx *Tx) Edit(name string, expected text.HashPrefix, edit func(raw []byte) 
 	if err := checkVersion(r.Asked, before, expected); err != nil {
 		return err
 	}
-	content, err := edit(before.Data)
+	content, err := edit(before.Shown)
 	if err != nil {
 		return fault.From(err).About(rawfs.Quote(r.Asked))
 	}
 	return tx.put(r.Target, before, content)
 }
 
-// Write stages a whole file, with the folders above it. compose gets the raw bytes that it
+// Write stages a whole file, with the folders above it. compose gets the masked bytes that it
 // replaces, or nil. expected must name that version, unless the content is already in place.
 func (tx *Tx) Write(name string, expected text.HashPrefix, compose func(current []byte) ([]byte, error)) error {
 	tx.mu.Lock()
@@ -112,8 +114,8 @@ func (tx *Tx) Write(name string, expected text.HashPrefix, compose func(current 
 		return fault.New(fault.Stale, "%s does not exist, though expected_hash names a version of it", rawfs.Quote(r.Asked)).
 			WithHint("to create it, leave expected_hash out")
 	}
-	content, composeErr := compose(before.Data)
-	if before.Kind == rawfs.Regular && (composeErr != nil || !bytes.Equal(content, before.Data)) {
+	content, composeErr := compose(before.Shown)
+	if before.Kind == rawfs.Regular && (composeErr != nil || !bytes.Equal(content, before.Shown)) {
 		if err := checkVersion(r.Asked, before, expected); err != nil {
 			return err
 		}
@@ -129,19 +131,27 @@ func checkVersion(rel string, current rawfs.State, expected text.HashPrefix) err
 	case expected == "":
 		return fault.New(fault.InvalidArgument, "%s exists, so expected_hash is required", rawfs.Quote(rel)).
 			WithHint("read it with fs_read and pass the hash from the first line")
-	case !expected.Matches(current.Hash):
+	case !expected.Matches(current.Version):
 		return rawfs.ChangedSince(rel)
 	}
 	return nil
 }
 
-func (tx *Tx) put(rel string, before rawfs.State, content []byte) error {
+func (tx *Tx) put(rel string, before rawfs.State, shown []byte) error {
+	content, err := tx.view.Vault.Restore(tx.view.Secrets.Masker, rel, before.Shown, shown)
+	if err != nil {
+		return fault.From(err).About(rawfs.Quote(rel))
+	}
 	if len(content) > rawfs.MaxFileBytes {
 		return fault.New(fault.TooLarge, "%s would have %d bytes, over the limit of 16 MiB", rawfs.Quote(rel), len(content))
 	}
 	after := rawfs.State{
 		Kind: rawfs.Regular, Info: before.Info, Fresh: before.Fresh,
 		Data: content, Loaded: true, Hash: text.Sum(content), Lines: text.CountLines(content),
+	}
+	after.Shown, after.Version = shown, after.Hash
+	if !bytes.Equal(shown, content) {
+		after.Version = text.Sum(shown)
 	}
 	if before.Kind == rawfs.Absent {
 		after.Info.Mode, after.Fresh = 0o666, true
@@ -151,7 +161,7 @@ func (tx *Tx) put(rel string, before rawfs.State, content []byte) error {
 	if err != nil {
 		return err
 	}
-	return tx.view.Staged.Stage(append(changes, rawfs.Change{Rel: rel, Before: before, After: after}))
+	return tx.stage(append(changes, rawfs.Change{Rel: rel, Before: before, After: after})...)
 }
 
 // parents gives the changes that make the missing folders above a path.
@@ -190,6 +200,10 @@ func (tx *Tx) loadFile(name string) (rawfs.Route, rawfs.State, error) {
 	if err == nil && before.Kind != rawfs.Regular {
 		err = rawfs.ChangedSince(r.Asked)
 	}
+	if err == nil {
+		tx.show(r.Target, &before)
+		tx.view.Vault.KeepLiterals(before.Shown)
+	}
 	return r, before, err
 }
 
@@ -204,5 +218,5 @@ func (tx *Tx) CreateWithMode(name string, mode fs.FileMode) error {
 	}
 	after := before
 	after.Info.Mode = mode.Perm()
-	return tx.view.Staged.Stage([]rawfs.Change{{Rel: r.Target, Before: before, After: after}})
+	return tx.stage(rawfs.Change{Rel: r.Target, Before: before, After: after})
 }

@@ -132,8 +132,8 @@ func (r *restoration) coveredAfter(differences []difference) (func(difference) b
 	if len(ignoreFiles) == 0 {
 		return func(d difference) bool { return !d.hidden }, nil
 	}
-	trial := rawfs.Over(nil)
-	if err := trial.Stage(ignoreFiles); err != nil {
+	trial := rawfs.View{Root: r.view.Root, Staged: rawfs.Over(nil)}
+	if err := trial.Staged.Stage(ignoreFiles); err != nil {
 		return nil, err
 	}
 	items, err := scanner{r.tx.View().With(trial)}.scan(r.ctx, worktreesIn(r.saved))

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"paddock/internal/fault"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace/internal/disk"
 )
@@ -20,6 +21,9 @@ type File struct {
 	io.SectionReader
 	closer io.Closer
 	Info   disk.Info
+	// staged means that the content is not on disk, so that Info does not tell its version.
+	staged  bool
+	secrets mask.Set
 }
 
 // Close releases the file.

@@ -28,8 +28,9 @@ type Root struct {
 	// GitDirs are the folders outside the checkout to which the operator lets its .git lead.
 	GitDirs []string
 	// Git is nil if only the files on disk count.
-	Git   Git
-	Links Links
+	Git     Git
+	Links   Links
+	Secrets *Secrets
 	// Writer is nil when read-only.
 	Writer *Writer
 

@@ -2,6 +2,7 @@ package rawfs
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"io/fs"
 	"slices"
@@ -23,6 +24,9 @@ type State struct {
 	Loaded bool
 	Hash   text.Hash
 	Lines  int
+	// Shown is Data with its secrets masked, and Version the hash of the masked file.
+	Shown   []byte
+	Version text.Hash
 	// Fresh marks a new file or folder, whose mode the umask still narrows.
 	Fresh bool
 	// Target is a link's text.
@@ -40,6 +44,10 @@ func (s State) IsEntry() bool { return s.Kind == Regular || s.Kind == Link }
 // InHand reports whether a file's bytes can be had once it has left the disk.
 func (s State) InHand() bool { return s.Loaded || s.Saved != nil }
 
+// MaskedAs gives the name that a file at rel is masked under. One that is being moved keeps its
+// placeholders until it is in its new place.
+func (s State) MaskedAs(rel string) string { return cmp.Or(s.Origin, rel) }
+
 func (s State) open() (*File, error) {
 	switch s.Kind {
 	case Absent:
@@ -52,9 +60,9 @@ func (s State) open() (*File, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &File{SectionReader: *content, closer: closer, Info: s.Info}, nil
+			return &File{SectionReader: *content, closer: closer, Info: s.Info, staged: true}, nil
 		}
-		return &File{SectionReader: *io.NewSectionReader(bytes.NewReader(s.Data), 0, int64(len(s.Data))), Info: s.Info}, nil
+		return &File{SectionReader: *io.NewSectionReader(bytes.NewReader(s.Data), 0, int64(len(s.Data))), Info: s.Info, staged: true}, nil
 	default:
 		return nil, disk.ErrNotRegular
 	}

@@ -11,6 +11,7 @@ import (
 
 	"paddock/internal/journal"
 	"paddock/internal/policy"
+	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace/internal/disk"
 )
@@ -21,10 +22,12 @@ type View struct {
 	*Root
 	// Staged is nil for the tree on disk.
 	Staged *Overlay
+	// Vault is set within a transaction, and keeps the secrets that are read there.
+	Vault *mask.Vault
 }
 
 // OnDisk is the view with nothing staged.
-func (v View) OnDisk() View { return View{Root: v.Root} }
+func (v View) OnDisk() View { return View{Root: v.Root, Vault: v.Vault} }
 
 // Holder carries a View inside a type that other layers hold. Go lets only the packages under
 // workspace import this one, so only they can take the View out again.
@@ -41,11 +44,20 @@ func Of(workspace interface{ held() View }) View { return workspace.held() }
 // Open opens a regular file.
 func (v View) Open(rel string) (*File, error) {
 	if staged, ok := v.Staged.Lookup(rel); ok {
-		if staged.Origin == "" {
-			return staged.open()
-		}
-		rel = staged.Origin
+		return v.OpenState(staged)
 	}
+	return v.openOnDisk(rel)
+}
+
+// OpenState opens the bytes of a file's state, wherever they are.
+func (v View) OpenState(s State) (*File, error) {
+	if s.Origin == "" {
+		return s.open()
+	}
+	return v.openOnDisk(s.Origin)
+}
+
+func (v View) openOnDisk(rel string) (*File, error) {
 	file, info, err := v.Disk().Open(rel)
 	if err != nil {
 		return nil, err
