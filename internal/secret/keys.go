@@ -95,10 +95,10 @@ func (s *scanner) keyBody(i int) int {
 }
 
 // base64Run gives the end of base64 in which JSON may have escaped a slash or a plus sign.
-func (s *scanner) base64Run(i int) int {
+func (w *view) base64Run(i int) int {
 	for {
-		i = s.skip(i, base64Std, ahead)
-		if !s.has(i, `\/`) && !s.hasFold(i, `\u002b`) && !s.hasFold(i, `\u003d`) {
+		i = w.skip(i, base64Std, ahead)
+		if !w.has(i, `\/`) && !w.hasFold(i, `\u002b`) && !w.hasFold(i, `\u003d`) {
 			return i
 		}
 		i++
@@ -107,21 +107,21 @@ func (s *scanner) base64Run(i int) int {
 
 // isLastLine reports whether the short run [i, end) stands alone, as the rest of a key does and a
 // word of code between its lines does not.
-func (s *scanner) isLastLine(i, end int) bool {
-	return classesIn(s.b[i:end])&alnum != 0 && (space|quote|backslash|dash).has(s.at(end)) &&
-		((space|quote).has(s.at(i-1)) || s.at(i-2) == '\\' || oneOf(s.at(i-1), ":-")) && !oneOf(s.at(s.blanks(end)), "+=<.") || s.has(i, "==")
+func (w *view) isLastLine(i, end int) bool {
+	return classesIn(w.b[i:end])&alnum != 0 && (space|quote|backslash|dash).has(w.at(end)) &&
+		((space|quote).has(w.at(i-1)) || w.at(i-2) == '\\' || oneOf(w.at(i-1), ":-")) && !oneOf(w.at(w.blanks(end)), "+=<.") || w.has(i, "==")
 }
 
 // armorHeader gives the end of a header such as DEK-Info at i, or i.
-func (s *scanner) armorHeader(i int) int {
-	if !startsWithAny(s.b[i:], "Proc-Type:", "DEK-Info:", "Version:", "Comment:", "Charset:", "Hash:", "Subject:") {
+func (w *view) armorHeader(i int) int {
+	if !startsWithAny(w.b[i:], "Proc-Type:", "DEK-Info:", "Version:", "Comment:", "Charset:", "Hash:", "Subject:") {
 		return i
 	}
-	value := s.blanks(s.skip(i, letter|dash, 12) + 1)
-	if s.at(i) == 'P' || s.at(i) == 'D' { // one word, and the block may be folded into one line
-		return s.skip(value, bare, 100)
+	value := w.blanks(w.skip(i, letter|dash, 12) + 1)
+	if w.at(i) == 'P' || w.at(i) == 'D' { // one word, and the block may be folded into one line
+		return w.skip(value, bare, 100)
 	}
-	return s.skip(value, inLine&^backslash, 200)
+	return w.skip(value, inLine&^backslash, 200)
 }
 
 // jwk finds the private members (RFC 7518, section 6) of the object whose "kty" is at i.

@@ -83,8 +83,8 @@ func (s *scanner) moreItems(n name, i int) {
 }
 
 // isSetter tells setPassword and builder.password from getPassword and other calls that take a name.
-func (s *scanner) isSetter(n name) bool {
-	method := s.b[s.back(n.end, word, maxName):n.end]
+func (w *view) isSetter(n name) bool {
+	method := w.b[w.back(n.end, word, maxName):n.end]
 	return hasPrefixFold(method, "set") || hasPrefixFold(method, "with") || wordEnd(method, 0) == len(method) && len(method) < n.end-n.start ||
 		hasPrefixFold(method, "client")
 }
@@ -109,23 +109,23 @@ func (s *scanner) header(n name, i int) bool {
 	return true
 }
 
-func (s *scanner) inQuery(n name) bool {
-	return s.at(n.end) == '=' && (oneOf(s.at(n.start-1), "?&") || s.has(n.start-5, "&amp;") || s.has(n.start-1, `\u0026`))
+func (w *view) inQuery(n name) bool {
+	return w.at(n.end) == '=' && (oneOf(w.at(n.start-1), "?&") || w.has(n.start-5, "&amp;") || w.has(n.start-1, `\u0026`))
 }
 
 // inConnectionString reports whether a password's name is one of several settings in a string, as
 // ADO.NET, ODBC, JDBC and libpq have them.
-func (s *scanner) inConnectionString(n name) bool {
-	if n.role != rolePassword || !equalFold(s.b[n.start:n.end], "password") && !equalFold(s.b[n.start:n.end], "pwd") {
+func (w *view) inConnectionString(n name) bool {
+	if n.role != rolePassword || !equalFold(w.b[n.start:n.end], "password") && !equalFold(w.b[n.start:n.end], "pwd") {
 		return false
 	}
-	before := s.at(s.back(n.start, blank, 2) - 1)
-	if before == ',' || before == '(' || s.has(n.start, "PWD=/") {
+	before := w.at(w.back(n.start, blank, 2) - 1)
+	if before == ',' || before == '(' || w.has(n.start, "PWD=/") {
 		return false
 	}
-	line := s.cut(s.back(n.start, inLine, glance*2/3), s.skip(n.end, inLine, glance/3))
+	line := w.cut(w.back(n.start, inLine, glance*2/3), w.skip(n.end, inLine, glance/3))
 	return containsAnyFold(line, "server=", "source=", "host=", "user id=", "uid=", "database=", "dbname=", "dsn=", "jdbc:", "user=", "username=") ||
-		s.inQuery(n) && containsAny(line, "://")
+		w.inQuery(n) && containsAny(line, "://")
 }
 
 // bareValue weighs an unquoted value, which may as well be code.
@@ -190,35 +190,35 @@ func isScrambled(v []byte) bool {
 }
 
 // mayBeVariable reports whether the unquoted word v, which ends at end, stands as one does in code.
-func (s *scanner) mayBeVariable(v []byte, end int, how link) bool {
-	next := s.at(s.blanks(end))
+func (w *view) mayBeVariable(v []byte, end int, how link) bool {
+	next := w.at(w.blanks(end))
 	if oneOf(next, ",;)}{+*/|?:.<>=") || startsWithAny(v, "0x") {
 		return true
 	}
 	// password1, sha256 and tokenV2 are variables more often than passwords.
-	digits := s.back(end, digit, len(v))
+	digits := w.back(end, digit, len(v))
 	return how != linkTight && (end-digits <= 1 && containsAnyFold(v, "pass", "secret", "token", "key", "pwd") && noise(v) < random ||
 		startsWithAny(v, "int", "uint", "float", "sha", "md5", "base64", "utf"))
 }
 
 // bareEnd takes what belongs to the surroundings off an unquoted value in [i, end).
-func (s *scanner) bareEnd(n name, i, end int, connection, ownLine bool) int {
-	query, fallback := s.inQuery(n), s.has(n.start-2, "${")
+func (w *view) bareEnd(n name, i, end int, connection, ownLine bool) int {
+	query, fallback := w.inQuery(n), w.has(n.start-2, "${")
 	for at := i; at < end; at++ {
-		c := s.b[at]
+		c := w.b[at]
 		if query && oneOf(c, "&#)") || fallback && c == '}' || connection && c == ';' {
 			return at
 		}
 		if oneOf(c, ";&,") && (!ownLine || c == '&') {
-			if next := s.skip(at+1, word, 32); next > at+2 && oneOf(s.at(next), "=:") {
+			if next := w.skip(at+1, word, 32); next > at+2 && oneOf(w.at(next), "=:") {
 				return at // another setting follows
 			}
 		}
 	}
-	if ownLine && s.at(n.end) == '=' && s.at(end-1) != ',' && s.at(end-1) != ';' {
+	if ownLine && w.at(n.end) == '=' && w.at(end-1) != ',' && w.at(end-1) != ';' {
 		return end
 	}
-	for end > i && (oneOf(s.b[end-1], ",;") || !ownLine && oneOf(s.b[end-1], ".)}]") && !bytes.ContainsAny(s.b[i:end], "({[")) {
+	for end > i && (oneOf(w.b[end-1], ",;") || !ownLine && oneOf(w.b[end-1], ".)}]") && !bytes.ContainsAny(w.b[i:end], "({[")) {
 		end--
 	}
 	return end

@@ -92,16 +92,21 @@ func classesIn(v []byte) (set class) {
 // and that once, which keeps the scan linear.
 const glance = 256
 
-// scanner holds what the rules share. Offsets are into the window.
+// view reads the syntax around a trigger, and records nothing. Offsets are into the window.
+type view struct {
+	b    []byte // the window, cut at the reach of the current trigger
+	work int    // bytes looked at
+}
+
+// scanner runs the rules, and keeps what they find.
 type scanner struct {
+	view
 	filter   *prefilter
 	lockFile bool
-	b        []byte // the window, cut at the reach of the current trigger
-	base     int64  // the window's offset in the content
+	base     int64 // the window's offset in the content
 	// resume is, for each rule, the offset before which its triggers are passed over.
 	resume [ruleCount]int
 	spans  []Span
-	work   int // bytes that the rules have looked at
 }
 
 func newScanner(name string) scanner {
@@ -129,78 +134,78 @@ func (s *scanner) add(start, end int, kind Kind) {
 }
 
 // at gives a byte, or a line break outside the content.
-func (s *scanner) at(i int) byte {
-	if uint(i) < uint(len(s.b)) {
-		return s.b[i]
+func (w *view) at(i int) byte {
+	if uint(i) < uint(len(w.b)) {
+		return w.b[i]
 	}
 	return '\n'
 }
 
 // cut gives the part of [from, to) that exists.
-func (s *scanner) cut(from, to int) []byte {
-	from = min(max(from, 0), len(s.b))
-	return s.b[from:max(from, min(to, len(s.b)))]
+func (w *view) cut(from, to int) []byte {
+	from = min(max(from, 0), len(w.b))
+	return w.b[from:max(from, min(to, len(w.b)))]
 }
 
 // skip gives the end of the run of at most limit bytes of a set that starts at i.
-func (s *scanner) skip(i int, set class, limit int) int {
-	n := set.leading(s.cut(i, i+limit))
-	s.work += n + 1
+func (w *view) skip(i int, set class, limit int) int {
+	n := set.leading(w.cut(i, i+limit))
+	w.work += n + 1
 	return i + n
 }
 
 // back gives the start of the run of at most limit bytes of a set that ends at i.
-func (s *scanner) back(i int, set class, limit int) int {
+func (w *view) back(i int, set class, limit int) int {
 	start := i
-	for start > 0 && i-start < limit && set.has(s.at(start-1)) {
+	for start > 0 && i-start < limit && set.has(w.at(start-1)) {
 		start--
 	}
-	s.work += i - start + 1
+	w.work += i - start + 1
 	return start
 }
 
-func (s *scanner) blanks(i int) int { return s.skip(i, blank, 80) }
+func (w *view) blanks(i int) int { return w.skip(i, blank, 80) }
 
 // has reports whether text stands at i.
-func (s *scanner) has(i int, text string) bool {
-	return i >= 0 && i+len(text) <= len(s.b) && string(s.b[i:i+len(text)]) == text
+func (w *view) has(i int, text string) bool {
+	return i >= 0 && i+len(text) <= len(w.b) && string(w.b[i:i+len(text)]) == text
 }
 
 // hasFold is has in any case, for a text in lower case.
-func (s *scanner) hasFold(i int, text string) bool {
-	return i >= 0 && i <= len(s.b) && hasPrefixFold(s.b[i:], text)
+func (w *view) hasFold(i int, text string) bool {
+	return i >= 0 && i <= len(w.b) && hasPrefixFold(w.b[i:], text)
 }
 
 // find gives the offset of text in [from, to), or -1.
-func (s *scanner) find(from, to int, text string) int {
-	part := s.cut(from, to)
+func (w *view) find(from, to int, text string) int {
+	part := w.cut(from, to)
 	i := bytes.Index(part, []byte(text))
 	if i < 0 {
-		s.work += len(part)
+		w.work += len(part)
 		return -1
 	}
-	s.work += i
+	w.work += i
 	return max(from, 0) + i
 }
 
 // startsWord reports whether no letter or digit comes before i, other than the end of an escape
 // such as \n, %3D or a terminal's colour.
-func (s *scanner) startsWord(i int) bool {
-	return !alnum.has(s.at(i-1)) || s.at(i-2) == '\\' || s.at(i-3) == '%' || s.has(i-6, `\u00`) ||
-		s.at(i-1) == 'm' && s.find(i-12, i, "\x1b[") >= 0
+func (w *view) startsWord(i int) bool {
+	return !alnum.has(w.at(i-1)) || w.at(i-2) == '\\' || w.at(i-3) == '%' || w.has(i-6, `\u00`) ||
+		w.at(i-1) == 'm' && w.find(i-12, i, "\x1b[") >= 0
 }
 
 // startsLine reports whether only indentation, or a byte-order mark, comes before i.
-func (s *scanner) startsLine(i int) bool {
-	return lineBreak.has(s.at(s.back(i, blank|nonASCII, 80) - 1))
+func (w *view) startsLine(i int) bool {
+	return lineBreak.has(w.at(w.back(i, blank|nonASCII, 80) - 1))
 }
 
 // nextLine gives the start of the line after the one that ends at i, or -1 if none ends there.
-func (s *scanner) nextLine(i int) int {
-	if s.at(i) == '\r' {
+func (w *view) nextLine(i int) int {
+	if w.at(i) == '\r' {
 		i++
 	}
-	if !s.has(i, "\n") {
+	if !w.has(i, "\n") {
 		return -1
 	}
 	return i + 1

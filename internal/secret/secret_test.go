@@ -346,6 +346,20 @@ func TestContentMayEndAnywhere(t *testing.T) {
 	checkSpans(t, content, stride)
 }
 
+func TestDamagedContent(t *testing.T) {
+	m := newMaker(12)
+	whole := medley(t, m, 80<<10)
+	for range 30000 {
+		start := m.IntN(len(whole) - 200)
+		content := slices.Clone(whole[start : start+1+m.IntN(200)])
+		for range m.IntN(6) {
+			at := m.IntN(len(content))
+			content = slices.Replace(content, at, at+m.IntN(2), []byte(m.from("\"'\\:=<>{}()[]@/&;,|-$ \r\n", 1+m.IntN(2)))...)
+		}
+		checkSpans(t, slices.Clip(content), 8)
+	}
+}
+
 func FuzzFind(f *testing.F) {
 	for seed := range uint64(20) {
 		f.Add(medley(f, newMaker(seed), 200))

@@ -150,17 +150,17 @@ func (s *scanner) token(f *format, start, body int) {
 }
 
 // inBase64 reports whether [start, end) lies between the slashes or plus signs of encoded data.
-func (s *scanner) inBase64(start, end int) bool {
+func (w *view) inBase64(start, end int) bool {
 	const data = alnum | plusSlash
-	before, after := s.cut(s.back(start, data, 24), start), s.cut(end, s.skip(end, data, 24))
-	return plusSlash.has(s.at(start-1)) && len(before) == 24 && noise(before) >= random ||
-		plusSlash.has(s.at(end)) && len(after) == 24 && noise(after) >= wild && classesIn(after)&upper != 0
+	before, after := w.cut(w.back(start, data, 24), start), w.cut(end, w.skip(end, data, 24))
+	return plusSlash.has(w.at(start-1)) && len(before) == 24 && noise(before) >= random ||
+		plusSlash.has(w.at(end)) && len(after) == 24 && noise(after) >= wild && classesIn(after)&upper != 0
 }
 
 // hasDiscordParts looks for a user's id, a time and a signature, apart by dots.
-func (s *scanner) hasDiscordParts(start, end int) bool {
-	first := s.skip(start, base64URL, 30)
-	return first-start >= 24 && s.at(first) == '.' && s.skip(first+1, base64URL, 8) == first+7 && s.skip(first+8, base64URL, 60) == end
+func (w *view) hasDiscordParts(start, end int) bool {
+	first := w.skip(start, base64URL, 30)
+	return first-start >= 24 && w.at(first) == '.' && w.skip(first+1, base64URL, 8) == first+7 && w.skip(first+8, base64URL, 60) == end
 }
 
 // awsSecretKey finds the 40 bytes that follow an access key's id with no name, as in the console's

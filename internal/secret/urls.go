@@ -83,11 +83,11 @@ func (s *scanner) oracleDSN(i int) {
 }
 
 // argument gives the shell word at i, without its quotes.
-func (s *scanner) argument(i int) (start, end int) {
-	if start, end, ok := s.quoted(i); ok {
+func (w *view) argument(i int) (start, end int) {
+	if start, end, ok := w.quoted(i); ok {
 		return start, end
 	}
-	return i, s.skip(i, bare, glance)
+	return i, w.skip(i, bare, glance)
 }
 
 // userFlag finds the password in curl's -u and --user.

@@ -276,8 +276,9 @@ func isFixture(v []byte) bool {
 	stem := bytes.TrimRight(v, "0123456789")
 	digits := v[len(stem):]
 	stem = bytes.TrimRight(stem, "_-")
-	return (bytes.HasPrefix([]byte("1234567890"), digits) || bytes.HasSuffix([]byte("9876543210"), digits) || bytes.HasSuffix([]byte("987654321"), digits) || len(digits) == 1) &&
-		(len(stem) == 0 || isStandIn(stem) || equalFold(stem, "test") || equalFold(stem, "secret") || equalFold(stem, "value") || equalFold(stem, "abc"))
+	up, down := []byte("1234567890"), []byte("987654321")
+	counting := len(digits) == 1 || bytes.HasPrefix(up, digits) || bytes.HasSuffix(down, digits)
+	return counting && (len(stem) == 0 || isStandIn(stem) || equalFold(stem, "test") || equalFold(stem, "secret") || equalFold(stem, "value") || equalFold(stem, "abc"))
 }
 
 // isPassphrase reports whether v is four or more words with dashes, none of which speaks of a secret.

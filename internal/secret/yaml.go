@@ -69,24 +69,24 @@ func (s *scanner) secretData(key, i int) {
 }
 
 // inSecretManifest looks for the kind before and after the block [start, end), within its document.
-func (s *scanner) inSecretManifest(start, end int) bool {
+func (w *view) inSecretManifest(start, end int) bool {
 	// A manifest's kind may lie beyond its metadata, but follows its data at once when keys are sorted.
 	const before, after = 2 << 10, glance
 	isSecretKind := func(at int) bool {
-		value := s.skip(at+len("kind:"), blank|quote, 4)
-		return at >= 0 && s.has(value, "Secret") && !word.has(s.at(value+len("Secret")))
+		value := w.skip(at+len("kind:"), blank|quote, 4)
+		return at >= 0 && w.has(value, "Secret") && !word.has(w.at(value+len("Secret")))
 	}
-	depth := start - s.back(start, blank, 80)
+	depth := start - w.back(start, blank, 80)
 	from, to := max(0, start-before), end+after
-	for at := from; at >= 0; at = s.find(from+1, start, "\n---") {
+	for at := from; at >= 0; at = w.find(from+1, start, "\n---") {
 		from = at
 	}
-	if at := s.find(end-1, to, "\n---"); at >= 0 {
+	if at := w.find(end-1, to, "\n---"); at >= 0 {
 		to = at
 	}
 	for _, part := range [...][2]int{{from, start}, {end, to}} {
-		for at := s.find(part[0], part[1], "kind:"); at >= 0; at = s.find(at+1, part[1], "kind:") {
-			if at-s.back(at, blank|dash, 80) == depth && isSecretKind(at) {
+		for at := w.find(part[0], part[1], "kind:"); at >= 0; at = w.find(at+1, part[1], "kind:") {
+			if at-w.back(at, blank|dash, 80) == depth && isSecretKind(at) {
 				return true
 			}
 		}
