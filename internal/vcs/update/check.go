@@ -162,11 +162,11 @@ func kindOf(mode filemode.FileMode) workspace.Kind {
 	}
 }
 
-// checkMove gives the files that going from HEAD to a tree would write, unless that would lose work.
-func (u *update) checkMove(tree plumbing.Hash) ([]change.Change, error) {
+// checkMove gives the transition from HEAD to a tree, unless that would lose work.
+func (u *update) checkMove(tree plumbing.Hash) (transition, error) {
 	changes, err := change.Trees(u.ctx, u.Store, u.Tree, tree, "")
 	if err != nil {
-		return nil, err
+		return transition{}, err
 	}
 	staged, unstaged := map[string]change.Side{}, map[string]bool{}
 	for _, file := range u.Staged {
@@ -184,13 +184,15 @@ func (u *update) checkMove(tree plumbing.Hash) ([]change.Change, error) {
 		}
 	}
 	if len(edited) > 0 {
-		return nil, fault.New(fault.Conflict, "this would overwrite uncommitted changes to %s", u.some(edited)).
+		return transition{}, fault.New(fault.Conflict, "this would overwrite uncommitted changes to %s", u.some(edited)).
 			WithHint("commit, stash or restore them first")
 	}
+	t := transition{from: u.Tree, to: tree, files: changes}
 	if err := u.checkWrites(changes, tree); err != nil || tree == u.Tree {
-		return changes, err
+		return t, err
 	}
-	return changes, u.checkSparse()
+	t.flips, err = u.checkSparse()
+	return t, err
 }
 
 // some names the first few files of a list.

@@ -92,6 +92,7 @@ func (r *Runner) newGit(ctx context.Context, program string, repo *gitdir.Repo) 
 // sealedFiles is the empty repository, with copies of the real one's plain data.
 func sealedFiles(repo *gitdir.Repo) map[string][]byte {
 	files := map[string][]byte{"HEAD": []byte("ref: refs/heads/none\n"), "refs/.keep": nil}
+	files[checkoutFolder+"/.git"] = nil // the one name that no tree can have
 	files["attributes"], files["info/attributes"] = repo.Attributes()
 	copyFrom := func(dir gitdir.Dir, name string) {
 		if content, err := dir.ReadFile(name); err == nil {
@@ -102,7 +103,7 @@ func sealedFiles(repo *gitdir.Repo) map[string][]byte {
 	if repo.Config().Bool("core.sparsecheckout", false) {
 		copyFrom(repo.Private(), "info/sparse-checkout")
 		files[indexCopy], _ = repo.Private().ReadFile("index")
-		files[emptyFolder+"/.git"] = nil // the one name that no tree can have
+		files[emptyFolder+"/.git"] = nil
 	}
 	entries, _ := repo.Private().ReadDir(".")
 	for _, entry := range entries {
@@ -126,12 +127,18 @@ func (g *git) identify(config *gitdir.Config, getenv func(string) string) {
 
 func (g *git) close() { g.folder.Remove() }
 
+// onIndex is the same git on an index in the scratch folder.
+func (g *git) onIndex(name string) *git {
+	other := *g
+	other.index = g.folder.Path(name)
+	return &other
+}
+
 // aside is the same git on an index of its own, in which trees are put together.
 func (g *git) aside() *git {
-	other := *g
-	other.index = g.folder.Path("index")
+	other := g.onIndex("index")
 	other.settings = append(slices.Clone(g.settings), "core.sparsecheckout=false", "index.sparse=false")
-	return &other
+	return other
 }
 
 // sealed runs a command on the files, the index and the objects.

@@ -2,6 +2,7 @@ package update
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -68,7 +69,23 @@ func (g *git) move(from, to plumbing.Hash) error {
 	if err := g.refresh(); err != nil {
 		return err
 	}
-	_, err := g.sealed("", "read-tree", "-m", "-u", "--no-recurse-submodules", from.String(), to.String())
+	return g.readTrees(from, to)
+}
+
+// checkMove fails if move would lose work. It changes nothing.
+func (g *git) checkMove(from, to plumbing.Hash) error { return g.readTrees(from, to, "--dry-run") }
+
+// moveInScratch writes the index that move would leave to another file, and the files that it would
+// write to an empty folder. Links become plain files there, so that reading one back follows none.
+func (g *git) moveInScratch(from, to plumbing.Hash, index string) error {
+	trial := *g
+	trial.top, trial.settings = g.folder.Path(checkoutFolder), append(slices.Clone(g.settings), "core.symlinks=false")
+	return trial.readTrees(from, to, "--index-output="+index)
+}
+
+// readTrees is the two-tree merge of git-read-tree(1).
+func (g *git) readTrees(from, to plumbing.Hash, options ...string) error {
+	_, err := g.sealed("", slices.Concat([]string{"read-tree", "-m", "-u", "--no-recurse-submodules"}, options, []string{from.String(), to.String()})...)
 	return err
 }
 

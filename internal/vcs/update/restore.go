@@ -12,6 +12,7 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
 	"paddock/internal/workspace/txn"
 )
 
@@ -57,12 +58,11 @@ func (u restoring) planRestore() (step, error) {
 // stageContents has git convert the files into its scratch folder, so that the workspace is
 // written by a transaction like any other.
 func (u restoring) stageContents(tx *txn.Tx, changes []change.Change) error {
-	const exported = "files/"
-	config := u.Store.Config()
+	const exported = "files"
 	var paths strings.Builder
 	for _, file := range changes {
-		if size, _ := u.Store.Size(file.New.ID); size > workspace.MaxFileBytes {
-			return fault.New(fault.TooLarge, "%s is over 16 MiB", u.quoted(file.New.Path)).WithHint("leave it out, or ask the user to restore it")
+		if err := u.checkSize(file.New); err != nil {
+			return err
 		} else if store.IsRegular(file.New.Mode) {
 			paths.WriteString(file.New.Path + "\x00")
 		}
@@ -73,27 +73,47 @@ func (u restoring) stageContents(tx *txn.Tx, changes []change.Change) error {
 	stats := u.Files().Stats()
 	defer stats.Close()
 	for _, file := range changes {
-		content := txn.Content{Kind: workspace.Regular, Executable: file.New.Mode == filemode.Executable}
-		if stat := stats.Lstat(file.New.Path); stat.Kind == workspace.Regular && !config.Bool("core.filemode", true) {
-			content.Executable = stat.Mode&0o100 != 0
-		}
-		var err error
-		if store.IsRegular(file.New.Mode) {
-			content.Data, err = u.git.folder.Read(exported + file.New.Path)
-		} else {
-			content.Data, err = u.Store.Blob(file.New.ID)
-			if config.Bool("core.symlinks", true) {
-				content.Kind = workspace.Link
-			}
-		}
-		if err == nil {
-			err = tx.Replace(u.quoted(file.New.Path), content)
-		}
-		if err != nil {
+		if err := u.stageFile(tx, file.New, stats.Lstat(file.New.Path), exported); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (u *update) checkSize(side change.Side) error {
+	if side.Exists() && side.Mode != filemode.Submodule {
+		if size, _ := u.Store.Size(side.ID); size > workspace.MaxFileBytes {
+			return fault.New(fault.TooLarge, "%s is over 16 MiB", u.quoted(side.Path)).WithHint("leave it out, or ask the user to restore it")
+		}
+	}
+	return nil
+}
+
+// stageFile stages one entry of Git's in the place of what is on disk. git has put a regular file's
+// bytes in the scratch folder exported.
+func (u *update) stageFile(tx *txn.Tx, side change.Side, onDisk checkout.FileStat, exported string) (err error) {
+	config := u.Store.Config()
+	content := txn.Content{Kind: workspace.Regular, Executable: side.Mode == filemode.Executable}
+	if onDisk.Kind == workspace.Regular && !config.Bool("core.filemode", true) {
+		content.Executable = onDisk.Mode&0o100 != 0
+	}
+	switch {
+	case side.Mode == filemode.Submodule && onDisk.Kind == workspace.Folder:
+		return nil
+	case side.Mode == filemode.Submodule:
+		content.Kind = workspace.Folder
+	case side.Mode == filemode.Symlink:
+		content.Data, err = u.Store.Blob(side.ID)
+	default:
+		content.Data, err = u.git.folder.Read(exported + "/" + side.Path)
+	}
+	if err != nil {
+		return err
+	}
+	if side.Mode == filemode.Symlink && config.Bool("core.symlinks", true) {
+		content.Kind = workspace.Link
+	}
+	return tx.Replace(u.quoted(side.Path), content)
 }
 
 // forgetStats renews the entries of restored files that Git still takes for modified. It goes by

@@ -12,24 +12,23 @@ import (
 
 // checkSparse checks a side effect of git's: each checkout applies the sparse patterns anew,
 // and so may add or remove files in which the two trees do not differ. It has git do that to an
-// empty folder, and compares.
-func (u *update) checkSparse() error {
+// empty folder, and gives the files that would come or go.
+func (u *update) checkSparse() (flips []change.Change, err error) {
 	if !u.Store.Config().Bool("core.sparsecheckout", false) || u.Head.ID.IsZero() {
-		return nil
+		return nil, nil
 	}
 	trial := *u.git
 	trial.index, trial.top = u.git.folder.Path(indexCopy), u.git.folder.Path(emptyFolder)
 	tree := u.Tree.String()
 	if _, err := trial.sealed("", "read-tree", "-m", "-u", "--no-recurse-submodules", tree, tree); err != nil {
-		return err
+		return nil, err
 	}
 	listed, err := trial.sealed("", "ls-files", "-z", "-t")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stats := u.Files().Stats()
 	defer stats.Close()
-	var flips []change.Change
 	for line := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
 		tag, path, _ := strings.Cut(line, " ")
 		none, file := change.Side{Path: path}, change.Side{Path: path, Mode: filemode.Regular}
@@ -41,10 +40,12 @@ func (u *update) checkSparse() error {
 			flips = append(flips, change.Change{Old: file, New: none})
 		case tag != "S" && wasSkipped && (entry == nil || stats.Lstat(path).Kind == workspace.Absent):
 			if entry != nil {
-				file.Mode = entry.Mode
+				file.Mode, file.ID = entry.Mode, entry.ID
+			} else if committed, err := u.Store.Lookup(u.Tree, path); err == nil && committed.Mode != filemode.Empty {
+				file.Mode, file.ID = committed.Mode, committed.ID
 			}
 			flips = append(flips, change.Change{Old: none, New: file})
 		}
 	}
-	return cmp.Or(u.checkPlaces(flips), u.checkFilters(flips, u.Tree))
+	return flips, cmp.Or(u.checkPlaces(flips), u.checkFilters(flips, u.Tree))
 }

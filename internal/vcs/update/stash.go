@@ -2,7 +2,6 @@ package update
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
 )
 
 // stashing holds the steps of stash and stash_pop.
@@ -42,33 +42,44 @@ func (u stashing) planStash() (step, error) {
 	if len(staged)+len(unstaged) == 0 {
 		return step{}, nil
 	}
-	if err := cmp.Or(u.checkFilters(changes, plumbing.ZeroHash), u.checkWrites(reversed(changes), u.Tree), u.checkSparse()); err != nil {
+	if err := cmp.Or(u.checkFilters(changes, plumbing.ZeroHash), u.checkWrites(reversed(changes), u.Tree)); err != nil {
+		return step{}, err
+	}
+	flips, err := u.checkSparse()
+	if err != nil {
 		return step{}, err
 	}
 	u.report(changes)
 	u.out.Intent = "stash " + text.Count(len(changes), "file")
 	return step{finish: func(now *update) error {
 		u := stashing{now}
-		tree, err := u.saveStash(staged, unstaged)
+		// The stash is saved first, so that a kill at any later point leaves the changes in it.
+		stash, tree, err := u.saveStash(staged, unstaged)
 		if err != nil {
-			return err
+			return fault.From(err).About("nothing was stashed")
 		}
+		u.out.Commit = u.Store.Abbrev(stash)
 		u.out.Summary = "stashed " + text.Count(len(changes), "file") + " as stash@{0}, " + u.out.Commit
-		err = u.git.stage(unstaged)
+		files, err := change.Trees(u.ctx, u.Store, tree, u.Tree, "")
 		if err == nil {
-			err = u.git.move(tree, u.Tree)
+			err = u.carryOut(transition{from: tree, to: u.Tree, files: files, flips: flips, stage: unstaged})
 		}
-		if err != nil {
-			return fault.From(err).About("stash@{0} was saved, but the changes are still in place")
+		// If someone has saved a file meanwhile, the stash may have the only copy of its earlier state.
+		overtaken := fault.Is(err, fault.Stale) || fault.Is(err, fault.Conflict)
+		switch {
+		case err == nil:
+			return nil
+		case overtaken || u.halfWritten || !txn.Settled(u.ws) || u.dropStash(stash) != nil:
+			return fault.From(err).About("stash@{0} holds the changes, but clearing them failed")
 		}
-		return nil
+		return fault.From(err).About("nothing was stashed, and the changes are still in place")
 	}}, nil
 }
 
-func (u stashing) saveStash(staged, unstaged []change.Change) (tree plumbing.Hash, err error) {
+func (u stashing) saveStash(staged, unstaged []change.Change) (stash, tree plumbing.Hash, err error) {
 	head, err := u.History.Summarize(u.Head.ID)
 	if err != nil {
-		return tree, err
+		return stash, tree, err
 	}
 	branch := cmp.Or(strings.TrimPrefix(u.Head.Target, heads), "(no branch)")
 	place := branch + ": " + head.Hash + " " + head.Subject
@@ -78,7 +89,7 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (tree plumbing.Has
 	}
 	tree, err = u.git.amendTree(u.Tree, staged)
 	if err != nil {
-		return tree, err
+		return stash, tree, err
 	}
 	index, err := u.git.commitTree(tree, "index on "+place, u.Head.ID)
 	if err == nil {
@@ -88,18 +99,17 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (tree plumbing.Has
 		tree, err = u.git.aside().writeTree()
 	}
 	if err != nil {
-		return tree, err
+		return stash, tree, err
 	}
-	stash, err := u.git.commitTree(tree, message, u.Head.ID, index)
+	stash, err = u.git.commitTree(tree, message, u.Head.ID, index)
 	if err != nil {
-		return tree, err
+		return stash, tree, err
 	}
 	previous, err := u.Store.Ref(stashRef)
 	if err != nil {
-		return tree, err
+		return stash, tree, err
 	}
-	u.out.Commit = u.Store.Abbrev(stash)
-	return tree, u.git.moveRef(stashRef, previous.ID, stash, subject(message))
+	return stash, tree, u.git.moveRef(stashRef, previous.ID, stash, subject(message))
 }
 
 func (u stashing) planStashPop() (step, error) {
@@ -122,21 +132,22 @@ func (u stashing) planStashPop() (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	changes, err := u.checkMove(tree)
+	move, err := u.checkMove(tree)
 	if err != nil {
 		return step{}, err
 	}
-	u.report(changes)
+	u.report(move.files)
+	move.adjust = func(u *update) error { return stashing{u}.unstagePopped(slices.Clone(move.files), untracked) }
 	u.out.Commit = u.Store.Abbrev(stash.Hash)
 	name := "stash " + u.out.Commit + " (" + history.Printable(subject(stash.Message)) + ")"
 	u.out.Intent, u.out.Summary = "pop "+name, "popped "+name
 	return step{finish: func(now *update) error {
 		u := stashing{now}
-		if err := u.git.move(u.Tree, tree); err != nil {
-			return err
+		if err := u.carryOut(move); err != nil {
+			return fault.From(err).About("the stash is kept")
 		}
-		if err := errors.Join(u.unstagePopped(changes, untracked), u.dropStash(stash.Hash)); err != nil {
-			return fault.From(err).About("the stash was applied, but")
+		if err := u.dropStash(stash.Hash); err != nil {
+			return fault.From(err).About("the stash was applied, and is kept too")
 		}
 		return nil
 	}}, nil

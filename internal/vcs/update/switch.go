@@ -123,11 +123,11 @@ func (u *update) planSwitch() (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	changes, err := u.checkMove(to.tree)
+	move, err := u.checkMove(to.tree)
 	if err != nil {
 		return step{}, err
 	}
-	u.report(changes)
+	u.report(move.files)
 	if u.req.Create {
 		name = "the new branch " + name
 	}
@@ -141,15 +141,34 @@ func (u *update) planSwitch() (step, error) {
 	// git reads these words to find the previous branch.
 	reason := "checkout: moving from " + cmp.Or(strings.TrimPrefix(u.Head.Target, heads), u.Head.ID.String()) + " to " + branch
 	return step{finish: func(u *update) error {
-		return u.withBranch(to, func() error {
-			if err := u.git.move(u.Tree, to.tree); err != nil {
-				return err
-			}
-			err := u.git.refs("symbolic-ref", "-m", reason, "--end-of-options", "HEAD", to.ref)
-			if err != nil {
-				err = errors.Join(err, u.git.move(to.tree, u.Tree))
-			}
-			return err
-		})
+		return u.withBranch(to, func() error { return u.switchTo(to.ref, reason, move) })
 	}}, nil
+}
+
+// switchTo makes a transition that points HEAD at a branch.
+func (u *update) switchTo(ref, reason string, move transition) error {
+	pointAt := func(ref, reason string) error {
+		return u.git.refs("symbolic-ref", "-m", reason, "--end-of-options", "HEAD", ref)
+	}
+	moved := false
+	move.refs = func() error {
+		err := pointAt(ref, reason)
+		moved = err == nil
+		return err
+	}
+	err := u.carryOut(move)
+	if err == nil || !moved {
+		return err
+	}
+	const undone = "checkout: failed"
+	var back error
+	if u.Head.Target == "" {
+		back = u.git.refs("update-ref", "--no-deref", "-m", undone, "HEAD", u.Head.ID.String())
+	} else {
+		back = pointAt(u.Head.Target, undone)
+	}
+	if back != nil {
+		return fault.From(err).About("HEAD has moved, but the files and the index have not")
+	}
+	return err
 }

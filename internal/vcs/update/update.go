@@ -1,9 +1,9 @@
 // Package update changes a repository: add, commit, switch, restore, stash and worktrees.
 //
 // Each action is first planned in process and checked against policy, which gives a step. The step then
-// runs git's plumbing commands under the workspace's write lock. Content that would be discarded goes
-// through the journal first. Nothing reaches the network, and git starts nothing that a repository
-// names: see the git type.
+// runs git's plumbing commands under the workspace's write lock. Files are written by a transaction, so
+// that the journal holds what they replace: see the transition type. Nothing reaches the network, and
+// git starts nothing that a repository names: see the git type.
 package update
 
 import (
@@ -35,7 +35,7 @@ type Outcome struct {
 	Files           []File
 	// Branch, Commit and Worktree are what was made or moved to.
 	Branch, Commit, Worktree string
-	// Change is the journal's name for the files that were discarded.
+	// Change is the journal's name for the files that were written or discarded.
 	Change string
 	// Skipped are the files that were passed over, with the reason for Status.
 	Skipped []File
@@ -65,6 +65,8 @@ type update struct {
 	scopes []string
 	runner *Runner
 	out    *Outcome
+	// halfWritten says that git failed while it was writing files itself.
+	halfWritten bool
 }
 
 // Preview checks a request and says what it would do.

@@ -54,5 +54,11 @@ func (f Folder) Read(name string) ([]byte, error) {
 	return content, nil
 }
 
+// Has reports whether the child left anything under a name.
+func (f Folder) Has(name string) bool {
+	_, err := os.Lstat(f.Path(name))
+	return err == nil
+}
+
 // Remove deletes the folder.
 func (f Folder) Remove() { _ = os.RemoveAll(string(f)) }

@@ -46,7 +46,7 @@ func newApplier(view rawfs.View, id string, changes []rawfs.Change) *applier {
 	return a
 }
 
-func (a *applier) run(ctx context.Context, record intent) error {
+func (a *applier) run(ctx context.Context, record intent, then func() error) error {
 	synced := make(chan error, 1)
 	go func() { synced <- record.Sync() }()
 	err := cmp.Or(a.prepare(ctx), <-synced)
@@ -60,7 +60,16 @@ func (a *applier) run(ctx context.Context, record intent) error {
 		_ = a.discard(record) // or else the next writer does
 		return err
 	}
-	if err := a.swap(); err != nil {
+	err = a.swap()
+	if err == nil && then != nil {
+		err = then()
+		if err != nil && record.Revert() != nil && !record.Reverting() {
+			// With no mark, recovery finds the change whole.
+			return fault.From(err).About("the files were written as change " + a.id + " and stay so, but the rest failed").
+				WithHint("once the cause is mended, fs_history can undo that change")
+		}
+	}
+	if err != nil {
 		return a.fail(context.WithoutCancel(ctx), record, err)
 	}
 	// The change is whole. If what follows fails, the next writer finishes it.

@@ -17,7 +17,20 @@ import (
 
 // Commit makes the staged change, whole or not at all. Every file is checked against the disk
 // before any is written.
-func (tx *Tx) Commit() (*Receipt, error) {
+func (tx *Tx) Commit() (*Receipt, error) { return tx.commit(nil) }
+
+// CommitLocked is Commit for the work of Exclusively, which has the lock and the person's consent.
+// then runs once the files are in place. If it fails, they are rolled back.
+func (tx *Tx) CommitLocked(then func() error) (*Receipt, error) {
+	receipt, err := tx.commit(then)
+	if err == nil && receipt.ID == "" {
+		err = then()
+	}
+	return receipt, err
+}
+
+// commit takes the lock itself if then is nil.
+func (tx *Tx) commit(then func() error) (*Receipt, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	receipt, err := tx.receipt()
@@ -38,17 +51,19 @@ func (tx *Tx) Commit() (*Receipt, error) {
 		}
 		return receipt, tx.base.Staged.Stage(changes)
 	}
-	if author.Approve != nil {
+	if author.Approve != nil && then == nil {
 		if err := author.Approve(receipt); err != nil {
 			return nil, err
 		}
 	}
 
-	unlock, err := lock(tx.ctx, tx.base)
-	if err != nil {
-		return nil, err
+	if then == nil {
+		unlock, err := lock(tx.ctx, tx.base)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
 	}
-	defer unlock()
 	if err := verify(tx.ctx, tx.base, changes); err != nil {
 		return nil, err
 	}
@@ -62,7 +77,7 @@ func (tx *Tx) Commit() (*Receipt, error) {
 	a := newApplier(tx.base, receipt.ID, changes)
 	record, err := a.begin(tx.ctx, tx.heading)
 	if err == nil {
-		err = a.run(tx.ctx, record)
+		err = a.run(tx.ctx, record, then)
 	}
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ type intent interface {
 	Sync() error
 	Arm() error
 	Armed() bool
+	Reverting() bool
 	Commit() error
 	Revert() error
 	Abort() error
@@ -36,6 +37,7 @@ type unrecorded struct{}
 func (unrecorded) Sync() error         { return nil }
 func (unrecorded) Arm() error          { return nil }
 func (unrecorded) Armed() bool         { return false }
+func (unrecorded) Reverting() bool     { return true }
 func (unrecorded) Commit() error       { return nil }
 func (unrecorded) Revert() error       { return nil }
 func (unrecorded) Abort() error        { return nil }

@@ -78,7 +78,7 @@ func Drain(ctx context.Context, ws *workspace.Workspace) error {
 }
 
 // Exclusively runs work while no other writer can change the checkout. It is for the git program,
-// which changes files itself. work must not commit a transaction.
+// which changes files itself. work commits a transaction only by CommitLocked.
 func Exclusively(ctx context.Context, ws *workspace.Workspace, work func() error) error {
 	if err := CheckOnDisk(ws); err != nil {
 		return err

@@ -25,6 +25,12 @@ func Recover(ctx context.Context, ws *workspace.Workspace) error {
 	return err
 }
 
+// Settled reports whether no change is half made. It is for the holder of the lock, after a failed commit.
+func Settled(ws *workspace.Workspace) bool {
+	store := rawfs.Of(ws).Writer.Journal
+	return store == nil || !store.Busy()
+}
+
 // recoverLocked is Recover for the holder of the lock.
 func recoverLocked(ctx context.Context, view rawfs.View) error {
 	if view.Writer.Journal == nil {
