@@ -72,9 +72,9 @@ func (c *defaultBranchCache) get(kept *repository) *branchRules {
 		delete(c.stamps, "refs/heads")
 	}
 	switch name := history.ShortName(ref.Name); {
-	case err != nil:
+	case err != nil && !fault.Is(err, fault.Unsupported):
 		c.branch = &branchRules{name: "the default branch", broken: err}
-	case ref.ID.IsZero():
+	case ref.ID.IsZero(): // none, or a format whose refs cannot be read at all
 		c.branch = nil
 	case !sound || c.branch == nil || c.branch.name != name || c.branch.commit != ref.ID:
 		c.branch = &branchRules{kept: kept, name: name, commit: ref.ID, folders: map[string]*committedFolder{}}
