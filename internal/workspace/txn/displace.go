@@ -147,7 +147,7 @@ func (a *applier) dispose(c rawfs.Change, name string) error {
 	switch held := a.look(name); {
 	case held.Kind == rawfs.Absent:
 		return nil
-	case isSave(c, held) && !(held.IsEntry() && held.SameContent(a.look(c.Rel))):
+	case isSave(c, held) && (!held.IsEntry() || !held.SameContent(a.look(c.Rel))):
 		return a.rescue(c, name)
 	}
 	return a.view.Writer.Remove(name)

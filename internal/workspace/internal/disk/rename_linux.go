@@ -20,7 +20,7 @@ func (r *Root) HasWriter(rel string) bool {
 		return false
 	}
 	defer file.Close()
-	if _, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK); err != unix.EAGAIN { //nolint:errorlint // a bare errno
+	if _, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK); err != unix.EAGAIN {
 		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_UNLCK) // a forked child may keep the descriptor open
 		return false
 	}
