@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/text"
+	"paddock/internal/tools/fstools/picture"
 	"paddock/internal/vcs"
 )
 
@@ -55,8 +55,8 @@ type fileRead struct {
 }
 
 const (
-	maxReadPaths  = 100
-	maxImageBytes = 5 << 20 // the most that hosts pass on to a model
+	maxReadPaths = 100
+	maxImages    = 20
 )
 
 func fsReadTool(git *vcs.Engine) *registry.Tool {
@@ -101,10 +101,11 @@ func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, args f
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return int(sources[a].size - sources[b].size) })
 	result.Files = make([]fileRead, len(sources))
-	reader := fileReader{args: args, session: call.Session, imageRoom: maxImageBytes}
+	reader := fileReader{args: args, session: call.Session, imageRoom: picture.MaxBytes}
 	room, failed := call.Budget, 0
 	for done, i := range order {
-		file, err := reader.read(ctx, sources[i], room/(len(sources)-done))
+		reader.filesLeft = len(sources) - done
+		file, err := reader.read(ctx, sources[i], room/reader.filesLeft)
 		if err != nil && (len(sources) == 1 || ctx.Err() != nil) {
 			return readResult{}, err
 		} else if err != nil {
@@ -149,9 +150,10 @@ func (args fsReadArgs) validate() (names []string, err error) {
 }
 
 type fileReader struct {
-	args      fsReadArgs
-	session   *registry.Session
-	imageRoom int64
+	args    fsReadArgs
+	session *registry.Session
+	// The images of a reply share imageRoom, as its texts share the budget.
+	images, imageRoom, filesLeft int
 }
 
 func (r *fileReader) read(ctx context.Context, source readSource, room int) (fileRead, error) {
@@ -181,8 +183,12 @@ func (r *fileReader) readOpen(ctx context.Context, source readSource, file rawFi
 	if err != nil {
 		return fileRead{}, text.Hash{}, err
 	}
+	// A signature alone proves little, as a text may start with GIF89a.
+	if (stream.binary() || !utf8.Valid(stream.head)) && picture.Is(stream.head) {
+		return r.readImage(ctx, file)
+	}
 	if stream.binary() {
-		return r.readImage(file, stream.head)
+		return fileRead{}, text.Hash{}, text.NotText(stream.head)
 	}
 	if r.args.StartLine < 0 || r.args.EndLine < 0 {
 		wanted, err = windowFromEnd(stream.withoutHash(), r.args)
@@ -229,15 +235,24 @@ func windowFromEnd(stream *textStream, args fsReadArgs) (lineWindow, error) {
 	return window, nil
 }
 
-func (r *fileReader) readImage(file rawFile, head []byte) (fileRead, text.Hash, error) {
-	kind := http.DetectContentType(head)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		return fileRead{}, text.Hash{}, fault.New(fault.NotText, "it is binary (%s)", text.Count(int(file.Size()), "byte")).
-			WithHint("fs_stat gives its hash; for UTF-16 with no byte-order mark, pass encoding=utf-16le")
+func (r *fileReader) readImage(ctx context.Context, file rawFile) (fileRead, text.Hash, error) {
+	if r.images == maxImages {
+		return fileRead{}, text.Hash{}, fault.New(fault.TooLarge, "one reply holds at most %d images", maxImages)
 	}
-	data, err := wholeFile(file, r.imageRoom)
-	r.imageRoom -= int64(len(data))
-	return fileRead{Image: &registry.Image{MIMEType: kind, Data: data}}, text.Sum(data), err
+	data, err := wholeFile(file, picture.MaxFileBytes)
+	if err != nil {
+		return fileRead{}, text.Hash{}, err
+	}
+	fitted, err := picture.Fit(ctx, data, r.imageRoom/min(r.filesLeft, maxImages-r.images))
+	if err != nil {
+		return fileRead{}, text.Hash{}, err
+	}
+	r.images, r.imageRoom = r.images+1, r.imageRoom-len(fitted.Data)
+	read := fileRead{Image: &registry.Image{MIMEType: fitted.MIMEType, Data: fitted.Data}}
+	if fitted.Note != "" {
+		read.Notes = []string{fitted.Note}
+	}
+	return read, text.Sum(data), nil
 }
 
 func (r readResult) Images() []registry.Image {
@@ -274,7 +289,7 @@ func (f fileRead) appendTo(out []byte) []byte {
 		message := strings.TrimPrefix(f.Error.Message, text.QuotePath(f.Path))
 		return fmt.Appendf(out, " %s: %s\n", f.Error.Code, strings.TrimLeft(message, ": "))
 	case f.Image != nil:
-		return fmt.Appendf(out, " %s %s, %d bytes\n", f.Hash, f.Image.MIMEType, len(f.Image.Data))
+		return f.appendLines(fmt.Appendf(out, " %s %s, %d bytes\n", f.Hash, f.Image.MIMEType, len(f.Image.Data)))
 	}
 	out = fmt.Appendf(out, " %s lines %d-%d of %d", f.Hash, f.StartLine, f.EndLine, f.TotalLines)
 	if f.Commit != "" {
