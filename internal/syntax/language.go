@@ -49,6 +49,8 @@ type Language struct {
 	covers string
 	// definers, if set, are all the tokens that can stand before a defined name on its line.
 	definers string
+	// directives start the comments that act as decorators.
+	directives []string
 	// queries are the files under queries/ that together find its symbols.
 	queries string
 	// names are the kinds of node that hold a name, besides those called some "identifier".

@@ -114,7 +114,7 @@ func (b *outlineBuilder) place(symbol *Symbol, def definition) {
 			start = wrap
 		}
 	}
-	if end < len(b.content) && b.content[end] == ';' && b.content[end-1] != ';' && b.startsLine(start) {
+	if end < len(b.content) && b.content[end] == ';' && b.content[end-1] != ';' && startsLine(b.content, start) {
 		end++
 	}
 	symbol.End = end
@@ -128,11 +128,12 @@ func (b *outlineBuilder) place(symbol *Symbol, def definition) {
 			symbol.Start++
 		}
 	}
-	for _, before := range slices.Backward(b.prefaces[:first]) {
+	for i, before := range slices.Backward(b.prefaces[:first]) {
 		if before.end > symbol.DocStart || !isTightGap(b.content[before.end:symbol.DocStart]) {
 			break
 		}
-		if !before.isDecorator && (!b.startsLine(before.start) || bytes.HasPrefix(b.content[before.start:], []byte("#!"))) {
+		endsDecoratorLine := i > 0 && b.prefaces[i-1].isDecorator && len(bytes.Trim(b.content[b.prefaces[i-1].end:before.start], " \t")) == 0
+		if !before.isDecorator && !endsDecoratorLine && (!startsLine(b.content, before.start) || bytes.HasPrefix(b.content[before.start:], []byte("#!"))) {
 			break
 		}
 		symbol.DocStart = before.start
@@ -150,8 +151,8 @@ func (b *outlineBuilder) prefaceFrom(offset int) int {
 	return sort.Search(len(b.prefaces), func(i int) bool { return b.prefaces[i].start >= offset })
 }
 
-func (b *outlineBuilder) startsLine(offset int) bool {
-	before := bytes.TrimRight(b.content[:offset], " \t")
+func startsLine(content []byte, offset int) bool {
+	before := bytes.TrimRight(content[:offset], " \t")
 	return len(before) == 0 || before[len(before)-1] == '\n'
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"paddock/internal/syntax/sitter"
+	"paddock/internal/text"
 )
 
 // A query file marks each definition with a Kind (@function, or @function.declared), and in it:
@@ -28,7 +29,8 @@ const outlineDepth = 32
 type outlineQuery struct {
 	query *sitter.Query
 	// roles is indexed as query.Names is.
-	roles []role
+	roles      []role
+	directives []string
 }
 
 type role struct {
@@ -50,7 +52,7 @@ func (l *Language) compileOutlineQuery() (*outlineQuery, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the outline query for %s: %w", l.Name, err)
 	}
-	compiled := &outlineQuery{query: query}
+	compiled := &outlineQuery{query: query, directives: l.directives}
 	for _, capture := range query.Names {
 		name, declared := strings.CutSuffix(capture, ".declared")
 		compiled.roles = append(compiled.roles, role{name, slices.Contains(Kinds(), Kind(name)), declared})
@@ -96,7 +98,8 @@ func (q *outlineQuery) marksOf(tree *sitter.Tree, content []byte) *marks {
 			case "declarator":
 				def.scope, def.name = declaredName(content, at)
 			case "doc", "decorator":
-				found.prefaces = append(found.prefaces, preface{at, role.name == "decorator"})
+				isDirective := q.directives != nil && hasAnyPrefix(string(text.Clip(content[at.start:at.end], 16)), q.directives...)
+				found.prefaces = append(found.prefaces, preface{at, role.name == "decorator" || isDirective})
 			case "wrap":
 				end := trimEnd(content, at.start, at.end, ";")
 				found.wraps[end] = append(found.wraps[end], at.start)

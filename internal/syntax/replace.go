@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -8,43 +9,69 @@ import (
 	"paddock/internal/syntax/sitter"
 )
 
-// ReplaceSymbol returns content with the named symbol replaced by code, in the file's line endings.
-// The symbol's comment stays unless code starts with a comment, and its decorators stay unless code
-// starts with a comment or a decorator. Empty code removes all three, and their lines. Code that
-// starts at the margin is indented to the symbol's place.
-func (l *Language) ReplaceSymbol(content []byte, name, code string) ([]byte, error) {
+// ReplaceSymbol returns content with the named symbol replaced by code, in the file's line endings and
+// indented to the symbol's place. The symbol's comment stays unless code starts with one, and its
+// decorators stay unless code has its own. Empty code removes all three, and their lines. The warnings
+// name what the symbol had and has no longer.
+func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []byte, warnings []string, err error) {
 	outline, err := l.Outline(content)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	symbol, err := outline.Find(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	code = strings.TrimRight(strings.TrimLeft(strings.ReplaceAll(code, "\r\n", "\n"), "\n"), " \t\n")
 	if err := l.checkExtent(content, outline, symbol, code); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if code == "" {
 		start, end := wholeLines(content, symbol.DocStart, symbol.End)
-		return slices.Concat(content[:start], content[end:]), nil
+		return slices.Concat(content[:start], content[end:]), nil, nil
 	}
-	bare := strings.TrimLeft(code, " \t")
-	start := symbol.Start
-	switch {
-	case hasAnyPrefix(bare, "@", "#[", "[") && symbol.DecoratorStart < symbol.Start:
-		start = symbol.DecoratorStart
-	case hasAnyPrefix(bare, "//", "/*", "# ", "#\n", "##") || content[symbol.DocStart] == bare[0] && !IsWordByte(bare[0]):
+	old, start := placed{symbol, content, outline}, replacedFrom(content, symbol, strings.TrimLeft(code, " \t"))
+	next, first := l.splice(old, start, code)
+	if !first && start > symbol.DocStart {
+		// Code puts another definition in front, which must not get the symbol's comment and decorators.
 		start = symbol.DocStart
+		next, _ = l.splice(old, start, code)
 	}
-	own, indent := code[:len(code)-len(bare)], string(Indent(content, start))
-	if own == "" && indent != "" {
-		bare = l.indentToPlace(bare, content, start, symbol.End)
-	} else if own != "" && start == LineStart(content, start)+len(indent) {
-		start, bare = start-len(indent), code
+	if next.Symbol != nil && start < symbol.Start && next.DecoratorStart == next.Start {
+		kept := l.decoratorsOf(old)
+		if next.DocStart == next.Start && !first {
+			kept = content[symbol.DocStart:symbol.Start]
+		}
+		edited = slices.Concat(next.content[:next.Start], kept, next.content[next.Start:])
+		next, _ = l.successor(symbol, edited, start, len(edited)-(len(content)-symbol.End))
+	}
+	return next.content, l.losses(old, next), nil
+}
+
+// replacedFrom gives where code takes over, by what it starts with.
+func replacedFrom(content []byte, symbol *Symbol, code string) int {
+	onLine := symbol.Start - len(bytes.TrimLeft(content[LineStart(content, symbol.Start):symbol.Start], " \t"))
+	switch {
+	case hasAnyPrefix(code, "@", "#[", "[", "__attribute__", "__declspec", "//go:") && symbol.DecoratorStart < symbol.Start:
+		return symbol.DecoratorStart
+	case hasAnyPrefix(code, "@", "#[", "["):
+	case hasAnyPrefix(code, "//", "/*", "# ", "#\n", "##") || content[symbol.DocStart] == code[0] && !IsWordByte(code[0]):
+		return symbol.DocStart
+	}
+	if strings.HasPrefix(code, string(content[onLine:symbol.Start])) {
+		return onLine // code repeats what leads the line, as Ruby's "private"
+	}
+	return symbol.Start
+}
+
+// splice puts code in the place of old from start on.
+func (l *Language) splice(old placed, start int, code string) (next placed, first bool) {
+	content, bare := old.content, strings.TrimLeft(code, " \t")
+	if own, indent := code[:len(code)-len(bare)], string(Indent(content, start)); own != indent {
+		bare = l.indentToPlace(bare, own, content, start, old.End)
 	}
 	bare = strings.ReplaceAll(bare, "\n", LineEnding(content, start))
-	return slices.Concat(content[:start], []byte(bare), content[symbol.End:]), nil
+	return l.successor(old.Symbol, slices.Concat(content[:start], []byte(bare), content[old.End:]), start, start+len(bare))
 }
 
 // checkExtent refuses a replacement that may take away more than the symbol.
@@ -99,9 +126,9 @@ func leastIndent(code string) int {
 	return least
 }
 
-// indentToPlace indents code that is to replace content[start:end], if it starts at the margin. The
-// lines of a string stay as they are and do not count, since their indent is part of its value.
-func (l *Language) indentToPlace(code string, content []byte, start, end int) string {
+// indentToPlace indents code that is to replace content[start:end], and whose first line was indented
+// by own. The lines of a string stay as they are and do not count, since their indent is part of its value.
+func (l *Language) indentToPlace(code, own string, content []byte, start, end int) string {
 	lines, indent := strings.Split(code, "\n"), string(Indent(content, start))
 	inString := l.inStrings(slices.Concat(content[:start], []byte(code), content[end:]), start, len(code))
 	free, movable, at := []string{lines[0]}, []int(nil), 0
@@ -111,9 +138,9 @@ func (l *Language) indentToPlace(code string, content []byte, start, end int) st
 			free, movable = append(free, lines[i]), append(movable, i)
 		}
 	}
-	if startsAtMargin(strings.Join(free, "\n"), content[start:end], indent) {
+	if own != "" || startsAtMargin(strings.Join(free, "\n"), content[start:end], indent) {
 		for _, i := range movable {
-			lines[i] = indent + lines[i]
+			lines[i] = indent + strings.TrimPrefix(lines[i], own)
 		}
 	}
 	return strings.Join(lines, "\n")

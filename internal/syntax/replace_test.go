@@ -34,9 +34,9 @@ func checkSymbols(t *testing.T, path string, content []byte) {
 		indent := string(Indent(content, symbol.DocStart))
 		bare := string(content[symbol.Start:symbol.End])
 		for _, code := range []string{bare, indent + string(content[symbol.DocStart:symbol.End]) + "\n", strings.ReplaceAll(bare, "\n"+indent, "\n")} {
-			got, err := language.ReplaceSymbol(content, fmt.Sprint(symbol.Qualified, ":", symbol.Line), code)
-			if err != nil || !bytes.Equal(got, content) {
-				t.Errorf("%s: %s as %.80q: changed, or %v", path, symbol.Qualified, code, err)
+			got, warnings, err := language.ReplaceSymbol(content, fmt.Sprint(symbol.Qualified, ":", symbol.Line), code)
+			if err != nil || !bytes.Equal(got, content) || warnings != nil {
+				t.Errorf("%s: %s as %.80q: changed, or %q, %v", path, symbol.Qualified, code, warnings, err)
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func TestReplaceSymbolLosesNothingElse(t *testing.T) {
 		{"a.js", "const a = 1, b = 2;\n", "b", "b = 3", "const a = 1, b = 3;\n"},
 		{"a.ts", "export function a() {}\n", "a", "export function b() {}", "export function b() {}\n"},
 	} {
-		got, err := ForPath(c.path).ReplaceSymbol([]byte(c.content), c.symbol, c.code)
+		got, _, err := ForPath(c.path).ReplaceSymbol([]byte(c.content), c.symbol, c.code)
 		if string(got) != c.want || c.want == "" && !fault.Is(err, fault.Ambiguous) {
 			t.Errorf("%s in %q: %q, %v", c.symbol, c.content, got, err)
 		}
@@ -80,7 +80,7 @@ func TestReplaceSymbolKeepsTheLinesOfAString(t *testing.T) {
 		{"a.js", script, "f() {\n    return `\n<p>\n`\n  }"},
 		{"a.js", script, "f() {\n  return `\n<p>\n`\n}"},
 	} {
-		if got, err := ForPath(c.path).ReplaceSymbol([]byte(c.content), "f", c.code); err != nil || string(got) != c.content {
+		if got, _, err := ForPath(c.path).ReplaceSymbol([]byte(c.content), "f", c.code); err != nil || string(got) != c.content {
 			t.Errorf("%q gave %q, %v", c.code, got, err)
 		}
 	}

@@ -23,3 +23,4 @@
 (field_declaration declarator: (_) @declarator) @field
 (declaration (storage_class_specifier "extern") declarator: (_) @declarator) @variable.declared
 (declaration declarator: (_) @declarator) @variable
+[(attribute_specifier) (attribute_declaration) (ms_declspec_modifier)] @decorator

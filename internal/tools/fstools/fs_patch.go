@@ -39,6 +39,8 @@ type patchHunk struct {
 	All    bool   `json:"all"`
 }
 
+const maxWarningBytes = 400
+
 func fsPatchTool() *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "fs_patch", Title: "Edit files", Writes: true, Previews: true, Destructive: true, Idempotent: true,
@@ -54,12 +56,15 @@ func patchFiles(ctx context.Context, call *registry.Call, args fsPatchArgs) (rec
 		return receipt.Receipt{}, err
 	}
 	tx := txn.Begin(ctx, call.Workspace)
+	var warnings []string
 	for _, file := range files {
 		expected, err := text.ParseHashPrefix(file.ExpectedHash)
 		if err != nil {
 			return receipt.Receipt{}, err
 		}
-		err = tx.Edit(file.Path, expected, func(raw []byte) ([]byte, error) { return file.apply(ctx, raw, args.Encoding) })
+		err = tx.Edit(file.Path, expected, func(raw []byte) ([]byte, error) {
+			return file.apply(ctx, raw, args.Encoding, func(warning string) { warnings = append(warnings, text.QuotePath(file.Path)+": "+warning) })
+		})
 		if fault.Is(err, fault.Stale) {
 			err = file.explainStale(ctx, call.Workspace, expected, args.Encoding, err)
 		}
@@ -67,7 +72,21 @@ func patchFiles(ctx context.Context, call *registry.Call, args fsPatchArgs) (rec
 			return receipt.Receipt{}, err
 		}
 	}
-	return receipt.Finish(ctx, call, tx, args.DryRun)
+	// The warnings get up to half of the budget, and are counted if they need more.
+	var footer registry.Footer
+	floor := call.Budget / 2
+	for _, warning := range warnings {
+		line := "warning: " + text.Clip(warning, maxWarningBytes)
+		if call.Budget-len(line) < floor && len(footer.Notes) > 0 {
+			footer.Skip("more warnings", 1)
+			continue
+		}
+		footer.Note("%s", line)
+		call.Budget = max(call.Budget-len(line)-len("[]\n"), floor)
+	}
+	result, err := receipt.Finish(ctx, call, tx, args.DryRun)
+	result.Notes, result.Skipped = append(footer.Notes, result.Notes...), append(result.Skipped, footer.Skipped...)
+	return result, err
 }
 
 // files gives the arguments in their one general form. Entries for one version of one file are
@@ -100,7 +119,7 @@ func (args fsPatchArgs) files() ([]filePatch, error) {
 	return files, nil
 }
 
-func (f filePatch) apply(ctx context.Context, raw []byte, encoding string) ([]byte, error) {
+func (f filePatch) apply(ctx context.Context, raw []byte, encoding string, warn func(string)) ([]byte, error) {
 	format, err := text.NamedFormat(raw, encoding)
 	if err != nil {
 		return nil, err
@@ -109,13 +128,13 @@ func (f filePatch) apply(ctx context.Context, raw []byte, encoding string) ([]by
 	for i, hunk := range f.Hunks {
 		hunks[i] = (patch.Hunk{Old: hunk.Old, New: hunk.New, All: hunk.All})
 		if hunk.Symbol != "" {
-			hunks[i].Compute = func(content []byte) ([]byte, error) { return hunk.replaceSymbol(f.Path, content) }
+			hunks[i].Compute = func(content []byte) ([]byte, error) { return hunk.replaceSymbol(f.Path, content, warn) }
 		}
 	}
 	return format.Edit(raw, func(content []byte) ([]byte, error) { return patch.Apply(ctx, content, hunks) })
 }
 
-func (h patchHunk) replaceSymbol(path string, content []byte) ([]byte, error) {
+func (h patchHunk) replaceSymbol(path string, content []byte, warn func(string)) ([]byte, error) {
 	if h.Old != "" || h.All {
 		return nil, fault.New(fault.InvalidArgument, "a hunk with symbol takes only new").
 			WithHint("use {symbol,new} for a whole definition, or {old,new} for part of one")
@@ -124,7 +143,11 @@ func (h patchHunk) replaceSymbol(path string, content []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return language.ReplaceSymbol(content, h.Symbol, h.New)
+	edited, warnings, err := language.ReplaceSymbol(content, h.Symbol, h.New)
+	for _, warning := range warnings {
+		warn(warning)
+	}
+	return edited, err
 }
 
 // explainStale tells a client that sent its patch twice, perhaps after a lost reply, that the first
@@ -140,7 +163,7 @@ func (f filePatch) explainStale(ctx context.Context, ws *workspace.Workspace, ex
 	}
 	raw, err := ws.ReadFile(path)
 	if err == nil {
-		raw, err = reverse.apply(ctx, raw, encoding)
+		raw, err = reverse.apply(ctx, raw, encoding, func(string) {})
 	}
 	if err != nil || !expected.Matches(text.Sum(raw)) {
 		return stale
