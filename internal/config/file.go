@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -98,31 +97,31 @@ func explain(err *toml.DecodeError, key []string) string {
 	return strings.Join(key[:known], ".") + " must be " + want
 }
 
-var leadByte = text.LazyPattern(`U\+00([C-F][0-9A-F])( '.')?`)
+var leadByte = text.LazyPattern(`U\+00[89A-F][0-9A-F]( '.')?`)
 
-// nameCharacter corrects a message in which the library has taken a character's first byte for all of it.
+// nameCharacter names the character beyond ASCII at which parsing stopped. The library leaves it out, or
+// takes its first byte for all of it.
 func nameCharacter(message string, document []byte, err *toml.DecodeError) string {
-	found := leadByte().FindStringSubmatch(message)
 	line, column := err.Position()
 	lines := bytes.SplitN(document, []byte("\n"), line+1)
-	if found == nil || line > len(lines) {
+	if line > len(lines) || column < 1 || column > len(lines[line-1]) {
 		return message
 	}
-	lead, _ := strconv.ParseUint(found[1], 16, 8) // the pattern has checked it
-	rest := lines[line-1][min(max(column-1, 0), len(lines[line-1])):]
-	at := bytes.IndexByte(rest, byte(lead))
-	if at < 0 {
-		return message
-	}
-	r, _ := utf8.DecodeRune(rest[at:])
+	rest := lines[line-1][column-1:]
+	r, _ := utf8.DecodeRune(rest)
 	name := fmt.Sprintf("%#U", r)
 	switch {
+	case r < utf8.RuneSelf:
+		return message
 	case r == utf8.RuneError:
-		name = fmt.Sprintf("the byte 0x%X; save the file as UTF-8", lead)
+		name = fmt.Sprintf("the byte 0x%X; save the file as UTF-8", rest[0])
 	case unicode.IsSpace(r):
 		name = fmt.Sprintf("%U, a no-break or other special space; type a plain one", r)
 	}
-	return strings.Replace(message, found[0], name, 1)
+	if misnamed := leadByte().FindString(message); misnamed != "" {
+		return strings.Replace(message, misnamed, name, 1)
+	}
+	return message + ": found " + name
 }
 
 // typeAt follows a key into Config as far as it leads, and says how many of its parts that took.

@@ -49,8 +49,7 @@ func (e *Engine) FileAt(ctx context.Context, ws *workspace.Workspace, path, rev 
 	switch name := text.QuotePath(file.Path); {
 	case err != nil:
 	case entry.Mode == 0:
-		err = fault.New(fault.NotFound, "%s is not in commit %s", name, file.Commit).
-			WithHint("vcs_log with this path lists the commits that have it")
+		err = c.missing("vcs_log with this path lists the commits that have it", "%s is not in commit %s", name, file.Commit)
 	case entry.Mode == filemode.Dir || entry.Mode == filemode.Submodule:
 		err = fault.New(fault.InvalidArgument, "%s is a folder in commit %s", name, file.Commit).WithHint("name a file")
 	case c.Denied(c.Scope): // on disk it may be a folder, which other rules govern

@@ -196,6 +196,14 @@ func (c *Checkout) CheckScope(commits ...plumbing.Hash) error {
 			return err
 		}
 	}
-	return fault.New(fault.NotFound, "%s is neither on disk nor known to Git", text.QuotePath(c.name(c.Scope))).
-		WithHint("path names one file or folder and is no pattern; leave it out to see all changes")
+	return c.missing("path names one file or folder and is no pattern; leave it out to see all changes",
+		"%s is neither on disk nor known to Git", text.QuotePath(c.name(c.Scope)))
+}
+
+// missing is the error for a scope that does not exist. A path that only looks the same replaces the hint.
+func (c *Checkout) missing(hint, format string, args ...any) error {
+	if twin := c.files.Lookalike(c.Scope); twin != "" {
+		hint = text.LookalikeHint(twin)
+	}
+	return fault.New(fault.NotFound, format, args...).WithHint("%s", hint)
 }

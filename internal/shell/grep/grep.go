@@ -222,5 +222,8 @@ func (s *searcher) setStatus() {
 		s.Status = 0
 	} else if !s.selected && s.Status == 0 {
 		s.Status = 1
+		if s.beyondASCII {
+			s.Note("%s compares bytes, so it misses text in other encodings or with accents stored otherwise; search says if there is any", s.Name)
+		}
 	}
 }

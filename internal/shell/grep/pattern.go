@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"paddock/internal/fault"
 	"paddock/internal/search/match"
 	"paddock/internal/shell/command"
 	"paddock/internal/shell/regex"
+	"paddock/internal/text"
 )
 
 // mostPatterns is more than the matcher takes, so that a longer list is refused and not split.
@@ -20,6 +22,7 @@ const keptGroup = "kept__"
 
 // compile takes patterns in the syntax of package regexp. With perl, one may use look-around at its ends.
 func (s *searcher) compile(patterns []string, literal, perl, ignoreCase bool) (err error) {
+	s.beyondASCII = slices.ContainsFunc(patterns, func(pattern string) bool { return !text.IsASCII(pattern) })
 	looksAround := false
 	if perl && len(patterns) == 1 {
 		patterns[0], looksAround = withoutLookAround(patterns[0])

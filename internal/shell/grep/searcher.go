@@ -37,6 +37,9 @@ type searcher struct {
 	groupSeparator string
 	ripgrepOptions
 
+	// beyondASCII says that the pattern has letters which files may store in other ways.
+	beyondASCII bool
+
 	selected, printed bool
 	file              fileState
 }

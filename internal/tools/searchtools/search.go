@@ -113,7 +113,7 @@ func (s *textSearch) findText(ctx context.Context) (hits.List, error) {
 	if err != nil {
 		return hits.List{}, err
 	}
-	list := s.page.Finish(s.noMatches(scope))
+	list := s.page.Finish(s.noMatches(scope, func() string { return s.nearText(ctx, scope) }))
 	declareSkipped(&list.Footer, skipped)
 	return list, nil
 }
@@ -145,12 +145,14 @@ func (s *textSearch) compile() (*match.Pattern, error) {
 }
 
 // noMatches words the closing line of an empty result, with the likeliest reason for it.
-func (s *textSearch) noMatches(scope search.Scope) string {
+func (s *textSearch) noMatches(scope search.Scope, nearMiss func() string) string {
 	note := "no matches"
 	if s.page.Seen > 0 {
 		return note
 	}
-	switch {
+	switch near := nearMiss(); {
+	case near != "":
+		note += near
 	case scope.Keep != nil && countFiles(scope) == 0:
 		note += "; glob chose no file"
 	case s.args.Mode == "glob" && !strings.ContainsAny(s.args.Pattern, "*?"):
@@ -204,7 +206,7 @@ func (s *textSearch) findNames(ctx context.Context) (hits.List, error) {
 			break
 		}
 	}
-	list := s.page.Finish(s.noMatches(scope))
+	list := s.page.Finish(s.noMatches(scope, func() string { return s.nearName(pattern, scope) }))
 	declareSkipped(&list.Footer, search.Skipped{Denied: denied, Unreadable: len(scope.Listing.Unreadable)})
 	return list, nil
 }

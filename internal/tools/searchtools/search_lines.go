@@ -1,6 +1,7 @@
 package searchtools
 
 import (
+	"bytes"
 	"slices"
 
 	"paddock/internal/search/match"
@@ -20,6 +21,8 @@ type matchLister struct {
 	before []hits.Line
 	// contextCut says that the last match's context did not fit.
 	contextCut bool
+	// withCR is the first file found whose lines end in CR alone.
+	withCR string
 
 	outline   *syntax.Outline
 	outlined  bool
@@ -33,6 +36,9 @@ func (l *matchLister) add(file workspace.Entry, line match.Line) bool {
 		l.path, l.lastShown, l.before, l.outlined = file.Path, 0, l.before[:0], false
 	}
 	path := file.Path.String()
+	if l.withCR == "" && line.Number == 1 && bytes.IndexByte(bytes.TrimRight(line.Text, "\r\n"), '\r') >= 0 {
+		l.withCR = path
+	}
 	hit := hits.Line{Line: line.Number, Text: hits.MarkCuts(line.Text, line.CutStart, line.CutEnd), Context: !line.Match}
 	switch {
 	case line.Match && l.contextCut:
@@ -92,6 +98,9 @@ func (l *matchLister) readOutline() *syntax.Outline {
 
 func (l *matchLister) finish() {
 	list := &l.search.page.List
+	if l.withCR != "" {
+		list.Note("%s is %s", text.QuotePath(l.withCR), text.CRNote)
+	}
 	if l.unparsed > 0 {
 		list.Note("no definitions are named in %s that could not be parsed", text.Count(l.unparsed, "file"))
 	}

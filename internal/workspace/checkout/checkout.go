@@ -228,3 +228,12 @@ func (c *Checkout) Mask(repoPath, shownAs string, raw []byte) ([]byte, mask.Set)
 
 // Masker masks what is no file, such as a commit's message.
 func (c *Checkout) Masker() *mask.Masker { return c.view.Secrets.Masker }
+
+// Lookalike gives the workspace's name for a path on disk that reads the same as a missing one, or "".
+func (c *Checkout) Lookalike(repoPath string) string {
+	rel, inside := c.Visible(repoPath)
+	if !inside {
+		return ""
+	}
+	return rules.Lookalike(rules.New(c.view, nil), rel)
+}

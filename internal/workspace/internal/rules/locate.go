@@ -62,7 +62,7 @@ func Locate(c *Checker, name string, followLast, newFolder bool) (rawfs.Route, D
 // NotFound is the error for a missing name. It names a sibling that the client may have meant, which saves it a listing.
 func NotFound(c *Checker, r rawfs.Route) error {
 	missing := fault.New(fault.NotFound, "%s does not exist", rawfs.Quote(r.Asked))
-	if twin := lookalike(c, r.Target); twin != "" {
+	if twin := Lookalike(c, r.Target); twin != "" {
 		return missing.WithHint("%s", text.LookalikeHint(twin))
 	}
 	stem := func(name string) string { return policy.Fold(strings.TrimSuffix(name, path.Ext(name))) }
@@ -79,8 +79,8 @@ func NotFound(c *Checker, r rawfs.Route) error {
 	return missing
 }
 
-// lookalike finds a path that exists and reads the same as a missing one, or gives "".
-func lookalike(c *Checker, rel string) string {
+// Lookalike finds a path that exists and reads the same as a missing one, or gives "".
+func Lookalike(c *Checker, rel string) string {
 	found := "."
 	for name := range strings.SplitSeq(rel, "/") {
 		if c.Check(found, true).Level == policy.Denied {
