@@ -45,7 +45,7 @@ func TestToolchainsNeedNoTuning(t *testing.T) {
 			project.files[".env"], project.files[".gitignore"] = "TOKEN=1\n", "target/\n.env\n"
 			client := serveRuns(t, testkit.NewRepo(t, project.files).Dir, "[commands]\nmode = \"safe\"\n")
 			test := testkit.Args{"argv": strings.Fields(project.argv), "timeout_seconds": 600}
-			wantMatch(t, finished(client, client.OK("run_command", test)), `(?s)^exit [1-9].*wrong answer.*hidden from the run: \.env.*sandbox on, no network`)
+			wantMatch(t, finished(client, client.OK("run_command", test)), `(?s)^exit [1-9].*wrong answer.*sandbox on, no network`)
 			client.OK("fs_patch", testkit.Args{
 				"path": project.source, "expected_hash": testkit.Hash(project.files[project.source]), "hunks": []testkit.Args{{"old": "41", "new": "42"}},
 			})

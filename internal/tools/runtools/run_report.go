@@ -2,10 +2,13 @@ package runtools
 
 import (
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
@@ -108,24 +111,41 @@ func (r *jobReport) noteQuarantine(outcome run.Outcome, room int) {
 	}
 }
 
-// noteConfinement names what the sandbox withheld, since that may be why a run failed.
+// noteConfinement names what the sandbox withheld, if the output suggests that this is why a run failed.
 func (r *jobReport) noteConfinement(job *run.Job, room int) {
 	output := job.Output.Ends(0, 64<<10).Text
-	// Those that the output names come first, and then those nearest the root.
-	rank := map[string]int{}
-	for _, name := range job.Hidden {
-		rank[name] = strings.Count(name, "/")
-		if len(rank) < 1000 && strings.Contains(output, name[strings.LastIndexByte(name, '/')+1:]) {
-			rank[name] -= 1000
-		}
-	}
-	hidden := slices.SortedStableFunc(slices.Values(job.Hidden), func(a, b string) int { return rank[a] - rank[b] })
+	hidden := namedIn(output, job.Hidden)
 	if list, _ := listWithin(quoteAll(hidden), room); len(hidden) > 0 {
 		r.Note("denied and so hidden from the run: %s; if it needs one, the operator can lift it with [paths] allow", list)
 	}
 	if strings.Contains(strings.ToLower(output), "read-only file system") {
 		r.Note(".git, protected files and all outside the workspace are read-only in the sandbox; vcs_update changes Git")
 	}
+}
+
+// namedIn gives the paths whose last name stands in the output as a whole name, so that process.env
+// does not name .env. Those that are spelt out in full come first, and then those nearest the root.
+func namedIn(output string, paths []string) []string {
+	names := map[string]bool{}
+	for name := range strings.FieldsFuncSeq(output, isBetweenNames) {
+		names[strings.TrimRight(name, ".")] = true
+	}
+	rank := map[string]int{}
+	for _, hidden := range paths {
+		name := path.Base(hidden)
+		if !names[name] && (!strings.ContainsFunc(name, isBetweenNames) || !strings.Contains(output, name)) {
+			continue
+		}
+		rank[hidden] = strings.Count(hidden, "/")
+		if len(rank) < 1000 && name != hidden && strings.Contains(output, hidden) {
+			rank[hidden] -= 1000
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(rank))), func(a, b string) int { return rank[a] - rank[b] })
+}
+
+func isBetweenNames(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
 }
 
 func quoteAll(paths []string) []string {
