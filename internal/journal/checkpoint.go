@@ -58,6 +58,15 @@ type Stamp struct {
 // Automatic reports whether Paddock took the checkpoint by itself, and so may drop it.
 func (c *Checkpoint) Automatic() bool { return strings.HasPrefix(c.Name, automaticPrefix) }
 
+// Find gives the item at a path, or nil.
+func (c *Checkpoint) Find(path string) *Item {
+	at, found := slices.BinarySearchFunc(c.Items, path, func(item Item, path string) int { return strings.Compare(item.Path, path) })
+	if !found {
+		return nil
+	}
+	return &c.Items[at]
+}
+
 // Content gives the bytes of an item that is a file.
 func (s *Store) Content(item *Item) *Content {
 	return &Content{file: s.path(packsFolder, item.pack), offset: item.offset, size: item.Size, hash: item.Hash}

@@ -37,6 +37,8 @@ type need struct {
 	purpose string
 	// items keep the packs that they use, though the checkpoints that brought those may go.
 	items []Item
+	// from is a checkpoint that the record is made from, and so must stay.
+	from *Checkpoint
 }
 
 // admit makes room for a new record, and gives it its time.
@@ -98,19 +100,6 @@ func (s *Store) count() (t tally, err error) {
 	return t, nil
 }
 
-// measure adds up a file, or all that a folder holds.
-func (s *Store) measure(names ...string) (size int64) {
-	_ = filepath.WalkDir(s.path(names...), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			if info, err := entry.Info(); err == nil {
-				size += onDisk(info.Size())
-			}
-		}
-		return nil // what cannot be seen is not counted
-	})
-	return size
-}
-
 // makeRoom drops changes that are a day old, and then automatic checkpoints, oldest first. It drops
 // nothing if that would not be enough.
 func (s *Store) makeRoom(t *tally, n need) error {
@@ -151,7 +140,7 @@ func (s *Store) makeRoom(t *tally, n need) error {
 		}
 	}
 	for _, c := range slices.Backward(checkpoints) {
-		if used+size > s.options.MaxBytes && c.Automatic() && c.Err == nil {
+		if used+size > s.options.MaxBytes && c.Automatic() && c.Err == nil && (n.from == nil || c.file != n.from.file) {
 			doom(packs.release(c)...)
 		}
 	}
@@ -162,15 +151,6 @@ func (s *Store) makeRoom(t *tally, n need) error {
 	}
 	t.used = used
 	return s.removeAll(doomed)
-}
-
-func (s *Store) removeAll(names []string) error {
-	for _, name := range names {
-		if err := s.remove(name); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func megabytes(size int64) string { return fmt.Sprintf("%.2f MiB", float64(size)/(1<<20)) }

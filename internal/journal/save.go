@@ -90,7 +90,7 @@ func (v *Saving) Reserve(items []Item, bytes int64) (err error) {
 	for i := range items {
 		bytes += mostItemBytes + int64(len(items[i].Path))
 	}
-	v.time, err = v.store.admit(need{bytes + 2*blockBytes, "this checkpoint", items})
+	v.time, err = v.store.admit(need{size: bytes + 2*blockBytes, purpose: "this checkpoint", items: items})
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -21,7 +20,7 @@ import (
 // temporary names first, so all that is left is renames. It stores no note of how far it has come:
 // rollback reads that from the disk, in this process or after it has died.
 type applier struct {
-	view    rawfs.View
+	maker
 	id      string
 	changes []rawfs.Change
 	index   map[string]int  // by path
@@ -35,7 +34,7 @@ type applier struct {
 }
 
 func newApplier(view rawfs.View, id string, changes []rawfs.Change) *applier {
-	a := &applier{view: view, id: id, changes: changes, index: make(map[string]int, len(changes)), moving: map[string]bool{}}
+	a := &applier{maker: maker{view}, id: id, changes: changes, index: make(map[string]int, len(changes)), moving: map[string]bool{}}
 	a.untouched = make([]bool, len(changes))
 	for i, c := range changes {
 		a.index[c.Rel] = i
@@ -238,74 +237,6 @@ func (a *applier) putIn(c rawfs.Change) error {
 // replacesInPlace reports whether one exchange does the change, so that the name is never missing.
 func (a *applier) replacesInPlace(c rawfs.Change) bool {
 	return c.Before.InHand() && c.After.Kind == rawfs.Regular && !c.IsMove() && !a.moving[c.Rel]
-}
-
-// moveIn puts a waiting file in place, with the mode that it should have there.
-func (a *applier) moveIn(from, to string, s rawfs.State) error {
-	if now, err := a.view.Disk().Lstat(from); err == nil && now.Mode.IsRegular() && now.Mode != s.Info.Mode {
-		if err := a.chmod(from, s.Info.Mode); err != nil {
-			return err
-		}
-	}
-	return a.view.Writer.RenameNoReplace(from, to)
-}
-
-func (a *applier) chmod(rel string, mode fs.FileMode) error {
-	return a.view.Writer.InFolder("chmod", rel, func(folder *os.Root, name string) error { return unlessModeless(folder.Chmod(name, mode)) })
-}
-
-// unlessModeless passes over the failure of a file system that has no modes to keep.
-func unlessModeless(err error) error {
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
-}
-
-// create makes a file, folder or link under a name that must be free. A file that is not Fresh
-// takes the extended attributes of the one at model.
-func (a *applier) create(rel string, s rawfs.State, model string) error {
-	return a.view.Writer.InFolder("create", rel, func(folder *os.Root, name string) error {
-		switch s.Kind {
-		case rawfs.Link:
-			return folder.Symlink(s.Target, name)
-		case rawfs.Folder:
-			mode := s.Info.Mode | 0o700 // its content is yet to be put in
-			if err := folder.Mkdir(name, mode.Perm()); err != nil || s.Fresh {
-				return err
-			}
-			_ = folder.Lchown(name, int(s.Info.UID), int(s.Info.GID))
-			return unlessModeless(folder.Chmod(name, mode)) // undoes the umask
-		default:
-			mode := fs.FileMode(0o600)
-			if s.Fresh {
-				mode = s.Info.Mode.Perm()
-			}
-			file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-			if err != nil {
-				return err
-			}
-			return cmp.Or(a.fill(file, s, model), file.Close())
-		}
-	})
-}
-
-func (a *applier) fill(file *os.File, s rawfs.State, model string) error {
-	err := a.view.Writer.Step("write")
-	if err == nil {
-		err = a.view.CopyContent(file, s)
-	}
-	if err == nil && !s.Fresh {
-		_ = file.Chown(int(s.Info.UID), int(s.Info.GID)) // only root may keep another user's ownership
-		err = cmp.Or(a.view.Disk().CopyAttributes(file, model), unlessModeless(file.Chmod(s.Info.Mode)))
-	}
-	if err == nil {
-		err = a.view.Writer.Step("sync")
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	return err
 }
 
 // closeFolders withdraws the rights that create lent to folders which do not have them.

@@ -48,14 +48,7 @@ func (a *applier) begin(ctx context.Context, heading journal.Change) (intent, er
 	if a.view.Writer.Journal == nil {
 		return unrecorded{}, nil
 	}
-	heading.Entries = make([]journal.Entry, len(a.changes))
-	for i, c := range a.changes {
-		entry := journal.Entry{Path: c.Rel, Before: c.Before.Stored(), After: c.After.Stored(), Saved: c.Before.Kind == rawfs.Regular && !a.moving[c.Rel]}
-		if c.IsMove() {
-			entry.From = c.After.Origin
-		}
-		heading.Entries[i] = entry
-	}
+	heading.Entries = rawfs.EntriesOf(a.changes)
 	begun, err := a.view.Writer.Journal.Begin(&heading, func(i int, out io.Writer) error {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -34,7 +34,7 @@ func Restore(ctx context.Context, tx *txn.Tx, name string) (left []string, err e
 	if err := tx.Permit(".", rawfs.Folder); err != nil {
 		return nil, err
 	}
-	r := &restoration{ctx: ctx, tx: tx, view: rawfs.Of(tx.View()), store: store, saved: saved.Items}
+	r := newRestoration(ctx, tx, store, saved)
 	changes, err := r.plan(differences)
 	if err != nil {
 		return nil, err
@@ -48,11 +48,16 @@ type restoration struct {
 	tx    *txn.Tx
 	view  rawfs.View
 	store *journal.Store
-	saved []journal.Item
+	saved *journal.Checkpoint
 	left  []string
 }
 
-func (r *restoration) plan(differences []difference) ([]rawfs.Change, error) {
+func newRestoration(ctx context.Context, tx *txn.Tx, store *journal.Store, saved *journal.Checkpoint) *restoration {
+	return &restoration{ctx: ctx, tx: tx, view: rawfs.Of(tx.View()), store: store, saved: saved}
+}
+
+// reachable gives a change back to the checkpoint, with no Before yet, for each difference that may be undone.
+func (r *restoration) reachable(differences []difference) ([]rawfs.Change, error) {
 	covered, err := r.coveredAfter(differences)
 	if err != nil {
 		return nil, err
@@ -74,6 +79,14 @@ func (r *restoration) plan(differences []difference) ([]rawfs.Change, error) {
 		default:
 			changes = append(changes, rawfs.Change{Rel: d.rel, After: then})
 		}
+	}
+	return changes, nil
+}
+
+func (r *restoration) plan(differences []difference) ([]rawfs.Change, error) {
+	changes, err := r.reachable(differences)
+	if err != nil {
+		return nil, err
 	}
 	if len(changes) > rawfs.MaxChangePaths {
 		return nil, fault.New(fault.TooLarge, "%d paths differ from the checkpoint, and one change is at most %d", len(changes), rawfs.MaxChangePaths).
@@ -101,8 +114,9 @@ func (r *restoration) isRepository(rel string) bool {
 // wasClonedInto finds a repository in a folder that was saved empty, as a submodule's is until it is
 // cloned.
 func (r *restoration) wasClonedInto(folder string) bool {
-	next, _ := slices.BinarySearchFunc(r.saved, folder+"/", func(item journal.Item, rel string) int { return strings.Compare(item.Path, rel) })
-	wasEmpty := next == len(r.saved) || !strings.HasPrefix(r.saved[next].Path, folder+"/")
+	items := r.saved.Items
+	next, _ := slices.BinarySearchFunc(items, folder+"/", func(item journal.Item, rel string) int { return strings.Compare(item.Path, rel) })
+	wasEmpty := next == len(items) || !strings.HasPrefix(items[next].Path, folder+"/")
 	return folder != "." && wasEmpty && r.isRepository(folder)
 }
 
@@ -136,7 +150,7 @@ func (r *restoration) coveredAfter(differences []difference) (func(difference) b
 	if err := trial.Staged.Stage(ignoreFiles); err != nil {
 		return nil, err
 	}
-	items, err := scanner{r.tx.View().With(trial)}.scan(r.ctx, worktreesIn(r.saved))
+	items, err := scanner{r.tx.View().With(trial)}.scan(r.ctx, worktreesIn(r.saved.Items))
 	covered := make(map[string]bool, len(items))
 	for _, item := range items {
 		covered[item.Path] = item.Kind != journal.Unsaved

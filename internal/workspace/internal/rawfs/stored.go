@@ -39,6 +39,21 @@ func StateOf(Stored journal.State, content *journal.Content) State {
 	return s
 }
 
+// EntriesOf describes changes for a record, which is to save each file that goes and is not moved.
+func EntriesOf(changes []Change) []journal.Entry {
+	entries, moving := make([]journal.Entry, len(changes)), map[string]bool{}
+	for i, c := range changes {
+		entries[i] = journal.Entry{Path: c.Rel, Before: c.Before.Stored(), After: c.After.Stored()}
+		if c.IsMove() {
+			entries[i].From, moving[c.After.Origin] = c.After.Origin, true
+		}
+	}
+	for i, c := range changes {
+		entries[i].Saved = c.Before.Kind == Regular && !moving[c.Rel]
+	}
+	return entries
+}
+
 // ChangesOf gives the changes that a record describes.
 func ChangesOf(record *journal.Change) []Change {
 	changes := make([]Change, len(record.Entries))
