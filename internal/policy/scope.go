@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -96,6 +97,28 @@ func (s *Scope) Deny(rule string) *Scope {
 	denied := *s
 	denied.inherited.firm = stricter(s.inherited.firm, Decision{Level: Denied, Rule: rule})
 	return &denied
+}
+
+// AsGitDir closes a folder that git would take for a repository's metadata. If liftable, the
+// operator's allow list opens it for reading. Nothing opens it for writing, since git starts the
+// programs that its config and hooks name.
+func (s *Scope) AsGitDir(liftable bool) *Scope {
+	const rule = "the built-in rule for Git's folders under any name"
+	parent, name := path.Split(strings.TrimSuffix(s.folder, "/"))
+	if !liftable || name == "" || firstMatch(s.policy.allow, parent, name) == nil {
+		return s.Deny(rule)
+	}
+	protected := *s
+	protected.inherited.firm = stricter(s.inherited.firm, Decision{Level: Protected, Rule: rule})
+	return &protected
+}
+
+// Lifted gives the root's scope as if the operator's allow list matched every name.
+func (s *Scope) Lifted() *Scope {
+	lifted, rules := *s, *s.policy
+	rules.allow = []glob{{pattern: "*", anyDepth: true}}
+	lifted.policy = &rules
+	return &lifted
 }
 
 // WithIgnoreFile adds the denials of an ignore file, which label names in decisions. below is ""

@@ -1,9 +1,11 @@
 package vcs
 
 import (
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"paddock/internal/vcs/index"
+	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/gitdir"
 )
@@ -18,10 +20,13 @@ func (e *Engine) Index(repo *gitdir.Repo) workspace.Index {
 	if err != nil {
 		return nil
 	}
-	return tracked{staged}
+	return tracked{staged, kept.objects}
 }
 
-type tracked struct{ staged *index.Index }
+type tracked struct {
+	staged  *index.Index
+	objects *store.Store
+}
 
 func (t tracked) Tracks(path string, isDir bool) bool {
 	entry := t.staged.Find(path)
@@ -29,4 +34,13 @@ func (t tracked) Tracks(path string, isDir bool) bool {
 		return entry != nil && entry.Mode == filemode.Submodule || len(index.Below(t.staged.Entries, path)) > 0
 	}
 	return entry != nil
+}
+
+func (t tracked) Holds(path string, content []byte) bool {
+	entry := t.staged.Find(path)
+	if entry == nil || entry.ID != plumbing.ComputeHash(plumbing.BlobObject, content) {
+		return false
+	}
+	_, err := t.objects.Size(entry.ID)
+	return err == nil
 }

@@ -27,6 +27,7 @@ func (r *Runs) Begin(ctx context.Context, ws *workspace.Workspace) (*Survey, err
 	if err != nil {
 		return nil, err
 	}
+	s.showPublic(ctx)
 	// What has appeared while another program runs may be that one's, and must not pass for the
 	// person's: once it is gone, this one could make it again, and it would stay.
 	for _, earlier := range r.open {

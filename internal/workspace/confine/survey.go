@@ -154,7 +154,7 @@ func findRestricted(ctx context.Context, ws *workspace.Workspace, g *guard.Set) 
 		case entry.Denied, entry.Kind == rawfs.Special:
 			found = append(found, restricted{entry.Path.String(), entry.Kind, deniedEntry, entry.Ignored})
 		case entry.Protected, g.Covers(entry):
-			add(entry.Path.String(), protectedEntry)
+			add(withItsGitDir(view, entry.Path.String()), protectedEntry)
 		case entry.Repository:
 			add(entry.Path.String()+"/.git", gitEntry)
 		}
@@ -165,6 +165,15 @@ func findRestricted(ctx context.Context, ws *workspace.Workspace, g *guard.Set) 
 		}
 	}
 	return outermost(found), listing, nil
+}
+
+// withItsGitDir gives the folder in place of the HEAD of a bare repository that the operator has
+// lifted, so that no config or hook can be added to it.
+func withItsGitDir(view rawfs.View, rel string) string {
+	if strings.EqualFold(path.Base(rel), "HEAD") && view.IsGitDir(path.Dir(rel)) {
+		return path.Dir(rel)
+	}
+	return rel
 }
 
 // outermost drops repeats, and what a folder above already restricts as much.

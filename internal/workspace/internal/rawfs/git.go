@@ -14,6 +14,8 @@ type Git interface {
 type Index interface {
 	// Tracks reports whether a path from the repository's top is tracked, or for a folder anything in it.
 	Tracks(path string, isDir bool) bool
+	// Holds reports whether a path is staged with exactly this content, which the objects have.
+	Holds(path string, content []byte) bool
 }
 
 // Branch has the .paddockignore files of one commit.

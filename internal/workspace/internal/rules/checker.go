@@ -17,6 +17,7 @@ import (
 type Checker struct {
 	view       rawfs.View
 	ignoreFile IgnoreFiles
+	lifted     bool
 
 	mu     sync.Mutex
 	scopes map[string]*policy.Scope
@@ -35,6 +36,16 @@ type IgnoreFiles func(rel string) (content []byte, label string)
 // New starts a checker on the policy as it stands now. more, if not nil, adds denials.
 func New(view rawfs.View, more IgnoreFiles) *Checker {
 	return &Checker{view: view, ignoreFile: more, scopes: map[string]*policy.Scope{}, looked: map[string]bool{}}
+}
+
+// Liftable gives a test of whether a denied path is so only by built-in rules that the operator's
+// allow list could lift. Call it after a walk, so that the links are known. The test serves one goroutine.
+func Liftable(c *Checker) func(rel string, isDir bool) bool {
+	targets, lifted := TargetsIn(c, "."), New(c.view, c.ignoreFile)
+	lifted.lifted = true
+	return func(rel string, isDir bool) bool {
+		return targets.Check(rel).Level != policy.Denied && lifted.checkName(rel, isDir).Level != policy.Denied
+	}
 }
 
 // ScopeOf gives the rules in force in a folder.
@@ -91,6 +102,9 @@ func (c *Checker) scope(folder string) *policy.Scope {
 	if folder == "." {
 		repo := c.view.RulesRepository()
 		scope, c.branch = RootScope(c.view, OuterFiles(c.view, repo, policy.IgnoreFile)), DefaultBranchOf(c.view, repo)
+		if c.lifted {
+			scope = scope.Lifted()
+		}
 	} else {
 		scope = c.scope(path.Dir(folder)).Enter(path.Base(folder))
 	}

@@ -13,6 +13,8 @@ import (
 // FolderPolicy is what a folder's own content adds to the rules.
 type FolderPolicy struct {
 	isGitDir bool
+	// isOwnGitDir means that it is the metadata of the workspace's own repository, and no fixture.
+	isOwnGitDir bool
 	// mirrored is, in a managed worktree, the .paddockignore of the same folder in the main checkout.
 	// An older branch would otherwise bring out what the user has denied since.
 	own, mirrored denials
@@ -26,10 +28,11 @@ type denials struct {
 
 // ReadFolderPolicy reads what a folder adds to the rules.
 func ReadFolderPolicy(view rawfs.View, folder string) FolderPolicy {
-	if view.IsGitDir(folder) {
-		return FolderPolicy{isGitDir: true}
+	found := FolderPolicy{isGitDir: view.IsGitDir(folder), own: readDenials(view, folder)}
+	if found.isGitDir {
+		repo := view.RulesRepository()
+		found.isOwnGitDir = repo != nil && policy.Within(policy.Fold(repo.CommonDir), policy.Fold(view.Abs(folder)))
 	}
-	found := FolderPolicy{own: readDenials(view, folder)}
 	if _, rest, inside := policy.CutWorktree(folder); inside {
 		found.mirrored = readDenials(view, rest)
 	}
@@ -49,7 +52,7 @@ func readDenials(view rawfs.View, folder string) denials {
 // Apply adds the folder's rules to those that it inherits.
 func (p FolderPolicy) Apply(scope *policy.Scope, folder string) *policy.Scope {
 	if p.isGitDir {
-		return scope.Deny("the built-in rule for Git's folders under any name")
+		scope = scope.AsGitDir(!p.isOwnGitDir)
 	}
 	_, mirror, _ := policy.CutWorktree(folder)
 	return p.mirrored.apply(p.own.apply(scope, folder), mirror)
