@@ -8,13 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"paddock/internal/run/failures"
 	"paddock/internal/secret/mask"
-)
-
-// How much of a job's output is kept. What lies between is counted and dropped.
-const (
-	keptStart = 512 << 10
-	keptEnd   = 1 << 20
 )
 
 // Output is what a job printed, without terminal escapes. Offsets count those bytes. It is safe for
@@ -24,59 +19,22 @@ type Output struct {
 	escapes escapeFilter
 	// secrets, if set, gives the values that no excerpt may show.
 	secrets func() mask.Known
-	start   []byte
-	// end is a ring once it is full: the byte at offset n is at (n-keptStart) % keptEnd.
-	end   []byte
-	total int
+	store   outputStore
 }
 
 // Write implements io.Writer, and never fails.
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.escapes.pass(p, o.keep)
+	o.escapes.pass(p, o.store.append)
 	return len(p), nil
-}
-
-func (o *Output) keep(p []byte) {
-	for len(p) > 0 {
-		var n int
-		switch {
-		case len(o.start) < keptStart:
-			n = min(len(p), keptStart-len(o.start))
-			o.start = append(o.start, p[:n]...)
-		case len(o.end) < keptEnd:
-			n = min(len(p), keptEnd-len(o.end))
-			o.end = append(o.end, p[:n]...)
-		default:
-			n = copy(o.end[(o.total-keptStart)%keptEnd:], p)
-		}
-		o.total, p = o.total+n, p[n:]
-	}
 }
 
 // Len is the offset at which the output ends so far.
 func (o *Output) Len() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.total
-}
-
-// gap gives the offsets that are no longer kept.
-func (o *Output) gap() (from, to int) { return len(o.start), o.total - len(o.end) }
-
-// slice gives the bytes between two offsets, none of which may lie in the gap.
-func (o *Output) slice(from, to int) []byte {
-	out := make([]byte, 0, to-from)
-	for from < to {
-		piece := o.start[min(from, len(o.start)):]
-		if from >= keptStart {
-			piece = o.end[(from-keptStart)%keptEnd:]
-		}
-		piece = piece[:min(len(piece), to-from)]
-		out, from = append(out, piece...), from+len(piece)
-	}
-	return out
+	return o.store.total
 }
 
 func (o *Output) known() mask.Known {
@@ -92,13 +50,8 @@ func (o *Output) show(known mask.Known, from, to int) string {
 	if from == to {
 		return ""
 	}
-	start, end := max(from-mask.Margin, 0), min(to+mask.Margin, o.total)
-	if gapFrom, gapTo := o.gap(); gapFrom < gapTo && from >= gapTo {
-		start = max(start, gapTo)
-	} else if gapFrom < gapTo {
-		end = min(end, gapFrom)
-	}
-	return printable(known.Mask(o.slice(start, end), from-start, to-start))
+	start, end := max(from-mask.Margin, 0), min(to+mask.Margin, o.store.total)
+	return printable(known.Mask(o.store.slice(start, end), from-start, to-start))
 }
 
 // Excerpt is part of the output, made fit to show.
@@ -108,71 +61,132 @@ type Excerpt struct {
 	Next, Total int
 }
 
-// Read gives at most room bytes from an offset on, in whole lines where it can.
+// fit renders with ever smaller budgets until the text is within room or the budget is spent. A
+// budget counts bytes as they were printed, and masking may lengthen them.
+func fit(room int, render func(budget int) string) string {
+	for budget, try := room, 0; ; try++ {
+		text := render(budget)
+		if len(text) <= room || budget <= 0 {
+			return text
+		}
+		budget = budget*room/len(text) - 1<<(2*try)
+	}
+}
+
+// Read gives at most room bytes from an offset on, in whole lines where it can. It always advances.
 func (o *Output) Read(offset, room int) Excerpt {
 	known := o.known()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	offset = min(offset, o.total)
+	offset = min(offset, o.store.total)
+	part := o.store.parts(offset)[0]
 	var notice string
-	if from, to := o.gap(); from <= offset && offset < to {
-		notice, offset = fmt.Sprintf("[… %d bytes were not kept …]\n", to-offset), to
+	if offset < part.From {
+		notice = fmt.Sprintf("[… %d bytes were not kept …]\n", part.From-offset)
 	}
-	shown := o.forward(offset, room-len(notice))
-	return Excerpt{notice + o.show(known, offset, offset+len(shown)), offset + len(shown), o.total}
+	var next int
+	text := fit(room, func(budget int) string {
+		next = o.forward(part, budget-len(notice))
+		return notice + o.show(known, part.From, next)
+	})
+	return Excerpt{text, next, o.store.total}
 }
 
-func (o *Output) forward(offset, room int) []byte {
-	end := min(offset+max(room, utf8.UTFMax), o.total)
-	if from, to := o.gap(); offset < from && from < to {
-		end = min(end, from)
+// forward gives the offset at which to cut part so that its start fits in room.
+func (o *Output) forward(part span, room int) int {
+	end := min(part.From+max(room, utf8.UTFMax), part.To)
+	if end == o.store.total {
+		return end
 	}
-	shown := o.slice(offset, end)
-	if end == o.total {
-		return shown
-	}
+	shown := o.store.slice(part.From, end)
 	if last := bytes.LastIndexByte(shown, '\n'); last >= len(shown)/2 {
-		return shown[:last+1]
+		return part.From + last + 1
 	}
 	for last := len(shown) - 1; last > 0 && last > len(shown)-utf8.UTFMax; last-- {
 		if utf8.RuneStart(shown[last]) && !utf8.FullRune(shown[last:]) {
-			return shown[:last]
+			return part.From + last
 		}
 	}
-	return shown
+	return end
 }
 
-// Ends gives the output from an offset on. If that is over room, it gives its start and its end,
-// where programs put the first error and the summary.
+// Ends gives the output from an offset on, in at most room bytes. If it does not all fit, the
+// failures and their summary come first, and then its start and its end.
 func (o *Output) Ends(offset, room int) Excerpt {
 	known := o.known()
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	total := o.store.total
+	offset = min(offset, total)
+	parts := o.store.parts(offset)
+	found := sync.OnceValue(func() failures.Found { return o.store.failures(parts) })
+	shown := map[span]string{} // masking is dear, and a smaller budget picks mostly the same pieces
+	text := fit(room, func(budget int) string {
+		var pieces []span
+		switch {
+		case parts[0] == span{From: offset, To: total} && total-offset <= budget:
+			pieces = parts
+		case found().Any():
+			pieces = digest(&o.store, offset, parts, found(), budget)
+		default:
+			pieces = o.startAndEnd(offset, parts, budget)
+		}
+		return join(offset, total, pieces, func(piece span) string {
+			if _, done := shown[piece]; !done {
+				shown[piece] = o.show(known, piece.From, piece.To)
+			}
+			return shown[piece]
+		})
+	})
+	if len(text) > room { // not even a notice fits
+		text = ""
+	}
+	return Excerpt{text, total, total}
+}
+
+// startAndEnd picks the places where programs put the first error and the summary.
+func (o *Output) startAndEnd(offset int, parts []span, room int) []span {
 	const noticeBytes = 80
-	offset = min(offset, o.total)
-	from, to := o.gap()
-	if o.total-offset <= room && (from == to || offset >= to) {
-		return Excerpt{o.show(known, offset, o.total), o.total, o.total}
+	room -= noticeBytes
+	if room <= 0 {
+		return nil
 	}
-	var first []byte
-	if offset < from || offset >= to {
-		first = o.forward(offset, (room-noticeBytes)/3)
+	first, last := span{From: offset, To: offset}, parts[len(parts)-1]
+	if parts[0].From == offset {
+		first.To = o.forward(parts[0], room/3)
 	}
-	resume := offset + len(first)
-	lastFrom := min(max(o.total-(room-noticeBytes-len(first)), resume), o.total)
-	if from < to {
-		lastFrom = max(lastFrom, to)
+	last.From = min(max(last.To-(room-first.Len()), first.To, last.From), last.To)
+	if lineEnd := bytes.IndexByte(o.store.slice(last.From, last.To), '\n'); lineEnd >= 0 && lineEnd < last.Len()/2 {
+		last.From += lineEnd + 1
 	}
-	last := o.slice(lastFrom, o.total)
-	if lineEnd := bytes.IndexByte(last, '\n'); lineEnd >= 0 && lineEnd < len(last)/2 {
-		last = last[lineEnd+1:]
+	return []span{first, last}
+}
+
+// The notice for the first gap says how to read it, and the others are short.
+const (
+	firstNotice = "[… %d bytes left out; run_job reads them from offset=%d …]\n"
+	laterNotice = "[… %d bytes at offset=%d …]\n"
+)
+
+// join puts pieces together, with a notice for each gap that they leave between offset and total.
+func join(offset, total int, pieces []span, show func(span) string) string {
+	var text []byte
+	notice := firstNotice
+	skipTo := func(next int) {
+		if next == offset {
+			return
+		}
+		if len(text) > 0 && text[len(text)-1] != '\n' {
+			text = append(text, '\n')
+		}
+		text, notice = fmt.Appendf(text, notice, next-offset, offset), laterNotice
 	}
-	opening := o.show(known, offset, resume)
-	if opening != "" && !strings.HasSuffix(opening, "\n") {
-		opening += "\n"
+	for _, piece := range pieces {
+		skipTo(piece.From)
+		text, offset = append(text, show(piece)...), piece.To
 	}
-	notice := fmt.Sprintf("[… %d bytes left out; run_job reads them from offset=%d …]\n", o.total-len(last)-resume, resume)
-	return Excerpt{opening + notice + o.show(known, o.total-len(last), o.total), o.total, o.total}
+	skipTo(total)
+	return string(text)
 }
 
 // printable keeps what a terminal would leave on show of a line that is redrawn, and is never longer
