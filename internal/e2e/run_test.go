@@ -73,6 +73,15 @@ func TestALongOutputKeepsItsEndsAndCanBeReadByOffset(t *testing.T) {
 	wantMatch(t, client.OK("run_job", `{"action":"read","job":"j1","offset":600000}`), `\[… \d+ bytes were not kept …\]`)
 }
 
+func TestAFailureInTheMiddleOfALongRunIsShownAndKept(t *testing.T) {
+	t.Parallel()
+	client := serveRuns(t, testkit.Tree(t, testkit.Files{"errors.txt": "a.c:4:10: error: too few arguments\n", "build.sh": "seq 400000; cat errors.txt; seq 400000\n"}), trustedCommands)
+	reply := finished(client, client.OK("run_command", testkit.Args{"argv": []string{"sh", "build.sh"}, "max_bytes": 2000}))
+	wantMatch(t, reply, `a\.c:4:10: error: too few arguments\n`)
+	// The first seq prints 2,688,895 bytes.
+	wantMatch(t, client.OK("run_job", `{"action":"read","job":"j1","offset":2688888,"max_bytes":1024}`), `\n400000\na\.c:4:10: `)
+}
+
 func (s *scene) need(program string) {
 	if program == "sandbox" {
 		needSandbox(s.t)
