@@ -17,74 +17,40 @@ const (
 	maxNameBytes    = 100
 )
 
-// Checkpoint is the tree at one moment.
+// Checkpoint is the tree at one moment. One from Checkpoints has only its fields, and no items.
 type Checkpoint struct {
 	Name string
 	Time time.Time
 	// Files counts the files and links.
 	Files int
-	// Items are sorted by path, and shared, so never change them. A list of checkpoints has none.
-	Items []Item
 	// Err says why the checkpoint cannot be read. Only Time is known then.
 	Err error
 
-	file  string
+	file string
+	// packs are all that it needs, its list's among them.
 	packs []string
-}
 
-// Item is one path of a checkpoint.
-type Item struct {
-	Path string
-	State
-	// Stamp is the file's stat when it was read, or zero if a later write might not have changed it.
-	Stamp Stamp
-
-	pack   string
-	offset int64
-}
-
-// Share gives a file the content of an equal one, which is then stored once.
-func (i *Item) Share(equal *Item) { i.Hash, i.pack, i.offset = equal.Hash, equal.pack, equal.offset }
-
-// HasContent reports whether a file's bytes have been added or shared.
-func (i *Item) HasContent() bool { return i.pack != "" }
-
-// Stamp tells, with the size, that a file is as it was.
-type Stamp struct {
-	ModTime, ChangeTime int64
-	Inode               uint64
+	// Its items are those of list, with changed laid over them.
+	list    *itemList
+	changed []Item
+	sums
 }
 
 // Automatic reports whether Paddock took the checkpoint by itself, and so may drop it.
 func (c *Checkpoint) Automatic() bool { return strings.HasPrefix(c.Name, automaticPrefix) }
-
-// Find gives the item at a path, or nil.
-func (c *Checkpoint) Find(path string) *Item {
-	at, found := slices.BinarySearchFunc(c.Items, path, func(item Item, path string) int { return strings.Compare(item.Path, path) })
-	if !found {
-		return nil
-	}
-	return &c.Items[at]
-}
 
 // Content gives the bytes of an item that is a file.
 func (s *Store) Content(item *Item) *Content {
 	return &Content{file: s.path(packsFolder, item.pack), offset: item.offset, size: item.Size, hash: item.Hash}
 }
 
-func (c *Checkpoint) encode() encoder {
+// encode gives a file with a title and items. If the items differ from a list, that is named before them.
+func (c *Checkpoint) encode(title, list string, items []Item) encoder {
 	const usualItemBytes = 112
-	e := append(make(encoder, 0, usualItemBytes*len(c.Items)), title("checkpoint")...)
-	c.packs, c.Files = nil, 0
-	packNumbers := map[string]int64{}
-	for i := range c.Items {
-		item := &c.Items[i]
-		if item.Kind == File || item.Kind == Link {
-			c.Files++
-		}
-		if _, known := packNumbers[item.pack]; !known && item.Kind == File {
-			packNumbers[item.pack], c.packs = int64(len(c.packs)), append(c.packs, item.pack)
-		}
+	e := append(make(encoder, 0, usualItemBytes*len(items)), title...)
+	packNumbers := make(map[string]int64, len(c.packs))
+	for i, pack := range c.packs {
+		packNumbers[pack] = int64(i)
 	}
 	e.block(func() {
 		e.text(c.Name)
@@ -95,9 +61,12 @@ func (c *Checkpoint) encode() encoder {
 		}
 	})
 	e.block(func() {
-		e.number(int64(len(c.Items)))
-		for i := range c.Items {
-			item := &c.Items[i]
+		if list != "" {
+			e.number(packNumbers[list])
+		}
+		e.number(int64(len(items)))
+		for i := range items {
+			item := &items[i]
 			e.text(item.Path)
 			e.state(&item.State)
 			if item.Kind == File {
@@ -120,41 +89,91 @@ func (c *Checkpoint) decodeSummary(d *decoder) {
 	}
 }
 
-func (c *Checkpoint) decodeItems(d *decoder) {
+func (c *Checkpoint) decodePack(d *decoder) string {
+	pack := d.number()
+	if pack < 0 || pack >= int64(len(c.packs)) {
+		d.failed = true
+		return ""
+	}
+	return c.packs[pack]
+}
+
+func (c *Checkpoint) decodeItems(d *decoder) (list string, items []Item) {
+	if d.format == differentialFormat {
+		list = c.decodePack(d)
+	}
 	n := d.count()
-	c.Items = make([]Item, 0, min(n, 2*max(c.Files, 0)))
+	items = make([]Item, 0, min(n, 2*max(c.Files, 0)))
 	for ; n > 0 && !d.failed; n-- {
 		item := Item{Path: d.path(), State: d.state()}
 		if item.Kind == File {
-			pack := d.number()
-			if pack < 0 || pack >= int64(len(c.packs)) {
-				d.failed = true
-				return
-			}
-			item.pack, item.offset = c.packs[pack], d.number()
+			item.pack, item.offset = c.decodePack(d), d.number()
 			item.Stamp = Stamp{ModTime: d.number(), ChangeTime: d.number(), Inode: uint64(d.number())}
 		}
-		c.Items = append(c.Items, item)
+		items = append(items, item)
 	}
+	return list, items
 }
 
 // readCheckpoint returns nil if another process has dropped it.
 func (s *Store) readCheckpoint(file string, items bool) *Checkpoint {
-	if latest := s.latest.Load(); items && latest != nil && latest.file == file {
+	if latest := s.latest.Load(); latest != nil && latest.file == file && items {
 		return latest
 	}
-	c := &Checkpoint{file: file}
-	readers := []func(*decoder){c.decodeSummary}
+	c := &Checkpoint{}
+	var err error
 	if items {
-		readers = append(readers, c.decodeItems)
+		c, err = s.readWhole(file)
+	} else {
+		_, err = readBlocks(s.path(checkpointsFolder, file), "checkpoint", c.decodeSummary)
 	}
-	if _, err := readBlocks(s.path(checkpointsFolder, file), "checkpoint", readers...); errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
-		c = &Checkpoint{file: file, Err: s.failure(err)}
+		c = &Checkpoint{Err: s.failure(err)}
 	}
+	c.file = file
 	c.Time, _, _ = parseStampedName(file)
 	return c
+}
+
+func (s *Store) readWhole(file string) (*Checkpoint, error) {
+	var summary Checkpoint
+	var listPack string
+	var items []Item
+	_, err := readBlocks(s.path(checkpointsFolder, file), "checkpoint", summary.decodeSummary, func(d *decoder) { listPack, items = summary.decodeItems(d) })
+	if err != nil {
+		return nil, err
+	}
+	var list *itemList
+	if listPack == "" {
+		list, items = newItemList(items), nil
+	} else {
+		list, err = s.readList(listPack)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := checkpointOf(list, items)
+	c.Name = summary.Name
+	return c, nil
+}
+
+func (s *Store) readList(pack string) (*itemList, error) {
+	if latest := s.latestList.Load(); latest != nil && latest.pack == pack {
+		return latest, nil
+	}
+	var summary Checkpoint
+	var items []Item
+	size, err := readBlocks(s.path(packsFolder, pack), "list", summary.decodeSummary, func(d *decoder) { _, items = summary.decodeItems(d) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, lost(s.path(packsFolder, pack))
+	} else if err != nil {
+		return nil, err
+	}
+	list := newItemList(items)
+	list.pack, list.size = pack, size
+	return list, nil
 }
 
 // Checkpoints lists them all, newest first.

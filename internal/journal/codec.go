@@ -14,22 +14,28 @@ import (
 	"paddock/internal/text"
 )
 
-// version is that of every file this release writes.
-const version = 1
+// differentialFormat is that of a checkpoint which has only its differences from a list. Every other
+// file has format 1.
+const differentialFormat = 2
 
 // title is the first line of each file.
-func title(kind string) string { return "paddock " + kind + " " + strconv.Itoa(version) + "\n" }
+func title(kind string) string { return titleOf(kind, 1) }
 
-func checkTitle(line, kind, file string) error {
+func titleOf(kind string, format int) string {
+	return "paddock " + kind + " " + strconv.Itoa(format) + "\n"
+}
+
+func checkTitle(line, kind, file string) (format int, err error) {
 	digits, titled := strings.CutPrefix(strings.TrimSpace(line), "paddock "+kind+" ")
 	switch found, err := strconv.Atoi(digits); {
 	case !titled || err != nil || found < 1:
-		return damaged(file)
-	case found > version:
-		return fault.New(fault.Unavailable, "%s has format %d, from a newer Paddock, and was left untouched", file, found).
+		return 0, damaged(file)
+	case found > 1 && (kind != "checkpoint" || found > differentialFormat):
+		return 0, fault.New(fault.Unavailable, "%s has format %d, from a newer Paddock, and was left untouched", file, found).
 			WithHint("the user can upgrade Paddock, or give this one another --state-dir")
+	default:
+		return found, nil
 	}
-	return nil
 }
 
 func damaged(file string) error {
@@ -60,6 +66,7 @@ func (e *encoder) text(s string) {
 
 // decoder reads one block. After a failure it gives zero values, so one check at the end serves.
 type decoder struct {
+	format int
 	rest   []byte
 	failed bool
 }
@@ -122,7 +129,8 @@ func readBlocks(name, kind string, readers ...func(*decoder)) (offset int64, err
 	if err != nil {
 		return 0, damaged(name)
 	}
-	if err := checkTitle(string(line), kind, name); err != nil {
+	format, err := checkTitle(string(line), kind, name)
+	if err != nil {
 		return 0, err
 	}
 	offset = int64(len(line))
@@ -134,7 +142,7 @@ func readBlocks(name, kind string, readers ...func(*decoder)) (offset int64, err
 		if err != nil || offset > info.Size() {
 			return 0, damaged(name)
 		}
-		d := decoder{rest: make([]byte, size)}
+		d := decoder{format: format, rest: make([]byte, size)}
 		if _, err := io.ReadFull(in, d.rest); err != nil || crc32.ChecksumIEEE(d.rest) != binary.LittleEndian.Uint32(header[4:]) {
 			return 0, damaged(name)
 		}

@@ -23,12 +23,16 @@ type Content struct {
 func (c *Content) Open() (*io.SectionReader, io.Closer, error) {
 	file, err := os.Open(c.file)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fault.New(fault.Unavailable, "the journal has lost %s", c.file).
-			WithHint("what it held cannot be brought back; fs_history list shows what is left")
+		return nil, nil, lost(c.file)
 	} else if err != nil {
 		return nil, nil, err
 	}
 	return io.NewSectionReader(file, c.offset, c.size), file, nil
+}
+
+func lost(file string) error {
+	return fault.New(fault.Unavailable, "the journal has lost %s", file).
+		WithHint("what it held cannot be brought back; fs_history list shows what is left")
 }
 
 // CopyTo writes the bytes out, and fails if they were not those that were stored.

@@ -35,7 +35,8 @@ func (d *directory) exists() (bool, error) {
 		return false, d.failure(err)
 	}
 	line, _, _ := strings.Cut(string(content), "\n")
-	return true, checkTitle(line, "journal", d.path(formatFile))
+	_, err = checkTitle(line, "journal", d.path(formatFile))
+	return true, err
 }
 
 // prepare makes the folder if need be. The format file comes last, and so vouches for the rest.

@@ -52,6 +52,8 @@ type Store struct {
 	directory
 	// latest spares decoding the checkpoint that the next one starts from.
 	latest atomic.Pointer[Checkpoint]
+	// latestList does the same for the list that the last checkpoints share.
+	latestList atomic.Pointer[itemList]
 }
 
 // New gives the journal of the workspace at an absolute, link-free path. It touches nothing: the

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -56,20 +57,24 @@ func (r *rig) save(name string, files testkit.Files) (*Checkpoint, error) {
 	testkit.Must(r.t, err)
 	var items []Item
 	var size int64
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		item := Item{Path: path, State: State{Kind: File, Size: int64(len(files[path]))}}
-		if at := slices.IndexFunc(saving.Base.Items, func(i Item) bool { return i.Hash == text.Sum([]byte(files[path])) }); at >= 0 {
-			item.Share(&saving.Base.Items[at])
-		} else {
-			size += item.Size
+	base := saving.Base.Items()
+	for _, item := range base {
+		if _, kept := files[item.Path]; !kept {
+			items = append(items, Item{Path: item.Path})
 		}
-		items = append(items, item)
 	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		item, hash := Item{Path: path, State: State{Kind: File, Size: int64(len(files[path]))}}, text.Sum([]byte(files[path]))
+		if same := saving.Base.Find(path); same == nil || same.Hash != hash {
+			items, size = append(items, item), size+item.Size
+		}
+	}
+	slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Path, b.Path) })
 	if err := saving.Reserve(items, size); err != nil {
 		return nil, err
 	}
 	for i := range items {
-		if item := &items[i]; !item.HasContent() {
+		if item := &items[i]; item.Kind == File {
 			testkit.Must(r.t, saving.Add(item, io.NewSectionReader(strings.NewReader(files[item.Path]), 0, item.Size)))
 		}
 	}
@@ -100,8 +105,8 @@ func (r *rig) expectWhole(name string) {
 	r.t.Helper()
 	saved, err := New(r.root, r.options).Checkpoint(name)
 	testkit.Must(r.t, err)
-	for i := range saved.Items {
-		testkit.Must(r.t, r.Content(&saved.Items[i]).CopyTo(io.Discard))
+	for item := range saved.From("") {
+		testkit.Must(r.t, r.Content(item).CopyTo(io.Discard))
 	}
 }
 
@@ -171,7 +176,7 @@ func TestPruningLeavesWhatItCannotRead(t *testing.T) {
 	for _, folder := range []string{changesFolder, checkpointsFolder} {
 		names, _ := r.stampedNames(folder)
 		content := testkit.Read(t, r.path(folder), names[0])
-		testkit.Write(t, r.path(folder), testkit.Files{names[0]: strings.Replace(content, " 1\n", " 2\n", 1)})
+		testkit.Write(t, r.path(folder), testkit.Files{names[0]: strings.Replace(content, " 1\n", " 3\n", 1)})
 	}
 	unreadable := testkit.Snapshot(t, r.dir)
 	testkit.Must(t, r.delete("a2", 10))
@@ -192,6 +197,68 @@ func TestLostPackDoesNotSpoilTheNextCheckpoint(t *testing.T) {
 	packs, _ := filepath.Glob(r.path(packsFolder, "*"))
 	testkit.Must(t, os.Remove(packs[0]))
 	r.expectWhole(r.mustSave("second", testkit.Files{"a": "content"}))
+}
+
+func manyFiles() testkit.Files {
+	files := testkit.Files{}
+	for i := range minListed + 20 {
+		files[fmt.Sprint("f", i)] = fmt.Sprint(i)
+	}
+	return files
+}
+
+func TestListOutlivesTheCheckpointThatBroughtItAndGoesWithTheLast(t *testing.T) {
+	r, files := newRig(t, 10000), manyFiles()
+	saved, lists := map[string]testkit.Files{}, map[string]bool{}
+	for i := range maxAutomatic + 30 {
+		files[fmt.Sprint("f", i)], files["passing"] = "edited", fmt.Sprint(i)
+		if i%3 == 0 {
+			delete(files, "passing")
+		}
+		c, err := r.save("", files)
+		testkit.Must(t, err)
+		saved[c.Name], lists[c.list.pack] = maps.Clone(files), true
+	}
+	all, err := r.Checkpoints()
+	if err != nil || len(all) != maxAutomatic || len(lists) != 2 {
+		t.Fatalf("%d checkpoints on %d lists, %v", len(all), len(lists), err)
+	}
+	for _, summary := range slices.Backward(all) {
+		c, err := New(r.root, r.options).Checkpoint(summary.Name)
+		testkit.Must(t, err)
+		got := testkit.Files{}
+		for item := range c.From("") {
+			var content strings.Builder
+			testkit.Must(t, r.Content(item).CopyTo(&content))
+			got[item.Path] = content.String()
+		}
+		if !maps.Equal(got, saved[c.Name]) || summary.Files != len(got) {
+			t.Fatalf("%s has %d files: %v", c.Name, summary.Files, got)
+		}
+		testkit.Must(t, r.Drop(c.Name))
+	}
+	if left := r.measure(packsFolder); left != 0 {
+		t.Errorf("%d bytes of packs are left", left)
+	}
+}
+
+func TestLostListIsReportedAndDoesNotSpoilTheNextCheckpoint(t *testing.T) {
+	r, files := newRig(t, 1000), manyFiles()
+	first, err := r.save("", files)
+	testkit.Must(t, err)
+	testkit.Must(t, os.Remove(r.path(packsFolder, first.list.pack)))
+	if _, err := New(r.root, r.options).Checkpoint(first.Name); !fault.Is(err, fault.Unavailable) {
+		t.Errorf("reading it: %v", err)
+	}
+	r.expectWhole(r.mustSave("", files))
+}
+
+func TestMakingRoomKeepsTheListThatTheNewCheckpointNeeds(t *testing.T) {
+	r, files := newRig(t, 48), manyFiles()
+	for _, letter := range []string{"a", "b", "c"} {
+		files["big"] = filler(20, letter)
+		r.expectWhole(r.mustSave("", files))
+	}
 }
 
 func TestOrderSurvivesTheClockAndALostTally(t *testing.T) {
@@ -242,7 +309,7 @@ func TestRecordKeepsAnyNameAndRefusesOneThatLeaves(t *testing.T) {
 // FuzzRead gives each block a true checksum, so that the decoders are reached.
 func FuzzRead(f *testing.F) {
 	f.Add(bodyOf(sampleChange()), []byte{})
-	saved := (&Checkpoint{Name: "n", Items: []Item{{Path: "a", State: State{Kind: File}, pack: "0a"}}}).encode()[len(title("checkpoint")):]
+	saved := (&Checkpoint{Name: "n", packs: []string{"0a"}}).encode("", "", []Item{{Path: "a", State: State{Kind: File}, pack: "0a"}})
 	first := blockHeader + binary.LittleEndian.Uint32(saved)
 	f.Add([]byte(saved[blockHeader:first]), []byte(saved[first+blockHeader:]))
 	name := filepath.Join(f.TempDir(), "file")
@@ -254,7 +321,10 @@ func FuzzRead(f *testing.F) {
 		}
 		testkit.Must(t, os.WriteFile(name, content, 0o600))
 		var c Checkpoint
-		for _, readers := range [][]func(*decoder){{new(Change).decode}, {c.decodeSummary, c.decodeItems}} {
+		items := func(format int) func(*decoder) {
+			return func(d *decoder) { d.format = format; c.decodeItems(d) }
+		}
+		for _, readers := range [][]func(*decoder){{new(Change).decode}, {c.decodeSummary, items(1)}, {c.decodeSummary, items(differentialFormat)}} {
 			if _, err := readBlocks(name, "any", readers...); err != nil && !strings.Contains(err.Error(), "damaged") {
 				t.Error(err)
 			}

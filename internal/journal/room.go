@@ -35,8 +35,8 @@ const tallyFormat = "%019d %019d\n"
 type need struct {
 	size    int64
 	purpose string
-	// items keep the packs that they use, though the checkpoints that brought those may go.
-	items []Item
+	// packs must stay, though the checkpoints that brought them may go.
+	packs []string
 	// from is a checkpoint that the record is made from, and so must stay.
 	from *Checkpoint
 }
@@ -117,8 +117,8 @@ func (s *Store) makeRoom(t *tally, n need) error {
 		return err
 	}
 	packs := s.packUse(checkpoints)
-	for i := range n.items {
-		packs.users[n.items[i].pack]++
+	for _, pack := range n.packs {
+		packs.users[pack]++
 	}
 	var doomed []string
 	size, used := n.size, t.used

@@ -34,6 +34,11 @@ func (w *Workspace) Walk(ctx context.Context, p Path, options WalkOptions) (*Lis
 	return w.listings.Walk(ctx, w.view(), p, options)
 }
 
+// Snapshot gives the whole tree on disk, at a cost that follows what has changed since the last.
+func (w *Workspace) Snapshot(ctx context.Context, options WalkOptions) (*tree.Snapshot, error) {
+	return w.listings.Snapshot(ctx, w.view(), options)
+}
+
 // Watched reports whether the kernel tells of every change to the folders walked so far.
 func (w *Workspace) Watched() bool { return w.listings.Watched() }
 

@@ -2,8 +2,9 @@ package workspace
 
 import (
 	"context"
+	"maps"
 	"os"
-	"path"
+	"slices"
 	"sync"
 
 	"paddock/internal/parallel"
@@ -11,6 +12,7 @@ import (
 	"paddock/internal/secret/mask"
 	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
+	"paddock/internal/workspace/tree"
 )
 
 // Masking is the operator's choice of what is masked. The zero value masks every file.
@@ -40,11 +42,12 @@ func (w *Workspace) Masker() *mask.Masker { return w.view().Secrets.Masker }
 // SecretsOf gives what is masked in an open file.
 func SecretsOf(file *File) mask.Set { return rawfs.SecretsOf(file) }
 
-// inventory is the secrets of the files of the last listing, by Entry.Version.
+// inventory is the secrets of the files of one snapshot.
 type inventory struct {
-	mu      sync.Mutex
-	version uint64
-	sets    map[uint64]mask.Set
+	mu       sync.Mutex
+	snapshot *tree.Snapshot
+	sets     map[string]mask.Set // by path, for the files that have any
+	known    mask.Known
 }
 
 // KnownSecrets gathers the secrets that a program could print from the workspace. It covers an
@@ -53,74 +56,54 @@ func (w *Workspace) KnownSecrets(ctx context.Context) mask.Known {
 	if w.Masker() == nil {
 		return mask.Known{}
 	}
-	sets, _ := w.OnDisk().allSecrets(ctx) // it fails only when cancelled, and then no reply is sent
-	return w.Masker().Knowing(sets)
-}
-
-func (w *Workspace) allSecrets(ctx context.Context) ([]mask.Set, error) {
-	listing, err := w.Walk(ctx, Path{}, WalkOptions{Versions: true})
-	if err != nil {
-		return nil, err
+	v := &w.inventory
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.sets == nil {
+		v.sets, v.known = map[string]mask.Set{}, w.Masker().Knowing(nil)
 	}
-	sets, err := w.inventory.update(ctx, w, listing)
-	if err != nil || listing.Ignored == 0 {
-		return sets, err
-	}
-	all, err := w.Walk(ctx, Path{}, WalkOptions{IncludeIgnored: true, Resident: true})
-	if err != nil {
-		return sets, err
-	}
-	var ignored []*Entry
-	for i := range all.Entries {
-		if entry := &all.Entries[i]; entry.Ignored && entry.Kind == Regular {
-			if folder := path.Dir(entry.Path.String()); folder == "." || isListed(listing, folder) {
-				ignored = append(ignored, entry)
-			}
-		}
-	}
-	more, err := w.secretsIn(ctx, ignored)
-	return append(sets, more...), err
-}
-
-func isListed(listing *Listing, rel string) bool {
-	_, found := listing.Find(rel)
-	return found
+	_ = v.update(ctx, w.OnDisk()) // it fails only when cancelled, and then no reply is sent
+	return v.known
 }
 
 // update reads the files that have changed since the last call.
-func (v *inventory) update(ctx context.Context, w *Workspace, listing *Listing) (sets []mask.Set, err error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	// Versions come from one rising series, so a file that is newer than the last listing has changed.
-	var changed []*Entry
-	kept := map[uint64]mask.Set{}
-	for i := range listing.Entries {
-		switch entry := &listing.Entries[i]; {
-		case entry.Kind != Regular:
-		case entry.Version > v.version || entry.Version == 0:
-			changed = append(changed, entry)
-		case v.sets[entry.Version] != nil:
-			kept[entry.Version] = v.sets[entry.Version]
-		}
-	}
-	found, err := w.secretsIn(ctx, changed)
+func (v *inventory) update(ctx context.Context, w *Workspace) error {
+	snapshot, err := w.Snapshot(ctx, WalkOptions{Versions: true})
 	if err != nil {
-		return nil, err
+		return err
 	}
+	var outdated []string
+	var files []*Entry
+	snapshot.Changes(v.snapshot, func(rel string, now *tree.SnapshotEntry) {
+		if v.sets[rel] != nil {
+			outdated = append(outdated, rel)
+		}
+		if now != nil && now.Kind == Regular {
+			files = append(files, &now.Entry)
+		}
+	})
+	found, err := w.secretsIn(ctx, files)
+	if err != nil {
+		return err
+	}
+	v.snapshot = snapshot
+	for _, rel := range outdated {
+		delete(v.sets, rel)
+	}
+	kept := len(v.sets)
 	for i, set := range found {
 		if set != nil {
-			kept[changed[i].Version] = set
+			v.sets[files[i].Path.String()] = set
 		}
 	}
-	if listing.Version >= v.version {
-		v.version, v.sets = listing.Version, kept
-	}
-	for i := range listing.Entries {
-		if set := kept[listing.Entries[i].Version]; set != nil {
-			sets = append(sets, set)
+	if len(outdated) > 0 || len(v.sets) > kept {
+		var sets []mask.Set
+		for _, rel := range slices.Sorted(maps.Keys(v.sets)) {
+			sets = append(sets, v.sets[rel])
 		}
+		v.known = w.Masker().Knowing(sets)
 	}
-	return sets, nil
+	return nil
 }
 
 // secretsIn passes over what cannot be opened, which a program cannot print either, and over data

@@ -9,8 +9,10 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
@@ -68,6 +70,16 @@ type Workspace struct {
 type shared struct {
 	listings  *tree.Cache
 	inventory inventory
+	states    sync.Map // by type, for State
+}
+
+// State gives the one T that a package under this one keeps between calls. It starts as the zero T.
+func State[T any](w *Workspace) *T {
+	state, found := w.states.Load(reflect.TypeFor[T]())
+	if !found {
+		state, _ = w.states.LoadOrStore(reflect.TypeFor[T](), new(T))
+	}
+	return state.(*T)
 }
 
 // Open starts to serve a folder. It reads nothing in it yet.

@@ -122,8 +122,8 @@ func saveCheckpoint(ctx context.Context, call *registry.Call, name string) (resu
 		return result, err
 	}
 	unsaved := 0
-	for i := range saved.Items {
-		if saved.Items[i].Kind == journal.Unsaved {
+	for item := range saved.From("") {
+		if item.Kind == journal.Unsaved {
 			unsaved++
 		}
 	}

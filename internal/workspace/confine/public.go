@@ -57,8 +57,8 @@ func (s *Survey) showPublic(ctx context.Context) {
 	}
 	shown := map[string]bool{}
 	s.Denied = slices.DeleteFunc(s.Denied, func(rel string) bool {
-		entry, found := s.listing.Find(rel)
-		if !found || !entry.Denied || ctx.Err() != nil {
+		entry := s.snapshot.Find(rel)
+		if entry == nil || !entry.Denied || ctx.Err() != nil {
 			return false
 		}
 		if (entry.Ignored || !p.isStaged(rel, entry.Kind)) && (entry.Kind != rawfs.Regular || !p.isPackageData(rel)) {
@@ -121,7 +121,7 @@ func (p *publicity) checkoutOf(folder string) stagedTree {
 		repo, _ = p.view.Repository()
 	} else {
 		tree = p.checkoutOf(path.Dir(folder))
-		if entry, _ := p.listing.Find(folder); entry.Repository {
+		if entry := p.snapshot.Find(folder); entry != nil && entry.Repository {
 			repo, _ = tree.repo.Nested(p.view.Abs(folder))
 			tree = stagedTree{}
 		}

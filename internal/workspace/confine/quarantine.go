@@ -110,11 +110,14 @@ func regain(view rawfs.View, rel string) error {
 // findPlanted finds what is new and restricted. Covers change the decisions on other entries, or keep
 // them from view, so they must go first: what they cover may be the person's own.
 func (s *Survey) findPlanted(ctx context.Context, tried map[string]bool) (covers, planted []restricted, err error) {
+	snapshot, err := s.ws.Snapshot(ctx, workspace.WalkOptions{IncludeIgnored: true})
+	if err != nil {
+		return nil, nil, err
+	}
 	// The guards are those from before the run.
 	g := *s.guards
 	g.Checker = s.ws.Checker()
-	found, _, err := findRestricted(ctx, s.ws, &g)
-	for _, entry := range found {
+	for _, entry := range findRestricted(s.ws, &g, snapshot) {
 		name := path.Base(entry.rel)
 		switch {
 		case s.wasRestricted(entry.rel), tried[entry.rel]:
@@ -152,7 +155,7 @@ func (s *Survey) findPlanted(ctx context.Context, tried map[string]bool) (covers
 			planted = append(planted, entry)
 		}
 	}
-	return covers, planted, err
+	return covers, planted, nil
 }
 
 func (s *Survey) wasRestricted(rel string) bool {
@@ -163,8 +166,8 @@ func (s *Survey) wasRestricted(rel string) bool {
 }
 
 func (s *Survey) existed(entry restricted) bool {
-	before, found := s.listing.Find(entry.rel)
-	return found && before.Kind == entry.kind && entry.reason == deniedEntry
+	before := s.snapshot.Find(entry.rel)
+	return before != nil && before.Kind == entry.kind && entry.reason == deniedEntry
 }
 
 // isWorktree reports whether the repository has a checkout on record in a folder. Only Paddock or

@@ -32,7 +32,7 @@ func (r *Runs) Begin(ctx context.Context, ws *workspace.Workspace) (*Survey, err
 	// person's: once it is gone, this one could make it again, and it would stay.
 	for _, earlier := range r.open {
 		maps.DeleteFunc(s.known, func(rel string, _ bool) bool { return !earlier.wasRestricted(rel) })
-		s.guards, s.listing = earlier.guards, earlier.listing
+		s.guards, s.snapshot = earlier.guards, earlier.snapshot
 	}
 	s.runs, r.open = r, append(r.open, s)
 	return s, nil

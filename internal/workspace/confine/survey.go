@@ -18,6 +18,7 @@ import (
 	"paddock/internal/workspace/guard"
 	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
+	"paddock/internal/workspace/tree"
 )
 
 // Survey is the policy as it stands now, spelt out as paths for a sandbox to enforce on another
@@ -33,12 +34,12 @@ type Survey struct {
 	// Denied are the hidden files and folders of the working tree, from the root.
 	Denied []string
 
-	ws      *workspace.Workspace
-	view    rawfs.View
-	runs    *Runs // nil unless from Runs.Begin
-	guards  *guard.Set
-	known   map[string]bool
-	listing *workspace.Listing
+	ws       *workspace.Workspace
+	view     rawfs.View
+	runs     *Runs // nil unless from Runs.Begin
+	guards   *guard.Set
+	known    map[string]bool
+	snapshot *tree.Snapshot
 	// stamps are those of what is protected.
 	stamps map[string]disk.Info
 }
@@ -68,19 +69,16 @@ const (
 func Take(ctx context.Context, ws *workspace.Workspace) (*Survey, error) {
 	ws = ws.OnDisk()
 	view := rawfs.Of(ws)
-	g, err := guard.Find(ctx, ws, ws.Checker())
+	snapshot, err := ws.Snapshot(ctx, workspace.WalkOptions{IncludeIgnored: true})
 	if err != nil {
 		return nil, err
 	}
+	g := guard.FindIn(ctx, ws, ws.Checker(), snapshot)
 	if err := g.PinWorktrees(); err != nil {
 		return nil, err
 	}
-	found, listing, err := findRestricted(ctx, ws, g)
-	if err != nil {
-		return nil, err
-	}
-	s := &Survey{Root: view.Dir, ws: ws, view: view, guards: g, listing: listing, known: map[string]bool{}, stamps: map[string]disk.Info{}}
-	for _, entry := range found {
+	s := &Survey{Root: view.Dir, ws: ws, view: view, guards: g, snapshot: snapshot, known: map[string]bool{}, stamps: map[string]disk.Info{}}
+	for _, entry := range findRestricted(ws, g, snapshot) {
 		// Hide FIFOs, but do not record them as existing: a regular file created later under that name
 		// must still be quarantined.
 		if entry.kind != rawfs.Special || g.Check(entry.rel, rawfs.Special).Level != policy.Open {
@@ -120,14 +118,10 @@ func Take(ctx context.Context, ws *workspace.Workspace) (*Survey, error) {
 }
 
 // findRestricted lists, sorted, the outermost entries that are denied or protected.
-func findRestricted(ctx context.Context, ws *workspace.Workspace, g *guard.Set) ([]restricted, *workspace.Listing, error) {
+func findRestricted(ws *workspace.Workspace, g *guard.Set, snapshot *tree.Snapshot) []restricted {
 	view := rawfs.Of(ws)
 	if view.IsGitDir(".") {
-		return []restricted{{rel: ".", kind: rawfs.Folder, reason: deniedEntry}}, &workspace.Listing{}, nil
-	}
-	listing, err := ws.Walk(ctx, workspace.Path{}, workspace.WalkOptions{IncludeIgnored: true, Resident: true})
-	if err != nil {
-		return nil, nil, err
+		return []restricted{{rel: ".", kind: rawfs.Folder, reason: deniedEntry}}
 	}
 	var found []restricted
 	add := func(rel string, reason reason) {
@@ -142,14 +136,16 @@ func findRestricted(ctx context.Context, ws *workspace.Workspace, g *guard.Set) 
 		}
 	}
 	add(".git", gitEntry)
-	for _, folder := range listing.Unreadable {
-		add(folder.String(), unreadableEntry)
-	}
-	if ws.Checker().Check(".", true).Level == policy.Denied && len(listing.Unreadable) == 0 {
+	if snapshot.Unreadable {
+		add(".", unreadableEntry)
+	} else if ws.Checker().Check(".", true).Level == policy.Denied {
 		found = append(found, restricted{rel: ".", kind: rawfs.Folder, reason: deniedEntry})
 	}
-	for i := range listing.Entries {
-		switch entry := &listing.Entries[i]; {
+	for _, suspect := range g.Suspects(snapshot) {
+		if suspect.Unreadable {
+			add(suspect.Path.String(), unreadableEntry)
+		}
+		switch entry := &suspect.Entry; {
 		// A socket or a pipe in the tree leads to a program outside the sandbox.
 		case entry.Denied, entry.Kind == rawfs.Special:
 			found = append(found, restricted{entry.Path.String(), entry.Kind, deniedEntry, entry.Ignored})
@@ -164,7 +160,7 @@ func findRestricted(ctx context.Context, ws *workspace.Workspace, g *guard.Set) 
 			add(rel, protectedEntry)
 		}
 	}
-	return outermost(found), listing, nil
+	return outermost(found)
 }
 
 // withItsGitDir gives the folder in place of the HEAD of a bare repository that the operator has

@@ -13,6 +13,7 @@ import (
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/internal/rules"
+	"paddock/internal/workspace/tree"
 )
 
 // Set is the guards of one workspace at one moment.
@@ -38,11 +39,16 @@ type alias struct{ link, target string }
 // Find works out the guards from the tree on disk. A staged link is refused wherever it would
 // matter, so the disk has them all.
 func Find(ctx context.Context, ws *workspace.Workspace, checker *workspace.Checker) (*Set, error) {
-	onDisk := ws.OnDisk()
-	listing, err := onDisk.Walk(ctx, workspace.Path{}, workspace.WalkOptions{})
+	snapshot, err := ws.Snapshot(ctx, workspace.WalkOptions{})
 	if err != nil {
 		return nil, err
 	}
+	return FindIn(ctx, ws, checker, snapshot), nil
+}
+
+// FindIn is Find for a caller that has just taken a snapshot.
+func FindIn(ctx context.Context, ws *workspace.Workspace, checker *workspace.Checker, snapshot *tree.Snapshot) *Set {
+	onDisk := ws.OnDisk()
 	g := &Set{Checker: checker, disk: rawfs.Of(onDisk)}
 	g.enterWorktree = g.worktreeFollower(ctx, onDisk)
 	for _, protected := range g.disk.Protected {
@@ -51,15 +57,15 @@ func Find(ctx context.Context, ws *workspace.Workspace, checker *workspace.Check
 	repo := g.disk.RulesRepository()
 	g.pinRepository(repo)
 	g.enterRepository = g.repositoryFollower(repo)
-	for i := range listing.Entries {
-		if entry := &listing.Entries[i]; entry.Repository && !entry.Denied {
+	for entry := range snapshot.Notable(false) {
+		if entry.Repository && !entry.Denied && !entry.Ignored {
 			g.enterRepository(entry.Path.String())
 		}
+		if entry.Guarded {
+			g.follow(entry.Path.String(), "", 0)
+		}
 	}
-	for _, rel := range listing.Guarded {
-		g.follow(rel, "", 0)
-	}
-	return g, nil
+	return g
 }
 
 func (g *Set) pin(name string, rels ...string) {
@@ -168,6 +174,29 @@ func (g *Set) Covers(entry *workspace.Entry) bool {
 		suspect = suspect || policy.Within(a.target, policy.Fold(rel))
 	}
 	return suspect && g.Check(rel, entry.Kind).Level != policy.Open
+}
+
+// Suspects gives a snapshot's notable entries, and every other one that Covers may hold for. Some may come twice.
+func (g *Set) Suspects(snapshot *tree.Snapshot) []*tree.SnapshotEntry {
+	suspects := slices.Collect(snapshot.Notable(true))
+	for _, pinned := range g.Pinned {
+		for folder := path.Dir(pinned); folder != "."; folder = path.Dir(folder) {
+			if entry := snapshot.Find(folder); entry != nil && entry.Kind == rawfs.Link {
+				suspects = append(suspects, entry)
+			}
+		}
+	}
+	for _, a := range g.aliases {
+		snapshot.Visit(func(entry *tree.SnapshotEntry) bool {
+			folded := policy.Fold(entry.Path.String())
+			if policy.Within(a.target, folded) {
+				suspects = append(suspects, entry)
+				return true
+			}
+			return policy.Within(folded, a.target)
+		})
+	}
+	return suspects
 }
 
 // Explain gives the decision that reading or writing a name would meet, whether or not it exists.

@@ -4,6 +4,9 @@
 // Before each walk it drains the kernel's events (inotify(7)), and reads again only the folders
 // that they name. A folder with no watch is swept instead: its stat, and its files', are compared
 // with the last. Writes never rely on either.
+//
+// A Listing is flat, and is made anew after any change. A Snapshot is not, and so serves the work
+// that must cost by what has changed.
 package tree
 
 import (
@@ -17,10 +20,8 @@ import (
 // Options selects what a listing holds.
 type Options struct {
 	// IncludeIgnored also lists what Git's ignore rules leave out. That can be very much, so it is
-	// kept in memory only if Versions or Resident is asked for too.
+	// kept in memory only if Versions is asked for too.
 	IncludeIgnored bool
-	// Resident keeps a listing of ignored files in memory, for a caller that will ask again.
-	Resident bool
 	// Versions asks for valid Entry and Listing versions. With no watcher it costs a stat a file.
 	Versions bool
 	// Hasty uses the resident view only if an earlier walk has built it. Setting its watches or taking
@@ -46,8 +47,13 @@ func (c *Cache) Walk(ctx context.Context, view rawfs.View, folder rawfs.Path, op
 	if options.IncludeIgnored {
 		kept = c.all
 	}
-	if (!options.IncludeIgnored || options.Versions || options.Resident) && view.Staged.IsEmpty() && (!options.Hasty || kept.built.Load()) {
-		if listing, err := kept.walk(ctx, view.OnDisk(), rel, options.Versions); listing != nil || err != nil {
+	if (!options.IncludeIgnored || options.Versions) && view.Staged.IsEmpty() && (!options.Hasty || kept.built.Load()) {
+		var listing *Listing // stays nil for a folder that the view does not hold, such as an ignored one
+		err := kept.use(ctx, func(t *tree) (err error) {
+			listing, err = t.walk(ctx, view.OnDisk(), rel, options.Versions)
+			return err
+		})
+		if listing != nil || err != nil {
 			return listing, err
 		}
 	}
@@ -58,6 +64,19 @@ func (c *Cache) Walk(ctx context.Context, view rawfs.View, folder rawfs.Path, op
 		return passing.walkFrom(ctx, view, folder)
 	}
 	return listing, err
+}
+
+// Snapshot gives the whole tree on disk. Of the options, IncludeIgnored and Versions count.
+func (c *Cache) Snapshot(ctx context.Context, view rawfs.View, options Options) (snapshot *Snapshot, err error) {
+	kept := c.usual
+	if options.IncludeIgnored {
+		kept = c.all
+	}
+	err = kept.use(ctx, func(t *tree) error {
+		snapshot, err = t.snapshot(ctx, view.OnDisk(), options.Versions)
+		return err
+	})
+	return snapshot, err
 }
 
 // walkFrom lists a folder that cannot be reached from the root's listing, under its own ignore

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/policy"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -105,14 +104,10 @@ func (t *tree) flatten(n *node, into *Listing) {
 			continue
 		}
 		emitBefore(c.rel)
-		entry := Entry{Kind: c.kind, Denied: c.denied, Ignored: c.ignored, Version: c.version, Protected: c.protected}
-		if t.targets.Check(c.rel).Level == policy.Denied {
-			entry.Denied, entry.Protected = true, false
-		} else if c.node != nil {
-			entry.Denied, entry.Repository = c.node.denied(), c.node.own.hasGit
+		entry, entered := t.entryOf(c)
+		if entered {
 			waiting = append(waiting, c.node)
 		}
-		entry.Path = rawfs.ListedPath(c.rel, entry.Denied)
 		into.Entries = append(into.Entries, entry)
 	}
 	emitBefore("")

@@ -27,7 +27,9 @@ type pass struct {
 	ctx      context.Context
 	view     rawfs.View
 	versions bool
-	started  time.Time
+	// ignoredVersions extends versions to the ignored files of the folders that are entered.
+	ignoredVersions bool
+	started         time.Time
 
 	queue   chan *node
 	pending atomic.Int64 // folders scheduled and not yet visited
@@ -155,7 +157,7 @@ func (p *pass) refresh(n *node, cursor *disk.Cursor) {
 		p.watches.add(n, dir) // before reading, so that no change falls between the two
 	}
 	if n.watch == 0 && !p.passing {
-		p.restamp(dir, ".", &n.stamp)
+		p.restampFolder(n, dir)
 	}
 	entries, err := dir.List()
 	p.relist(n, rawfs.SortedByName(entries), err)
@@ -178,7 +180,7 @@ func (p *pass) sweepIfSame(n *node, cursor *disk.Cursor) bool {
 		return false
 	}
 	defer dir.Close()
-	if p.restamp(dir, ".", &n.stamp) {
+	if p.restampFolder(n, dir) {
 		return false
 	}
 	p.sweepFiles(n, dir)
@@ -195,13 +197,23 @@ func (p *pass) restamp(dir disk.Dir, name string, s *stamp) bool {
 	return changed
 }
 
+// restampFolder also gives a folder a new version for a new mode, as an event would.
+func (p *pass) restampFolder(n *node, dir disk.Dir) bool {
+	mode := n.stamp.info.Mode
+	changed := p.restamp(dir, ".", &n.stamp)
+	if n.stamp.info.Mode != mode {
+		n.version = nextVersion()
+	}
+	return changed
+}
+
 func (p *pass) sweepFiles(n *node, dir disk.Dir) {
 	if n.watch != 0 || !p.versions {
 		return
 	}
 	for i := range n.children {
 		c := &n.children[i]
-		if c.kind == rawfs.Folder || c.ignored && !p.includeIgnored {
+		if c.kind == rawfs.Folder || c.ignored && !p.includeIgnored && !p.ignoredVersions {
 			continue
 		}
 		if c.stamp == nil {

@@ -3,8 +3,6 @@ package tree
 import (
 	"context"
 	"sync/atomic"
-
-	"paddock/internal/workspace/internal/rawfs"
 )
 
 // resident keeps the tree in memory between calls. A folder that has a watch is trusted until an
@@ -22,13 +20,13 @@ func newResident(sweep, includeIgnored bool) *resident {
 	return &resident{turn: make(chan struct{}, 1), sweep: sweep, includeIgnored: includeIgnored}
 }
 
-// walk returns nil for a folder that the view does not hold, such as an ignored one.
-func (r *resident) walk(ctx context.Context, view rawfs.View, rel string, versions bool) (*Listing, error) {
+// use runs work on the tree, once the events so far have marked it.
+func (r *resident) use(ctx context.Context, work func(*tree) error) error {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	if r.tree != nil && !r.tree.watches.drain() {
 		r.tree.watches.close()
@@ -41,7 +39,7 @@ func (r *resident) walk(ctx context.Context, view rawfs.View, rel string, versio
 			r.tree.watches = newWatches(r.mostWatches)
 		}
 	}
-	return r.tree.walk(ctx, view, rel, versions)
+	return work(r.tree)
 }
 
 func (r *resident) close() {

@@ -67,6 +67,8 @@ type node struct {
 	// version changes with anything below, and size counts the entries there.
 	version uint64
 	size    int
+	// frozen is the folder as the last snapshot has it.
+	frozen *folder
 }
 
 type child struct {
@@ -196,18 +198,28 @@ func (t *tree) walk(ctx context.Context, view rawfs.View, rel string, versions b
 	return t.listingWithTargets(ctx, view, n, versions)
 }
 
-// listingWithTargets lists a folder until the links that it shows deny nothing more.
-func (t *tree) listingWithTargets(ctx context.Context, view rawfs.View, n *node, versions bool) (*Listing, error) {
+func (t *tree) listingWithTargets(ctx context.Context, view rawfs.View, n *node, versions bool) (listing *Listing, err error) {
+	err = t.settleTargets(ctx, view, n, func() []string {
+		listing = t.listing(n, versions)
+		return listing.secretLinks
+	})
+	if err != nil {
+		return nil, err
+	}
+	return listing, nil
+}
+
+// settleTargets has a folder listed until the links that it shows deny nothing more.
+func (t *tree) settleTargets(ctx context.Context, view rawfs.View, n *node, list func() (secretLinks []string)) error {
 	for checker := rules.New(view, nil); ctx.Err() == nil; {
-		listing := t.listing(n, versions)
-		view.Links.Note(listing.secretLinks...)
+		view.Links.Note(list()...)
 		targets := rules.TargetsIn(checker, cmp.Or(n.rel, "."))
 		if maps.Equal(targets, t.targets) {
-			return listing, nil
+			return nil
 		}
 		t.targets, t.targetsVersion = targets, nextVersion()
 	}
-	return nil, ctx.Err()
+	return ctx.Err()
 }
 
 func (t *tree) followOuterRules(view rawfs.View) {

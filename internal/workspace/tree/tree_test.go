@@ -226,6 +226,71 @@ func TestResidentViewIsNeverStale(t *testing.T) {
 	}
 }
 
+// Applying each snapshot's changes to a map must give what a walk of a new process lists.
+func TestSnapshotsChangesAddUpToAWalk(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		root := testkit.NewRepo(t, nil).Dir
+		w, options := open(t, workspace.Options{Root: root, Sweep: seed%3 == 1}), tree.Options{Versions: true, IncludeIgnored: seed >= 3}
+		if seed%3 == 2 {
+			w.LimitWatches(int(seed))
+		}
+		var last *tree.Snapshot
+		entries, contents := map[string]tree.Entry{}, map[string]string{}
+		for step := range 100 {
+			for range random.IntN(4) {
+				disturb(random, root, step)
+			}
+			snapshot, err := w.Snapshot(t.Context(), rawfs.Of(w.ws), options)
+			testkit.Must(t, err)
+			snapshot.Changes(last, func(rel string, now *tree.SnapshotEntry) {
+				delete(entries, rel)
+				if now != nil && (options.IncludeIgnored || !now.Ignored) {
+					entries[rel] = now.Entry
+				}
+				if now != nil && now.Kind == workspace.Regular {
+					contents[rel] = testkit.Read(t, root, rel)
+				}
+			})
+			last = snapshot
+			notable := map[string]bool{}
+			for entry := range snapshot.Notable(true) {
+				notable[entry.Path.String()] = true
+			}
+			fresh, err := workspace.Open(workspace.Options{Root: root, Sweep: true})
+			testkit.Must(t, err)
+			walked := site.Walk(t, fresh, "", workspace.WalkOptions{IncludeIgnored: options.IncludeIgnored}).Entries
+			testkit.Must(t, fresh.Close())
+			for _, want := range walked {
+				rel := want.Path.String()
+				want.Version = entries[rel].Version
+				if entries[rel] != want || snapshot.Find(rel).Entry != want || want.Denied && !notable[rel] || len(entries) != len(walked) ||
+					want.Kind == workspace.Regular && contents[rel] != testkit.Read(t, root, rel) {
+					t.Fatalf("seed %d, step %d: %+v, want %+v; %d entries, want %d", seed, step, entries[rel], want, len(entries), len(walked))
+				}
+			}
+		}
+	}
+}
+
+func TestSnapshotsChangesLeaveOutWhatIsUntouched(t *testing.T) {
+	root := testkit.Tree(t, testkit.Files{"a/b/edited": "1", "a/b/still": "", "a/c/still": "", "d/still": ""})
+	w := open(t, workspace.Options{Root: root})
+	before, err := w.Snapshot(t.Context(), rawfs.Of(w.ws), tree.Options{Versions: true})
+	testkit.Must(t, err)
+	if !w.Watched() {
+		t.Skip("this build has no watcher")
+	}
+	testkit.Write(t, root, testkit.Files{"a/b/edited": "2"})
+	after, err := w.Snapshot(t.Context(), rawfs.Of(w.ws), tree.Options{Versions: true})
+	testkit.Must(t, err)
+	var changed []string
+	after.Changes(before, func(rel string, _ *tree.SnapshotEntry) { changed = append(changed, rel) })
+	if want := []string{"a", "a/b", "a/b/edited"}; !slices.Equal(changed, want) {
+		t.Errorf("changed: %q, want %q", changed, want)
+	}
+}
+
 func TestFoldersPastTheWatchLimitAreSwept(t *testing.T) {
 	root := testkit.Tree(t, testkit.Files{"a/b/c/file": "1"})
 	w := open(t, workspace.Options{Root: root})

@@ -26,21 +26,45 @@ func Save(ctx context.Context, ws *workspace.Workspace, name string, worktrees .
 		if err != nil {
 			return err
 		}
-		items, err := s.scan(ctx, worktrees)
-		if err == nil {
-			err = s.recognise(ctx, saving.Base.Items, items)
+		var c *comparison
+		if name == "" {
+			c, err = s.compareChanged(ctx, saving.Base, worktrees, true)
+		} else {
+			c, err = s.compareAll(ctx, saving.Base, worktrees)
 		}
 		if err == nil {
-			err = s.addContent(ctx, saving, items)
+			err = s.recognise(ctx, c.then, c.now)
 		}
 		if err != nil {
+			return err
+		}
+		changes := c.changedItems()
+		if err := s.addContent(ctx, saving, changes); err != nil {
 			saving.Cancel()
 			return err
 		}
-		saved, err = saving.Finish(items)
+		saved, err = saving.Finish(changes)
+		if err == nil && name == "" {
+			s.baselines().keep(saved.Name, c, changes)
+		}
 		return err
 	})
 	return saved, err
+}
+
+// changedItems gives what a new checkpoint must store, with an Absent item for each path that has gone.
+func (c *comparison) changedItems() (changes []journal.Item) {
+	if len(c.then) == 0 {
+		return c.now
+	}
+	pairItems(c.then, c.now, func(then, now *journal.Item) {
+		if now == nil {
+			changes = append(changes, journal.Item{Path: then.Path})
+		} else if then == nil || *then != *now {
+			changes = append(changes, *now)
+		}
+	})
+	return changes
 }
 
 func (s scanner) addContent(ctx context.Context, saving *journal.Saving, items []journal.Item) error {
@@ -88,7 +112,7 @@ func ChangedSince(ctx context.Context, ws *workspace.Workspace, name string) ([]
 	if err != nil {
 		return nil, err
 	}
-	differences, err := s.differences(ctx, saved)
+	differences, err := s.changesSince(ctx, saved)
 	var files []txn.FileChange
 	for _, d := range differences {
 		then, now := d.then(store), rawfs.StateOf(d.now, nil)

@@ -73,19 +73,24 @@ func (d difference) then(store *journal.Store) rawfs.State {
 	return rawfs.StateOf(d.saved.State, nil)
 }
 
-// differences leaves out what the checkpoint saw and could not save, with all below it.
-func (s scanner) differences(ctx context.Context, saved *journal.Checkpoint) ([]difference, error) {
-	scanned, err := s.scan(ctx, worktreesIn(saved.Items))
-	if err == nil {
-		s.respell(saved.Items, scanned)
-		err = s.recognise(ctx, saved.Items, scanned)
-	}
+// changesSince gives the differences from a checkpoint, at a cost that follows their number where it can.
+func (s scanner) changesSince(ctx context.Context, saved *journal.Checkpoint) ([]difference, error) {
+	c, err := s.compareChanged(ctx, saved, worktreesIn(saved), false)
 	if err != nil {
+		return nil, err
+	}
+	return s.differences(ctx, c)
+}
+
+// differences leaves out what the checkpoint saw and could not save, with all below it.
+func (s scanner) differences(ctx context.Context, c *comparison) ([]difference, error) {
+	s.respell(c.then, c.now)
+	if err := s.recognise(ctx, c.then, c.now); err != nil {
 		return nil, err
 	}
 	var differences []difference
 	unsaved := map[string]bool{}
-	pairItems(saved.Items, scanned, func(then, now *journal.Item) {
+	pairItems(c.then, c.now, func(then, now *journal.Item) {
 		switch {
 		case then == nil && (now.Kind == journal.Unsaved || unsaved[path.Dir(now.Path)]):
 			unsaved[now.Path] = true

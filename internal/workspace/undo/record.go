@@ -29,7 +29,7 @@ func Record(ctx context.Context, ws *workspace.Workspace, checkpoint string, own
 		if err != nil {
 			return err
 		}
-		differences, err := scanner{ws}.differences(ctx, saved)
+		differences, err := scanner{ws}.changesSince(ctx, saved)
 		if err != nil || len(differences)+len(own) == 0 {
 			return err
 		}

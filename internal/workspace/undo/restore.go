@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
@@ -27,7 +26,13 @@ func Restore(ctx context.Context, tx *txn.Tx, name string) (left []string, err e
 	if err != nil {
 		return nil, err
 	}
-	differences, err := scanner{tx.View().OnDisk()}.differences(ctx, saved)
+	// A restore is rare and must be exact, so it takes no watcher's word.
+	s := scanner{tx.View().OnDisk()}
+	c, err := s.compareAll(ctx, saved, worktreesIn(saved))
+	if err != nil {
+		return nil, err
+	}
+	differences, err := s.differences(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -114,10 +119,10 @@ func (r *restoration) isRepository(rel string) bool {
 // wasClonedInto finds a repository in a folder that was saved empty, as a submodule's is until it is
 // cloned.
 func (r *restoration) wasClonedInto(folder string) bool {
-	items := r.saved.Items
-	next, _ := slices.BinarySearchFunc(items, folder+"/", func(item journal.Item, rel string) int { return strings.Compare(item.Path, rel) })
-	wasEmpty := next == len(items) || !strings.HasPrefix(items[next].Path, folder+"/")
-	return folder != "." && wasEmpty && r.isRepository(folder)
+	for range r.saved.Below(folder) {
+		return false
+	}
+	return folder != "." && r.isRepository(folder)
 }
 
 func (r *restoration) readPresent(changes []rawfs.Change) error {
@@ -150,9 +155,9 @@ func (r *restoration) coveredAfter(differences []difference) (func(difference) b
 	if err := trial.Staged.Stage(ignoreFiles); err != nil {
 		return nil, err
 	}
-	items, err := scanner{r.tx.View().With(trial)}.scan(r.ctx, worktreesIn(r.saved.Items))
-	covered := make(map[string]bool, len(items))
-	for _, item := range items {
+	scanned, err := scanner{r.tx.View().With(trial)}.scan(r.ctx, worktreesIn(r.saved))
+	covered := make(map[string]bool, len(scanned.now))
+	for _, item := range scanned.now {
 		covered[item.Path] = item.Kind != journal.Unsaved
 	}
 	return func(d difference) bool {

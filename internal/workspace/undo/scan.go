@@ -12,6 +12,7 @@ import (
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
+	"paddock/internal/workspace/tree"
 )
 
 // scanner describes the tree as a checkpoint would keep it.
@@ -21,31 +22,71 @@ type scanner struct {
 
 func (s scanner) view() rawfs.View { return rawfs.Of(s.ws) }
 
-// scan describes, by path, all that a checkpoint covers. What it cannot cover is Unsaved. Files have
-// no Hash yet, and no Stamp if they are too fresh to be told from a later version by it.
-func (s scanner) scan(ctx context.Context, worktrees []string) ([]journal.Item, error) {
+func (s scanner) baselines() *baselines { return workspace.State[baselines](s.ws) }
+
+// statBatch is how many files one goroutine takes at a time.
+const statBatch = 256
+
+// scan is paths as they are on disk.
+type scan struct {
+	// now is sorted by path. What a checkpoint cannot cover is Unsaved. Files have no Hash yet, and no
+	// Stamp if they are too fresh to be told from a later version by it.
+	now []journal.Item
+	// linked has the inodes of the files with several hard links.
+	linked map[string]uint64
+}
+
+// scan describes all that a checkpoint covers.
+func (s scanner) scan(ctx context.Context, worktrees []string) (scan, error) {
 	listing, err := s.ws.Walk(ctx, workspace.Path{}, workspace.WalkOptions{})
 	if err != nil {
-		return nil, err
+		return scan{}, err
 	}
-	items := itemsOf(listing)
-	items, err = s.withWorktrees(ctx, items, worktrees)
+	return s.describeAll(ctx, itemsOf(listing), worktrees)
+}
+
+// scanPaths is scan for some sorted paths of a snapshot, and all of the worktrees.
+func (s scanner) scanPaths(ctx context.Context, snapshot *tree.Snapshot, rels, worktrees []string) (scan, error) {
+	var items []journal.Item
+	for _, rel := range rels {
+		switch entry := snapshot.Find(rel); {
+		case entry == nil || entry.Ignored:
+		case entry.Denied || entry.Unreadable:
+			items = append(items, journal.Item{Path: rel, State: journal.State{Kind: journal.Unsaved}})
+		default:
+			items = append(items, journal.Item{Path: rel})
+		}
+	}
+	return s.describeAll(ctx, items, worktrees)
+}
+
+func (s scanner) describeAll(ctx context.Context, items []journal.Item, worktrees []string) (scan, error) {
+	items, err := s.withWorktrees(ctx, items, worktrees)
 	if err != nil {
-		return nil, err
+		return scan{}, err
 	}
-	const batch = 256
-	started := time.Now()
-	err = parallel.Each(ctx, (len(items)+batch-1)/batch, func(n int) error {
+	started, linkedInodes := time.Now().Add(s.baselines().clockAhead), make([]uint64, len(items))
+	err = parallel.Each(ctx, (len(items)+statBatch-1)/statBatch, func(n int) error {
 		stats := s.view().Stats()
 		defer stats.Close()
-		for i := n * batch; i < min((n+1)*batch, len(items)); i++ {
+		for i := n * statBatch; i < min((n+1)*statBatch, len(items)); i++ {
 			if item := &items[i]; item.Kind != journal.Unsaved {
-				s.describe(item, stats.Lstat(item.Path), started)
+				stat := stats.Lstat(item.Path)
+				s.describe(item, stat, started)
+				if stat.Kind == rawfs.Regular && stat.Links > 1 {
+					linkedInodes[i] = stat.Inode
+				}
 			}
 		}
 		return nil
 	})
-	return slices.DeleteFunc(items, func(item journal.Item) bool { return item.Kind == journal.Absent }), err
+	linked := map[string]uint64{}
+	for i, inode := range linkedInodes {
+		if inode != 0 {
+			linked[items[i].Path] = inode
+		}
+	}
+	return scan{slices.DeleteFunc(items, func(item journal.Item) bool { return item.Kind == journal.Absent }), linked}, err
 }
 
 func itemsOf(listing *workspace.Listing) []journal.Item {
@@ -73,22 +114,19 @@ func (s scanner) describe(item *journal.Item, stat rawfs.FileStat, started time.
 		state = rawfs.State{Kind: rawfs.Special}
 	}
 	item.State = state.Stored()
-	if state.Kind == rawfs.Regular {
-		item.Stamp = stampOf(stat.Info, started)
+	if state.Kind == rawfs.Regular && !stat.Recent(started) {
+		item.Stamp = stampOf(stat.Info)
 	}
 }
 
-func stampOf(info disk.Info, now time.Time) journal.Stamp {
-	if info.Recent(now) {
-		return journal.Stamp{}
-	}
+func stampOf(info disk.Info) journal.Stamp {
 	return journal.Stamp{ModTime: info.ModTime, ChangeTime: info.ChangeTime, Inode: info.Inode}
 }
 
 // worktreesIn gives the worktrees that a checkpoint covers: those whose tops are among its items.
-func worktreesIn(items []journal.Item) (tops []string) {
-	for i := range items {
-		if top, rest, inside := policy.CutWorktree(items[i].Path); inside && rest == "" && items[i].Kind == journal.Folder {
+func worktreesIn(saved *journal.Checkpoint) (tops []string) {
+	for item := range saved.Below(policy.WorktreesFolder) {
+		if top, rest, inside := policy.CutWorktree(item.Path); inside && rest == "" && item.Kind == journal.Folder {
 			tops = append(tops, top)
 		}
 	}

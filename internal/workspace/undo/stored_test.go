@@ -20,10 +20,15 @@ import (
 func firstFormat(t *testing.T) (s *site.Site, dir string) {
 	s = site.New(t, testkit.Files{"a": "new", "b": "new", "c": "old", ".paddock-tmp-779b5f28-2-new": "new", "bin/run.sh": "echo\r\n"})
 	testkit.Must(t, os.Chmod(filepath.Join(s.Root, "bin/run.sh"), 0o755))
+	return s, layOutJournal(t, s, "v1")
+}
+
+func layOutJournal(t *testing.T, s *site.Site, fixture string) (dir string) {
 	sum := sha256.Sum256([]byte(s.Root))
 	dir = filepath.Join(s.State, "journal", fmt.Sprintf("%x", sum[:12]))
-	testkit.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(testkit.RepoRoot(t), "testdata", "journal", "v1"))))
-	return s, dir
+	testkit.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(testkit.RepoRoot(t), "testdata", "journal", fixture))))
+	testkit.Must(t, os.MkdirAll(filepath.Join(dir, "changes"), 0o700)) // Git keeps no empty folder
+	return dir
 }
 
 func TestFirstFormatStillOpens(t *testing.T) {

@@ -25,7 +25,9 @@ var (
 // file, unless the first was Recent.
 type Info struct {
 	Mode fs.FileMode
-	Size int64
+	// Links counts the hard links.
+	Links uint32
+	Size  int64
 	// ModTime and ChangeTime are in nanoseconds since 1970.
 	ModTime, ChangeTime int64
 	Inode               uint64

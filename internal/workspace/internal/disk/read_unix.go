@@ -166,7 +166,7 @@ func (d Dir) Lstat(name string) (Info, error) {
 func infoOfStat(stat *unix.Stat_t) Info {
 	return Info{
 		Mode: modeOf(stat.Mode), Size: stat.Size, ModTime: stat.Mtim.Nano(), ChangeTime: stat.Ctim.Nano(),
-		Inode: stat.Ino, UID: stat.Uid, GID: stat.Gid,
+		Inode: stat.Ino, Links: uint32(stat.Nlink), UID: stat.Uid, GID: stat.Gid,
 	}
 }
 

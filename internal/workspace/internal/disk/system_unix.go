@@ -15,6 +15,7 @@ import (
 func addSystemInfo(info *Info, stat fs.FileInfo) {
 	if system, ok := stat.Sys().(*syscall.Stat_t); ok {
 		info.Inode, info.UID, info.GID, info.ChangeTime = system.Ino, system.Uid, system.Gid, changeTime(system)
+		info.Links = uint32(system.Nlink)
 	}
 }
 
