@@ -7,12 +7,14 @@ import (
 	"paddock/internal/cli"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
+	"paddock/internal/sandbox/gocache"
 	"paddock/internal/shell/jq"
 	"paddock/internal/syntax/query"
 )
 
 func main() {
 	sandbox.Main()
+	gocache.Main()
 	proc.WorkerMain(query.Job, jq.Job)
 	os.Exit(cli.Main(os.Args[1:]))
 }

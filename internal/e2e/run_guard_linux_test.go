@@ -212,7 +212,7 @@ max_processes = 32
 			touch ../home/new $HOME/cache /tmp/scratch
 			echo >/dev/tcp/127.0.0.1/` + port + `
 			test "$PASSED-$SERVER_TOKEN" = yes-
-			test "$(env | cut -d= -f1 | grep -vxE 'PWD|SHLVL|_|LANG' | sort | xargs)" = "HOME PASSED PATH"
+			test "$(env | cut -d= -f1 | grep -vxE 'PWD|SHLVL|_|LANG|PYTHONDONTWRITEBYTECODE' | sort | xargs)" = "HOME PASSED PATH"
 			git status --short
 			# A file crosses an anchored folder by rename, and not as between disks.
 			perl -e 'rename "a.txt", "deps/lib/a.txt" or die $!'`)

@@ -33,12 +33,12 @@ func needSandbox(t *testing.T) {
 }
 
 // serveRuns starts a trusted server with a config, and with the toolchains of whoever runs the tests.
-func serveRuns(t *testing.T, root, config string) *testkit.Client {
+func serveRuns(t *testing.T, root, config string, variables ...string) *testkit.Client {
 	t.Helper()
 	needSandbox(t)
 	own := testkit.Tree(t, testkit.Files{"paddock.toml": config})
 	cmd := testkit.Command(t, "--workspace", root, "--security-profile", "trusted", "--config", filepath.Join(own, "paddock.toml"), "--state-dir", filepath.Join(own, "state"))
-	cmd.Env = append(cmd.Env, "HOME="+os.Getenv("HOME"))
+	cmd.Env = append(append(cmd.Env, "HOME="+os.Getenv("HOME")), variables...)
 	return testkit.Connect(t, cmd)
 }
 

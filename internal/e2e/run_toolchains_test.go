@@ -30,7 +30,7 @@ func TestToolchainsNeedNoTuning(t *testing.T) {
 				require("http").get("http://127.0.0.1:" + server.address().port, r => r.on("data", got => {
 					require("assert").equal(String(got), "42", "wrong answer"); process.exit(0) })))`,
 		}},
-		"python3": {"python3 -B -m unittest", "answer.py", testkit.Files{
+		"python3": {"python3 -m unittest", "answer.py", testkit.Files{
 			"answer.py":      "ANSWER = 41\n",
 			"test_answer.py": "import unittest, answer\nclass T(unittest.TestCase):\n    def test(self):\n        self.assertEqual(answer.ANSWER, 42, 'wrong answer')\n",
 		}},

@@ -14,16 +14,18 @@ import (
 	"strings"
 
 	"paddock/internal/proc"
+	"paddock/internal/text"
+	"paddock/internal/workspace/confine"
 )
 
 // prepareHome makes the folder that a confined program takes for the home folder. Build caches fall
 // into it by themselves and last from run to run, apart from the user's own, which a run could
 // otherwise poison.
-func (s *Sandbox) prepareHome(root string, access Access) (string, error) {
+func (s *Sandbox) prepareHome(survey *confine.Survey, access Access) (string, error) {
 	if s.options.StateDir == "" {
 		return "", errors.New("there is no state folder")
 	}
-	sum := sha256.Sum256([]byte(root))
+	sum := sha256.Sum256([]byte(survey.Root))
 	folder := filepath.Join(s.options.StateDir, "sandbox", "v1", hex.EncodeToString(sum[:8]), map[bool]string{true: "run", false: "read-" + url.QueryEscape(access.reader)}[access.Write])
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
@@ -49,13 +51,49 @@ func (s *Sandbox) prepareHome(root string, access Access) (string, error) {
 			_ = home.Symlink(target, name)
 		}
 	}
-	settings := "GOMODCACHE=" + goModuleCache(s.finder) + "\n"
+	settings, flags := "GOMODCACHE="+goModuleCache(s.finder)+"\n", ""
 	if downloads {
 		// The user's cache has the layout of a proxy, so nothing in it is fetched again.
-		settings = "GOPROXY=file://" + goModuleCache(s.finder) + "/cache/download," + goProxy(s.finder) + "\nGOFLAGS=-modcacherw\n"
+		settings, flags = "GOPROXY=file://"+goModuleCache(s.finder)+"/cache/download,"+goProxy(s.finder)+"\n", "-modcacherw"
+	}
+	if access.Write {
+		settings += goBuildSettings(s.finder, flags)
+		prepareGit(home, survey)
 	}
 	replace(home, goSettingsFile(), settings)
 	return filepath.EvalSymlinks(folder)
+}
+
+// prepareGit gives git an identity, without which a test cannot commit in a repository of its own,
+// and the user's excludes. The user's config is not shared, as it may hold credentials.
+func prepareGit(home *os.Root, survey *confine.Survey) {
+	replace(home, ".config/git/config", "[user]\n\tname = Paddock\n\temail = sandbox@paddock.invalid\n")
+	replace(home, ".config/git/ignore", survey.UserExcludes())
+	if _, err := home.Lstat(".gitconfig"); err != nil {
+		replace(home, ".gitconfig", "") // or git config --global would write to the file above
+	}
+}
+
+// plainGoFlag matches the flags that say what is built, and can hold no secret and name no file.
+var plainGoFlag = text.LazyPattern(`^--?(trimpath|race|buildvcs|mod|tags)(=[\w.,]*)?$`)
+
+// goBuildSettings carries over the user's settings that change what is built, so that a run builds
+// what the user does, and finds it in the user's cache.
+func goBuildSettings(finder *proc.Finder, flags string) (settings string) {
+	for _, name := range []string{"CGO_ENABLED", "GOEXPERIMENT", "GOAMD64", "GOARM64", "GOTOOLCHAIN", "GOPRIVATE", "GONOSUMDB"} {
+		if value := goSetting(finder, name); value != "" {
+			settings += name + "=" + value + "\n"
+		}
+	}
+	for flag := range strings.FieldsSeq(goSetting(finder, "GOFLAGS")) {
+		if plainGoFlag().MatchString(flag) {
+			flags += " " + flag
+		}
+	}
+	if runtime.GOOS == "darwin" {
+		flags += " -buildvcs=false" // git cannot read its config there, and go build would fail with it
+	}
+	return settings + "GOFLAGS=" + strings.TrimSpace(flags) + "\n"
 }
 
 // replace writes a file by rename. It opens the old one only if it is regular, as a FIFO would block.
@@ -74,8 +112,7 @@ func replace(home *os.Root, name, content string) {
 // sharedWithHome maps names in the sandbox's home folder to the user's toolchains and packages,
 // which programs look for there.
 func sharedWithHome(finder *proc.Finder) map[string]string {
-	home := finder.Getenv("HOME")
-	cargo := cmp.Or(finder.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+	home, cargo := finder.Getenv("HOME"), cargoHome(finder)
 	shared := map[string]string{
 		".rustup":         cmp.Or(finder.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")),
 		".cargo/registry": filepath.Join(cargo, "registry"),
@@ -83,16 +120,20 @@ func sharedWithHome(finder *proc.Finder) map[string]string {
 	}
 	for _, name := range []string{
 		".pyenv", ".rbenv", ".asdf", ".tool-versions", ".volta", ".local/lib", ".local/share/mise", ".local/share/uv/python",
-		".cache/node/corepack", ".cache/ms-playwright", ".m2/repository", ".nuget/packages",
+		".cache/node/corepack", ".cache/ms-playwright", "Library/Caches/ms-playwright", ".m2/repository", ".nuget/packages",
 	} {
 		shared[name] = filepath.Join(home, name)
 	}
 	return shared
 }
 
+func cargoHome(finder *proc.Finder) string {
+	return cmp.Or(finder.Getenv("CARGO_HOME"), filepath.Join(finder.Getenv("HOME"), ".cargo"))
+}
+
 func isPackageCache(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
-	return top == ".cargo" || top == ".cache" || top == ".m2" || top == ".nuget"
+	return top == ".cargo" || top == ".cache" || top == "Library" || top == ".m2" || top == ".nuget"
 }
 
 // goSettingsFile is where `go env -w` writes, from the home folder.

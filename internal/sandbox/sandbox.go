@@ -12,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox/gocache"
 	"paddock/internal/workspace/confine"
 )
 
@@ -54,6 +55,7 @@ type Sandbox struct {
 
 	probed     func() error
 	toolchains func() []string
+	goCache    gocache.Lender
 }
 
 // New touches nothing until it is used.
@@ -108,7 +110,7 @@ func (s *Sandbox) Confine(command proc.Command, survey *confine.Survey, access A
 		return command, fault.New(fault.Denied, "the whole workspace is denied or cannot be listed").
 			WithHint(`policy_explain with path "." names the rule`)
 	}
-	home, err := s.prepareHome(survey.Root, access)
+	home, err := s.prepareHome(survey, access)
 	if err != nil {
 		return command, fault.New(fault.Unavailable, "cannot make the sandbox's home folder: %v", err).
 			WithHint("the operator can name a writable folder with --state-dir")
@@ -138,6 +140,12 @@ func (s *Sandbox) Confine(command proc.Command, survey *confine.Survey, access A
 		}
 	}
 	read := slices.Concat(systemFolders(access.Network), s.toolchains(), survey.Borrowed, s.options.Read, access.Read)
+	var defaults []string
+	if access.Write {
+		var more []string
+		defaults, more = s.runDefaults(survey, home, access.Network)
+		read = append(read, more...)
+	}
 	sp.setMounts(survey.Root, access.Write, read, s.options.Write, s.finder.OtherRoots()...)
 	command.Sandbox = sp
 	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(variable string) bool {
@@ -145,6 +153,11 @@ func (s *Sandbox) Confine(command proc.Command, survey *confine.Survey, access A
 		cache := name == "GOCACHE" || name == "GOPLSCACHE" || name == "XDG_CACHE_HOME" || name == "CARGO_HOME"
 		return name == "HOME" || name == "TMPDIR" || cache && !access.Write && !sp.writable(value)
 	})
+	for _, variable := range defaults {
+		if name, _, _ := strings.Cut(variable, "="); !slices.ContainsFunc(command.Env, func(own string) bool { return strings.HasPrefix(own, name+"=") }) {
+			command.Env = append(command.Env, variable)
+		}
+	}
 	return command, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/text"
 )
 
 // systemFolders are what any program may need to read. They leave out /home, /var, /run and /tmp,
@@ -42,11 +43,23 @@ func systemSecrets(finder *proc.Finder) []string {
 		"/etc/kubernetes", "/etc/docker", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/environment", "/etc/npmrc",
 		"/usr/etc/npmrc", "/usr/local/etc/npmrc", "/opt/homebrew/etc/npmrc",
 	} {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil && !finder.InWorkspace(resolved) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && !finder.InWorkspace(resolved) && !isPlainNpmrc(resolved) {
 			secrets = append(secrets, resolved)
 		}
 	}
 	return secrets
+}
+
+// plainNpmrc matches a file of only such settings as Node's installers write.
+var plainNpmrc = text.LazyPattern(`^(\s*(prefix|python|globalconfig|globalignorefile|fund|audit|update-notifier) *= *[\w./-]*)*\s*$`)
+
+// isPlainNpmrc spares a run pnpm's warning, on each start, that it cannot read the file.
+func isPlainNpmrc(path string) bool {
+	if filepath.Base(path) != "npmrc" {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	return err == nil && plainNpmrc().Match(content)
 }
 
 // toolchainFolders are the installations of the programs that the finder can find, and the caches
@@ -76,6 +89,7 @@ func toolchainFolders(finder *proc.Finder) []string {
 	for _, target := range sharedWithHome(finder) {
 		folders = append(folders, target)
 	}
+	folders = append(folders, pythonFolders(finder)...)
 	folders = append(folders, goModuleCache(finder), finder.Getenv("GOROOT"), finder.Getenv("JAVA_HOME"))
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(path string) bool {
