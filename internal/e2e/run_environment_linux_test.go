@@ -72,3 +72,14 @@ func TestGitHasAnIdentityAndTheUsersExcludes(t *testing.T) {
 	client := serveRuns(t, repo.Dir, trustedCommands, "XDG_CONFIG_HOME="+testkit.Tree(t, testkit.Files{"git/ignore": ".DS_Store\n"}))
 	wantMatch(t, runScript(client, `git status --porcelain && cd $(mktemp -d) && git init -q && git commit -q --allow-empty -m first`), `^exit 0 .*\n\[sandbox`)
 }
+
+func TestARepositoryCannotChooseTheExcludesThatARunReads(t *testing.T) {
+	t.Parallel()
+	repo := testkit.NewRepo(t, testkit.Files{"a.txt": ""})
+	user := testkit.Tree(t, testkit.Files{"private": "canary\n"})
+	repo.Git("config", "core.excludesFile", user+"/private")
+	testkit.Symlink(t, user, "git/ignore", repo.Dir+"/ignore")
+	testkit.Symlink(t, repo.Dir, "ignore", user+"/private")
+	client := serveRuns(t, repo.Dir, trustedCommands, "XDG_CONFIG_HOME="+user)
+	wantMatch(t, runScript(client, "cat ~/.config/git/ignore"), `^exit 0 .*\n\[sandbox`)
+}

@@ -11,8 +11,10 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
+	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/text"
 	"paddock/internal/workspace/confine"
@@ -58,7 +60,7 @@ func (s *Sandbox) prepareHome(survey *confine.Survey, access Access) (string, er
 	}
 	if access.Write {
 		settings += goBuildSettings(s.finder, flags)
-		prepareGit(home, survey)
+		prepareGit(home, s.userExcludes(survey))
 	}
 	replace(home, goSettingsFile(), settings)
 	return filepath.EvalSymlinks(folder)
@@ -66,12 +68,28 @@ func (s *Sandbox) prepareHome(survey *confine.Survey, access Access) (string, er
 
 // prepareGit gives git an identity, without which a test cannot commit in a repository of its own,
 // and the user's excludes. The user's config is not shared, as it may hold credentials.
-func prepareGit(home *os.Root, survey *confine.Survey) {
+func prepareGit(home *os.Root, excludes string) {
 	replace(home, ".config/git/config", "[user]\n\tname = Paddock\n\temail = sandbox@paddock.invalid\n")
-	replace(home, ".config/git/ignore", survey.UserExcludes())
+	replace(home, ".config/git/ignore", excludes)
 	if _, err := home.Lstat(".gitconfig"); err != nil {
 		replace(home, ".gitconfig", "") // or git config --global would write to the file above
 	}
+}
+
+// userExcludes reads the user's excludes file, unless a client could have chosen what that is.
+func (s *Sandbox) userExcludes(survey *confine.Survey) string {
+	clientWritable := append([]string{survey.Root}, s.finder.OtherRoots()...)
+	for _, path := range s.options.Write {
+		if resolved, found := proc.Installed(path); found {
+			clientWritable = append(clientWritable, resolved)
+		}
+	}
+	file, found := resolveOutside(survey.UserExcludesFile(), clientWritable)
+	if !found || slices.ContainsFunc(clientWritable, func(folder string) bool { return policy.Within(folder, file) }) {
+		return ""
+	}
+	content, _ := os.ReadFile(file) // as git, which skips one it cannot read
+	return string(content)
 }
 
 // plainGoFlag matches the flags that say what is built, and can hold no secret and name no file.

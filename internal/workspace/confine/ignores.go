@@ -2,10 +2,10 @@ package confine
 
 import "paddock/internal/ignore"
 
-// UserExcludes is the content of the user's own list of what Git ignores in every repository.
-func (s *Survey) UserExcludes() string {
+// UserExcludesFile is the path, if any, of the user's own list of what Git ignores in every repository.
+func (s *Survey) UserExcludesFile() string {
 	if repo, _ := s.view.Repository(); repo != nil {
-		return string(repo.Excludes()[0])
+		return repo.UserExcludesFile()
 	}
 	return ""
 }

@@ -25,7 +25,9 @@ type Setting struct {
 // Config is Git's configuration at one moment. Values may be credentials: show none unexamined.
 type Config struct {
 	settings []Setting
-	sources  []configSource
+	// outer counts the settings that come from the system's and the user's files.
+	outer   int
+	sources []configSource
 	// dormant are the includes whose condition does not hold now, as it may on another branch.
 	dormant []string
 }
@@ -50,6 +52,7 @@ func (r *Repo) Config() *Config {
 			config.load(r, Dir{path: filepath.Dir(path)}, filepath.Base(path), 0)
 		}
 	}
+	config.outer = len(config.settings)
 	config.load(r, r.Common(), "config", 0)
 	if config.Bool("extensions.worktreeconfig", false) {
 		config.load(r, r.Private(), "config.worktree", 0)

@@ -23,6 +23,18 @@ func (r *Repo) Excludes() [][]byte {
 	return [][]byte{r.userFile("core.excludesfile", "ignore"), r.held(r.Common(), "info/exclude")}
 }
 
+// UserExcludesFile returns the path of the user's excludes file. The repository's own config has no
+// say, as that of an unpacked archive could name any file.
+func (r *Repo) UserExcludesFile() string {
+	path, config := userConfigFile("ignore"), r.Config()
+	for _, setting := range config.settings[:config.outer] {
+		if setting.Key == "core.excludesfile" {
+			path = expandHome(setting.Value)
+		}
+	}
+	return path
+}
+
 // Attributes returns the contents of the user's attributes file, which yields to every
 // .gitattributes, and of info/attributes, which overrides them.
 func (r *Repo) Attributes() (user, info []byte) {
