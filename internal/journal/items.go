@@ -1,10 +1,12 @@
 package journal
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Item is one path of a checkpoint.
@@ -38,7 +40,16 @@ type itemList struct {
 	// pack names the list's own file, of size bytes. It is empty for a list inside a checkpoint's file.
 	pack string
 	size int64
+	// byInode orders the files that have a stamp.
+	byInode func() []inodeAt
 }
+
+type inodeAt struct {
+	inode uint64
+	index int
+}
+
+func compareInodes(a, b inodeAt) int { return cmp.Compare(a.inode, b.inode) }
 
 // sums are what is known of a set of items without going through them.
 type sums struct {
@@ -79,6 +90,16 @@ func newItemList(items []Item) *itemList {
 	for i := range items {
 		list.sums.count(&items[i], 1)
 	}
+	list.byInode = sync.OnceValue(func() []inodeAt {
+		order := make([]inodeAt, 0, list.sums.files)
+		for i := range items {
+			if inode := items[i].Stamp.Inode; inode != 0 {
+				order = append(order, inodeAt{inode, i})
+			}
+		}
+		slices.SortFunc(order, compareInodes)
+		return order
+	})
 	return list
 }
 
@@ -179,6 +200,25 @@ func (c *Checkpoint) Below(folder string) iter.Seq[*Item] {
 			}
 		}
 	}
+}
+
+// WithInodes gives the files whose stamps have one of these inodes, in no order.
+func (c *Checkpoint) WithInodes(inodes map[uint64]bool) (files []*Item) {
+	for inode := range inodes {
+		order := c.list.byInode()
+		at, _ := slices.BinarySearchFunc(order, inodeAt{inode: inode}, compareInodes)
+		for ; at < len(order) && order[at].inode == inode; at++ {
+			if item := &c.list.items[order[at].index]; itemAt(c.changed, item.Path) == nil {
+				files = append(files, item)
+			}
+		}
+	}
+	for i := range c.changed {
+		if item := &c.changed[i]; item.Kind == File && inodes[item.Stamp.Inode] {
+			files = append(files, item)
+		}
+	}
+	return files
 }
 
 // Items gives them all, sorted by path.

@@ -2,10 +2,12 @@ package confine_test
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
@@ -105,5 +107,24 @@ func TestANewLinkSheltersNothingAndPackagesKeepTheirProjectFiles(t *testing.T) {
 	testkit.Must(t, err)
 	if want := []string{"node_modules/a/test.tfstate", "sub/.mcp.json"}; !slices.Equal(done.Paths, want) {
 		t.Errorf("quarantined %v, want %v", done.Paths, want)
+	}
+}
+
+func TestPublicFileIsHiddenOnceAKeyIsWrittenToIt(t *testing.T) {
+	const bundle = "node_modules/a/ca.pem"
+	certificate := "-----BEGIN CERTIFICATE-----\n"
+	s, outside := site.New(t, testkit.Files{".gitignore": "node_modules/\n", bundle: certificate}), testkit.TempDir(t)
+	testkit.Must(t, os.Link(filepath.Join(s.Root, bundle), filepath.Join(outside, "ca.pem")))
+	time.Sleep(2200 * time.Millisecond) // nothing is remembered of a newer file
+	w := site.Open(t, workspace.Options{Root: s.Root})
+	for round, want := range [][]string{{}, {}, {bundle}} {
+		if round == 2 { // no event tells of this write
+			testkit.Write(t, outside, testkit.Files{"ca.pem": strings.Replace(certificate, "CERTIFICATE", "PRIVATE"+" KEY", 1)})
+		}
+		survey, err := new(confine.Runs).Begin(t.Context(), w)
+		testkit.Must(t, err)
+		if !slices.Equal(survey.Denied, want) {
+			t.Errorf("survey %d hides %q, want %q", round, survey.Denied, want)
+		}
 	}
 }

@@ -7,16 +7,20 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 	"unicode/utf8"
 
 	"paddock/internal/policy"
 	"paddock/internal/secret"
+	"paddock/internal/workspace"
 	"paddock/internal/workspace/gitdir"
+	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/internal/rules"
 )
 
-// What is past these bounds stays hidden, as it would be read again for each run.
+// What is past these bounds stays hidden, as a run would wait for it to be read.
 const (
 	maxPublicBytes   = 64 << 20
 	maxPackageBytes  = 2 << 20
@@ -32,6 +36,27 @@ type publicity struct {
 	// ownNames are the last names of what is denied outside packages.
 	ownNames  map[string]bool
 	bytesLeft int64
+
+	stats *rawfs.Stats
+	// earlier are the readings of the last survey, and readings those of this one.
+	earlier, readings map[question]reading
+}
+
+// question asks whether a file has what an index holds for it or, with no index, a package's public data.
+type question struct {
+	rel   string
+	index rawfs.Index
+}
+
+// reading is the answer for one version of the file. It goes by stat, not by the watcher, which can miss a write.
+type reading struct {
+	info   disk.Info
+	public bool
+}
+
+// lastReadings is what a workspace keeps between surveys.
+type lastReadings struct {
+	atomic.Pointer[map[question]reading]
 }
 
 // stagedTree is a checkout. It has an index only if a run can read its objects.
@@ -48,8 +73,14 @@ func (s *Survey) showPublic(ctx context.Context) {
 	}
 	p := &publicity{
 		Survey: s, liftable: rules.Liftable(s.guards.Checker), checkouts: map[string]stagedTree{},
-		ownNames: map[string]bool{}, bytesLeft: maxPublicBytes,
+		ownNames: map[string]bool{}, bytesLeft: maxPublicBytes, stats: s.view.Stats(), readings: map[question]reading{},
 	}
+	defer p.stats.Close()
+	last := workspace.State[lastReadings](s.ws)
+	if earlier := last.Load(); earlier != nil {
+		p.earlier = *earlier
+	}
+	defer last.Store(new(p.readings))
 	for _, rel := range s.Denied {
 		if !isInstalled(rel) {
 			p.ownNames[path.Base(rel)] = true
@@ -91,8 +122,7 @@ func (p *publicity) matchesIndex(tree stagedTree, rel string, kind rawfs.Kind, e
 	}
 	switch kind {
 	case rawfs.Regular:
-		content, ok := p.read(rel, rawfs.MaxFileBytes)
-		return ok && tree.index.Holds(p.pathIn(tree, rel), content)
+		return p.ask(question{rel, tree.index}, rawfs.MaxFileBytes, func(content []byte) bool { return tree.index.Holds(p.pathIn(tree, rel), content) })
 	case rawfs.Link:
 		target, err := p.view.Readlink(rel)
 		return err == nil && tree.index.Holds(p.pathIn(tree, rel), []byte(target))
@@ -145,16 +175,12 @@ func (p *publicity) isPackageData(rel string) bool {
 	if !isInstalled(rel) || name[0] == '.' || !p.liftable(rel, false) {
 		return false
 	}
-	content, ok := p.read(rel, maxPackageBytes)
-	switch {
-	case !ok:
-		return false
-	case path.Ext(name) == ".pem":
-		return isCertificates(content)
+	if path.Ext(name) == ".pem" {
+		return p.ask(question{rel: rel}, maxPackageBytes, isCertificates)
 	}
 	// A bare key has no format to be found by, so only what a program would import is considered.
 	return slices.Contains([]string{".json", ".yaml", ".yml", ".toml"}, path.Ext(name)) && !p.ownNames[name] &&
-		utf8.Valid(content) && len(secret.Find(name, content)) == 0
+		p.ask(question{rel: rel}, maxPackageBytes, func(content []byte) bool { return utf8.Valid(content) && len(secret.Find(name, content)) == 0 })
 }
 
 func isInstalled(rel string) bool {
@@ -169,16 +195,31 @@ func isCertificates(content []byte) bool {
 	return blocks > 0 && blocks == bytes.Count(content, []byte("-----BEGIN CERTIFICATE-----")) && !bytes.Contains(content, []byte("PRIVATE KEY"))
 }
 
-func (p *publicity) read(rel string, limit int64) (content []byte, ok bool) {
-	file, err := p.view.Open(rel)
-	if err != nil {
-		return nil, false
+// ask answers a question by a file's content, which it reads only if the file has changed.
+func (p *publicity) ask(q question, limit int64, isPublic func(content []byte) bool) bool {
+	started, info := time.Now(), p.stats.Lstat(q.rel).Info
+	if info.Size > min(limit, p.bytesLeft) {
+		return false
 	}
-	defer file.Close()
-	if file.Size() > min(limit, p.bytesLeft) {
-		return nil, false
+	p.bytesLeft -= info.Size
+	answer, known := p.earlier[q]
+	if !known || answer.info != info {
+		file, err := p.view.Open(q.rel)
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		if file.Size() != info.Size {
+			return false
+		}
+		content, err := file.ReadAll(q.rel)
+		if err != nil {
+			return false
+		}
+		answer = reading{file.Info, isPublic(content)}
 	}
-	p.bytesLeft -= file.Size()
-	content, err = file.ReadAll(rel)
-	return content, err == nil
+	if !answer.info.Recent(started) {
+		p.readings[q] = answer
+	}
+	return answer.public
 }

@@ -18,7 +18,7 @@ import (
 const (
 	// sweptFiles is how many files are checked by stat before each automatic checkpoint, in case the
 	// watcher has missed a write. A larger tree's files take turns.
-	sweptFiles = 16384
+	sweptFiles = 2048
 	// keptBaselines is how many runs can overlap before the oldest has to scan the whole tree.
 	keptBaselines = 32
 )
@@ -30,7 +30,7 @@ type baseline struct {
 	// snapshot is from just before the checkpoint's files were read.
 	snapshot *tree.Snapshot
 	// unvouched are the paths to look at whatever a later snapshot says: files with several hard links
-	// or no stamp, and what could not be saved.
+	// or no stamp, and what could not be read.
 	unvouched map[string]bool
 }
 
@@ -69,8 +69,16 @@ func (b *baselines) keep(checkpoint string, c *comparison, changed []journal.Ite
 	}
 	for _, items := range [][]journal.Item{c.now, changed} {
 		for i := range items {
-			if item := &items[i]; item.Kind == journal.Unsaved || item.Kind == journal.File && item.Stamp == (journal.Stamp{}) {
-				next.unvouched[item.Path] = true
+			switch item := &items[i]; item.Kind {
+			case journal.Unsaved:
+				if entry := c.snapshot.Find(item.Path); entry == nil || !entry.Denied {
+					next.unvouched[item.Path] = true
+				}
+			case journal.File:
+				if item.Stamp == (journal.Stamp{}) {
+					next.unvouched[item.Path] = true
+				}
+			default:
 			}
 		}
 	}
@@ -133,7 +141,7 @@ func (s scanner) compareChanged(ctx context.Context, saved *journal.Checkpoint, 
 	for more := true; more && err == nil; {
 		c.scan, err = s.scanPaths(ctx, snapshot, slices.Sorted(maps.Keys(rels)), worktrees)
 		if err == nil {
-			more, err = s.addRestamped(ctx, rels, withInodes(nil, saved, c.newlyLinked(base)))
+			more, err = s.addRestamped(ctx, rels, saved.WithInodes(c.newlyLinked(base)))
 		}
 	}
 	for i := range c.now {
@@ -167,7 +175,7 @@ func (b *baselines) addUnwatched(suspects []*journal.Item, saved *journal.Checkp
 	from := ""
 	if saved.Files > limit {
 		if mapped, known := disk.MappedInodes(); known {
-			suspects, from = withInodes(suspects, saved, mapped), b.sweepFrom
+			suspects, from = append(suspects, saved.WithInodes(mapped)...), b.sweepFrom
 		} else {
 			limit = saved.Files
 		}
@@ -184,18 +192,6 @@ func (b *baselines) addUnwatched(suspects []*journal.Item, saved *journal.Checkp
 		suspects, limit = append(suspects, item), limit-1
 	}
 	return suspects
-}
-
-func withInodes(items []*journal.Item, saved *journal.Checkpoint, inodes map[uint64]bool) []*journal.Item {
-	if len(inodes) == 0 {
-		return items
-	}
-	for item := range saved.From("") {
-		if item.Kind == journal.File && inodes[item.Stamp.Inode] {
-			items = append(items, item)
-		}
-	}
-	return items
 }
 
 // addRestamped adds the paths of the items for which no stamp vouches, and reports whether any was new.
