@@ -61,7 +61,7 @@ func doctor(ctx context.Context, line *commandLine) error {
 
 func (c *doctorReport) checkSettings(s settings) {
 	if !s.trusted() {
-		c.note("ok", "profile", "read-only; --security-profile trusted adds writes and language servers")
+		c.note("ok", "profile", "read-only; --security-profile trusted adds writes and language servers, and --allow-run programs too")
 	} else {
 		c.note("ok", "profile", "trusted")
 		err := errors.New("there is no home folder")

@@ -23,6 +23,7 @@ type commandLine struct {
 	workspace  string
 	allowCwd   bool
 	profile    string
+	allowRun   *bool
 	configFile string
 	stateDir   string
 	auditLog   string
@@ -65,8 +66,17 @@ func (line *commandLine) flags() *flag.FlagSet {
 	})
 	set.BoolVar(&line.allowCwd, "allow-cwd", false, "take the working folder if no workspace is named")
 	set.Func("security-profile", "`NAME` is read-only (the default) or trusted, which can write", func(value string) error {
+		if value == "default" { // a bundle cannot leave an argument out
+			line.profile = ""
+			return nil
+		}
 		line.profile = value
 		return config.CheckProfile(value)
+	})
+	set.BoolFunc("allow-run", "let the agent run any program in the sandbox; implies the trusted profile", func(value string) error {
+		on, err := strconv.ParseBool(value)
+		line.allowRun = &on
+		return err
 	})
 	set.Func("max-output", fmt.Sprintf("the default size of a reply in `BYTES` (%d)", registry.DefaultBudget), func(value string) (err error) {
 		line.maxOutput, err = strconv.Atoi(value)
@@ -128,6 +138,9 @@ func (line *commandLine) serverArgs(root string) []string {
 		if pair[1] != "" {
 			args = append(args, pair[:]...)
 		}
+	}
+	if line.allowRun != nil {
+		args = append(args, strings.TrimSuffix(fmt.Sprint("--allow-run=", *line.allowRun), "=true"))
 	}
 	for _, dir := range line.gitDirs {
 		args = append(args, "--git-dir", dir)

@@ -70,8 +70,8 @@ func hookFiles(s settings) (paths []policy.NamedPath) {
 // suggestedScripts gives doctor's advice for the kinds of project that workspace_info has found.
 func suggestedScripts(s settings, info registry.Result) string {
 	found, ok := info.(interface{ SuggestedScripts() []string })
-	if !ok || len(s.Scripts) > 0 || len(found.SuggestedScripts()) == 0 {
+	if !ok || len(s.Scripts) > 0 || s.Commands.On() || len(found.SuggestedScripts()) == 0 {
 		return ""
 	}
-	return "\nTo let an agent run tests, in the trusted profile, add to the config:\n\n" + strings.Join(found.SuggestedScripts(), "\n")
+	return "\nTo let an agent run tests, pass --allow-run. To let it run only these, in the trusted profile, add to the config:\n\n" + strings.Join(found.SuggestedScripts(), "\n")
 }

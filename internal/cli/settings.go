@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"paddock/internal/config"
+	"paddock/internal/policy"
 )
 
 // settings is the config file with the flags laid over it. Its paths are absolute.
@@ -49,7 +50,26 @@ func (line *commandLine) layered() (settings, error) {
 	if line.structured != nil {
 		s.Structured = *line.structured
 	}
-	return s, nil
+	if line.allowRun != nil {
+		s.AllowRun = *line.allowRun
+	}
+	err := s.applyAllowRun()
+	return s, err
+}
+
+// applyAllowRun settles the profile and the mode of [commands], which --allow-run implies.
+func (s *settings) applyAllowRun() error {
+	switch {
+	case !s.AllowRun:
+		s.Profile = cmp.Or(s.Profile, config.ReadOnly)
+	case s.Profile == config.ReadOnly:
+		return errors.New("--allow-run (allow_run) needs the trusted profile, and the profile is set to read-only; drop one of the two")
+	case s.Commands.Mode == policy.CommandsOff:
+		return errors.New(`--allow-run (allow_run) contradicts [commands] mode = "off"; drop one of the two`)
+	default:
+		s.Profile, s.Commands.Mode = config.Trusted, cmp.Or(s.Commands.Mode, policy.CommandsSandboxed)
+	}
+	return nil
 }
 
 func (s settings) trusted() bool { return s.Profile == config.Trusted }

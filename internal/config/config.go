@@ -6,6 +6,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -39,7 +40,9 @@ const MinOutput = 1 << 10
 
 // Config is the file's content. Flags are laid over it.
 type Config struct {
+	// Profile is empty if the file names none.
 	Profile      string                    `toml:"profile"`
+	AllowRun     bool                      `toml:"allow_run"`
 	MaxOutput    int                       `toml:"max_output"`
 	Structured   bool                      `toml:"structured"`
 	AuditLog     string                    `toml:"audit_log"`
@@ -86,7 +89,7 @@ type Journal struct {
 
 // Default is the settings with no file and no flag.
 func Default() Config {
-	return Config{Profile: ReadOnly, MaxOutput: registry.DefaultBudget, Secrets: Secrets{Mask: true}, Index: Index{Watch: WatchAuto}}
+	return Config{MaxOutput: registry.DefaultBudget, Secrets: Secrets{Mask: true}, Index: Index{Watch: WatchAuto}}
 }
 
 // keyError is a bad value, with the dotted key by which its line can be found.
@@ -108,7 +111,7 @@ func badValue(key string, err error) error {
 
 func (c Config) validate() error {
 	problems := []error{
-		badValue("profile", CheckProfile(c.Profile)),
+		badValue("profile", CheckProfile(cmp.Or(c.Profile, ReadOnly))),
 		badValue("max_output", CheckMaxOutput(c.MaxOutput)),
 		badValue("index.watch", oneOf(c.Index.Watch, WatchAuto, WatchSweep)),
 	}

@@ -70,14 +70,14 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 }
 
 func TestEmptyFileGrantsNothing(t *testing.T) {
-	if got, _, err := load(t, ""); err != nil || got.Profile != ReadOnly || !reflect.DeepEqual(got, Default()) {
+	if got, _, err := load(t, ""); err != nil || got.Profile != "" || got.AllowRun || !reflect.DeepEqual(got, Default()) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"\nprofil = 'trusted'":                  `:2: unknown key "profil"; the keys are profile, max_output`,
+		"\nprofil = 'trusted'":                  `:2: unknown key "profil"; the keys are profile, allow_run, max_output`,
 		"\r\n[paths]\r\ndenny = []\r\n":         `:3: unknown key "paths.denny"; the keys of [paths] are deny, allow`,
 		"[paths]\nprofile = 'trusted'":          `:2: unknown key "paths.profile"; move it above the first [table]`,
 		"#\n[tasks.test]\nargv = ['go']":        `:2: unknown key "tasks.test"`,

@@ -212,15 +212,15 @@ max_processes = 32
 			touch ../home/new $HOME/cache /tmp/scratch
 			echo >/dev/tcp/127.0.0.1/` + port + `
 			test "$PASSED-$SERVER_TOKEN" = yes-
-			test "$(env | cut -d= -f1 | grep -vxE 'PWD|SHLVL|_|LANG|PYTHONDONTWRITEBYTECODE' | sort | xargs)" = "HOME PASSED PATH"
+			test "$(env | cut -d= -f1 | grep -vxE 'PWD|SHLVL|_|LANG|PYTHONDONTWRITEBYTECODE' | sort | xargs)" = "HOME PASSED PATH TMPDIR"
 			git status --short
 			# A file crosses an anchored folder by rename, and not as between disks.
 			perl -e 'rename "a.txt", "deps/lib/a.txt" or die $!'`)
 		if !ok || !strings.Contains(reply, "[sandbox on, with network") {
 			t.Error(reply)
 		}
-		if ok, reply := y.tries(`test -e $HOME/cache && ! test -e /tmp/scratch`); !ok {
-			t.Errorf("the home folder must last, and the temporary one must not:\n%s", reply)
+		if ok, reply := y.tries(`test -e $HOME/cache && test -e /tmp/scratch`); !ok {
+			t.Errorf("the home folder and the temporary one must last:\n%s", reply)
 		}
 		if uid != 0 || kernelCapsRoot() {
 			_, reply = y.tries(`perl -e 'for (1..400) { defined($p = fork) or die "capped\n"; $p or sleep(60), exit }'`)

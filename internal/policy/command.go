@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/fault"
 	"paddock/internal/text"
 )
 
@@ -15,6 +16,9 @@ const (
 	CommandsSafe    = "safe"
 	CommandsTrusted = "trusted"
 	CommandsFull    = "full"
+	// CommandsSandboxed is what --allow-run gives where the operator has chosen no mode. The sandbox is
+	// the boundary, so all runs but what is denied or destructive.
+	CommandsSandboxed = "sandboxed"
 )
 
 // CommandConfig is the operator's [commands] table.
@@ -29,6 +33,9 @@ type CommandConfig struct {
 
 // On reports whether any command may run.
 func (c CommandConfig) On() bool { return c.Mode != "" && c.Mode != CommandsOff }
+
+// Sandboxed reports whether a client may choose any program, and any variable that it runs with.
+func (c CommandConfig) Sandboxed() bool { return c.Mode == CommandsSandboxed }
 
 // Validate says what is wrong with the table, and under which key.
 func (c CommandConfig) Validate() (key string, err error) {
@@ -61,7 +68,7 @@ const (
 	Block     = "block"
 )
 
-// CommandVerdict is the judgement on an argv.
+// CommandVerdict is the decision on an argv.
 type CommandVerdict struct {
 	Verdict  string
 	Runs     bool
@@ -69,7 +76,7 @@ type CommandVerdict struct {
 	Rule     string
 }
 
-// Commands judges command lines. It catches mistakes and states the operator's intent, and is no
+// Commands checks command lines. It catches mistakes and states the operator's intent, and is no
 // boundary: any test can start any program.
 type Commands struct {
 	config      CommandConfig
@@ -87,8 +94,8 @@ func NewCommands(config CommandConfig) *Commands {
 	return &Commands{config, compile(config.AllowPatterns), compile(config.DenyPatterns)}
 }
 
-// Judge gives the verdict on a non-empty argv, and on the commands that it would start in turn.
-func (c *Commands) Judge(argv []string) CommandVerdict {
+// Check gives the verdict on a non-empty argv, and on the commands that it would start in turn.
+func (c *Commands) Check(argv []string) CommandVerdict {
 	steps := stepsOf(argv)
 	// gravest is the step that needs most, among those that the operator has not allowed outright.
 	gravest, allowedBy := step{}, ""
@@ -102,7 +109,7 @@ func (c *Commands) Judge(argv []string) CommandVerdict {
 		return CommandVerdict{Verdict: Block, Category: worst.kind.category(), Rule: `[commands] mode is "off"`}
 	}
 	for _, s := range steps {
-		if rule := c.allowance(s.argv); rule != "" && s.kind != unjudgeable {
+		if rule := c.allowance(s.argv); rule != "" && s.kind != opaque {
 			allowedBy = rule
 		} else if gravest.argv == nil || s.kind > gravest.kind {
 			gravest = s
@@ -110,9 +117,11 @@ func (c *Commands) Judge(argv []string) CommandVerdict {
 	}
 	verdict := CommandVerdict{Runs: true, Category: worst.kind.category(), Rule: allowedBy}
 	if needs := gravest.kind.needs(); allowedBy == "" || needs != CommandsSafe {
-		verdict.Runs = needs == CommandsSafe || needs == c.config.Mode || c.config.Mode == CommandsFull
+		verdict.Runs = needs == CommandsSafe || needs == c.config.Mode || c.config.Mode == CommandsFull ||
+			c.config.Sandboxed() && gravest.kind != destructive
 		verdict.Rule = fmt.Sprintf("%s %s, which mode %q %s", text.QuotePath(text.Clip(gravest.argv[0], 80)), gravest.why, c.config.Mode,
 			map[bool]string{true: "allows", false: "refuses"}[verdict.Runs])
+		verdict.Rule = strings.Replace(verdict.Rule, `mode "`+CommandsSandboxed+`"`, "--allow-run", 1)
 	}
 	switch {
 	case worst.kind == destructive:
@@ -125,6 +134,21 @@ func (c *Commands) Judge(argv []string) CommandVerdict {
 		verdict.Verdict = Allow
 	}
 	return verdict
+}
+
+// Permit is Check as an error.
+func (c *Commands) Permit(argv []string) error {
+	if verdict := c.Check(argv); !verdict.Runs {
+		return fault.New(fault.Denied, "the command is refused: %s", verdict.Rule).
+			WithHint("use another tool or command; only the operator can change [commands]")
+	}
+	return nil
+}
+
+// ProjectFirst reports whether a bare name may mean a program of the project's own. One that the
+// operator's allow rules admit must stay the installed program that they meant.
+func (c *Commands) ProjectFirst(argv []string) bool {
+	return c.config.Sandboxed() || c.allowance(argv) == ""
 }
 
 // denial matches however the program is spelt: as a path, in capitals or with ".exe".
@@ -161,5 +185,5 @@ var reservedVariable = text.LazyPattern(`(?i)^(PATH|PATHEXT|COMSPEC|HOME|TMPDIR|
 	`GIT_(CONFIG.*|EXEC_PATH|SSH|SSH_COMMAND|EXTERNAL_DIFF|ASKPASS|EDITOR))$`)
 
 // ReservedVariable reports whether a variable decides which program or library is loaded, so that
-// setting it would make the judged command another.
+// setting it would make the checked command another.
 func ReservedVariable(name string) bool { return reservedVariable().MatchString(name) }

@@ -17,7 +17,7 @@ const (
 	network
 	inline // runs code that stands in its arguments
 	unknown
-	unjudgeable // the operator's allow list does not lift it
+	opaque // the operator's allow list does not lift it
 	destructive
 )
 
@@ -86,7 +86,7 @@ func classify(argv []string) (kind, string) {
 	inProject := strings.ContainsAny(argv[0], `/\`) && !path.IsAbs(argv[0]) && !strings.Contains(argv[0], ":")
 	switch {
 	case name == "env" && slices.ContainsFunc(args, setsReserved):
-		return unjudgeable, "sets a loader or PATH variable, or splits a string"
+		return opaque, "sets a loader or PATH variable, or splits a string"
 	case among(name, interpreters):
 		return inline, "is a shell or an inline interpreter"
 	case hasInlineCode(name, args):

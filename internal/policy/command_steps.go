@@ -23,12 +23,12 @@ const (
 )
 
 // stepsOf gives a command, and those that it is plainly told to start: `timeout 5 rm -rf x` is
-// judged as rm too.
+// checked as rm too.
 func stepsOf(argv []string) []step { return appendSteps(nil, argv, 0) }
 
 func appendSteps(steps []step, argv []string, depth int) []step {
 	if depth == maxNesting {
-		return append(steps, step{argv, unjudgeable, "is wrapped too deeply to judge"})
+		return append(steps, step{argv, opaque, "is wrapped too deeply to check"})
 	}
 	kind, why := classify(argv)
 	steps = append(steps, step{argv, kind, why})
@@ -64,11 +64,11 @@ func shellScript(name string, args []string) (script string, given bool) {
 // appendScript adds the commands that a shell script spells out. What it computes cannot be known.
 func appendScript(steps []step, argv []string, script string, depth int) []step {
 	if len(script) > maxScriptBytes {
-		return append(steps, step{argv, unjudgeable, "has a script too long to judge"})
+		return append(steps, step{argv, opaque, "has a script too long to check"})
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
-		return append(steps, step{argv, unjudgeable, "has a script that does not parse (" + err.Error() + ")"})
+		return append(steps, step{argv, opaque, "has a script that does not parse (" + err.Error() + ")"})
 	}
 	first := len(steps)
 	syntax.Walk(file, func(node syntax.Node) bool {

@@ -43,7 +43,7 @@ func TestCommandsByMode(t *testing.T) {
 			want := strings.Fields(verdicts)[i]
 			runs := want == Allow || want == Warn || mode == CommandsFull
 			for _, line := range lines {
-				if got := NewCommands(CommandConfig{Mode: mode}).Judge(words(line)); got.Verdict != want || got.Runs != runs {
+				if got := NewCommands(CommandConfig{Mode: mode}).Check(words(line)); got.Verdict != want || got.Runs != runs {
 					t.Errorf("%s in mode %s: got %+v, want %s", line, mode, got, want)
 				}
 			}
@@ -63,13 +63,13 @@ func TestTheOperatorsRulesComeFirst(t *testing.T) {
 		"git push": "runs the operator's allow pattern", "/usr/bin/git push o --force": "refused the operator's deny pattern",
 		"bash -c ./build": "runs the operator's allow", "bash -c rm·-rf·src": "refused rm is a recursive",
 	} {
-		verdict := NewCommands(config).Judge(words(line))
+		verdict := NewCommands(config).Check(words(line))
 		if got := map[bool]string{true: "runs ", false: "refused "}[verdict.Runs] + verdict.Rule; !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
 	for _, config.Mode = range []string{CommandsFull, CommandsOff} {
-		if NewCommands(config).Judge(words("curl x")).Runs || NewCommands(config).Judge(words("pandoc")).Runs != config.On() {
+		if NewCommands(config).Check(words("curl x")).Runs || NewCommands(config).Check(words("pandoc")).Runs != config.On() {
 			t.Errorf("mode %s is wrong about the operator's lists", config.Mode)
 		}
 	}
@@ -80,7 +80,7 @@ func TestAWiderModeNeverRunsLess(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		argv, ran := rapid.SliceOfN(word, 1, 7).Draw(t, "argv"), false
 		for _, mode := range []string{CommandsOff, CommandsSafe, CommandsTrusted, CommandsFull} {
-			verdict := NewCommands(CommandConfig{Mode: mode}).Judge(argv)
+			verdict := NewCommands(CommandConfig{Mode: mode}).Check(argv)
 			if ran && !verdict.Runs || verdict.Rule == "" || mode == CommandsFull && !verdict.Runs {
 				t.Fatalf("mode %s: %+v", mode, verdict)
 			}

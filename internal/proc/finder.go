@@ -135,3 +135,29 @@ func (f *Finder) Environment(names ...string) []string {
 	}
 	return environment
 }
+
+// LookIn finds a bare name on the PATH of env, as a shell in dir would, the workspace included. onHost,
+// if not nil, turns a path as the child knows it into the host's.
+func LookIn(env []string, dir, name string, onHost func(string) string) (path string, found bool) {
+	var folders []string
+	for _, variable := range env {
+		if value, isPath := strings.CutPrefix(variable, "PATH="); isPath {
+			folders = filepath.SplitList(value)
+		}
+	}
+	for _, folder := range folders {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(dir, folder)
+		}
+		path = filepath.Join(folder, name)
+		if onHost != nil && onHost(path) != path {
+			// A link there leads to where it does in the sandbox, which the host cannot follow.
+			if info, err := os.Lstat(onHost(path)); err == nil && !info.IsDir() {
+				return path, true
+			}
+		} else if path, found := Executable(path); found {
+			return path, true
+		}
+	}
+	return "", false
+}

@@ -35,6 +35,8 @@ type Command struct {
 	Env []string
 	// Input is all that the child reads. It is bytes, not a stream, so it cannot be the protocol's.
 	Input []byte
+	// Feed, if set, is read in place of Input. The caller closes it.
+	Feed *Feed
 	// Stdout and Stderr take the output; nil discards it. One writer for both keeps their order.
 	Stdout, Stderr io.Writer
 
@@ -65,7 +67,11 @@ func NewLauncher() *Launcher { return &Launcher{running: map[*Process]struct{}{}
 // Start starts the command and does not wait for it.
 func (l *Launcher) Start(command Command) (*Process, error) {
 	return l.start(command, func(cmd *exec.Cmd, ends *pipeEnds) error {
-		if len(command.Input) > 0 {
+		if command.Feed != nil {
+			if err := command.Feed.connect(cmd); err != nil {
+				return err
+			}
+		} else if len(command.Input) > 0 {
 			if err := ends.feed(cmd, bytes.NewReader(command.Input)); err != nil {
 				return err
 			}
@@ -158,8 +164,17 @@ func (l *Launcher) start(command Command, wire func(*exec.Cmd, *pipeEnds) error)
 	return process, nil
 }
 
+// StartError is a failure to start a program. It matches both the client's error and the system's.
+type StartError struct {
+	Fault *fault.Error
+	Cause error
+}
+
+func (e *StartError) Error() string   { return e.Fault.Error() }
+func (e *StartError) Unwrap() []error { return []error{e.Fault, e.Cause} }
+
 func cannotStart(command Command, cause error) error {
-	return fault.New(fault.Unavailable, "cannot start %s: %v", text.QuotePath(filepath.Base(command.Path)), cause)
+	return &StartError{fault.New(fault.Unavailable, "cannot start %s: %v", text.QuotePath(filepath.Base(command.Path)), cause), cause}
 }
 
 // ParseTimeout reads a time limit from the config. The empty one is fallback.

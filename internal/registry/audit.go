@@ -45,13 +45,15 @@ func (a *auditLog) record(tool string, call *Call, started time.Time, reply Repl
 	if a.out == nil {
 		return
 	}
-	paths := call.paths
+	call.mu.Lock()
+	paths, command := call.paths, call.command
+	call.mu.Unlock()
 	entry := auditRecord{
 		Caller:     call.Session.Caller,
 		Time:       started.UTC(),
 		Tool:       text.Clip(tool, maxAuditNameBytes),
 		Via:        call.via,
-		Command:    text.Clip(call.command, maxAuditCommandBytes),
+		Command:    text.Clip(command, maxAuditCommandBytes),
 		MorePaths:  max(len(paths)-maxAuditPaths, 0),
 		Verdict:    "ok",
 		DurationMS: float64(time.Since(started).Microseconds()) / 1000,

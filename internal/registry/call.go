@@ -25,7 +25,10 @@ type Call struct {
 	progress *progress
 	// unconfirmed is the tool's name for as long as it needs a person's consent and has none.
 	unconfirmed string
-	paths       []string
+
+	// mu guards paths, hookFailure and command, since a script that has become a job outlasts its call.
+	mu    sync.Mutex
+	paths []string
 	// hookFailure is the last one of an after_tool hook.
 	hookFailure string
 	// via is the command of a script that made this call, and command what log_commands records.
@@ -35,6 +38,8 @@ type Call struct {
 // Touch adds paths that no argument names to the call's audit record.
 func (c *Call) Touch(paths ...string) {
 	const recent = 2 * maxAuditPaths // enough to drop repeats from what is logged, in linear time
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, path := range paths {
 		if !slices.Contains(c.paths[:min(len(c.paths), recent)], path) {
 			c.paths = append(c.paths, path)
@@ -45,6 +50,8 @@ func (c *Call) Touch(paths ...string) {
 // LogCommand puts a script or command line in the call's audit record, if log_commands is set.
 func (c *Call) LogCommand(command string) {
 	if c.registry.options.LogCommands {
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		c.command = command
 	}
 }

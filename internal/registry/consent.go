@@ -110,13 +110,13 @@ func (c *Call) Confirm(ctx context.Context, summary string) error {
 }
 
 // consentToWorkOf applies confirm_tools to a shell command that does a tool's work, as rm does fs_delete's.
-// Consent to a write is deferred to the script's commit. Anything else is asked at once, once per tool.
+// Consent to a staged write is deferred to the script's commit. Anything else is asked at once, once per tool.
 func (c *Call) consentToWorkOf(ctx context.Context, tool *Tool) error {
 	request := consentOf(ctx)
 	if request == nil || !c.registry.confirms(tool.Name) {
 		return nil
 	}
-	if tool.Writes {
+	if tool.Writes && tool.InScript == OnStagedView {
 		request.addPending(tool.Name)
 		return nil
 	}

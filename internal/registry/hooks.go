@@ -185,7 +185,9 @@ func (c *Call) afterTool(ctx context.Context, event hookEvent, outcome error) {
 	}
 	for _, hook := range c.registry.options.Hooks.matching(AfterTool, event.Tool) {
 		if _, err := c.runHook(context.WithoutCancel(ctx), hook, event); err != nil {
+			c.mu.Lock()
 			c.hookFailure = fault.From(err).Message
+			c.mu.Unlock()
 		}
 	}
 }

@@ -48,6 +48,8 @@ type Step struct {
 	// Argv and Dir are for hooks.
 	Argv []string
 	Dir  string
+	// Line is a program's command line, for log_commands.
+	Line string
 }
 
 func (s Step) event() hookEvent { return hookEvent{Tool: s.Tool, Argv: s.Argv, Cwd: s.Dir} }
@@ -63,7 +65,9 @@ func (c *Call) Record(ctx context.Context, step Step) {
 		reply = failure(step.Err)
 	}
 	c.Touch(step.Paths...)
-	c.registry.audit.record(step.Tool, &Call{Session: c.Session, paths: step.Paths, via: step.Command}, step.Started, reply)
+	logged := &Call{Session: c.Session, registry: c.registry, paths: step.Paths, via: step.Command}
+	logged.LogCommand(step.Line)
+	c.registry.audit.record(step.Tool, logged, step.Started, reply)
 }
 
 // NestedBudget lets a tool give a pipe all that it has.

@@ -107,7 +107,7 @@ func (r *Registry) refusal(tool *Tool) error {
 			WithHint("the operator can start Paddock with --security-profile trusted")
 	case tool.Needs != "":
 		return fault.New(fault.Unavailable, "%s needs %s in the config", tool.Name, tool.Needs).
-			WithHint("only the operator can add that; `paddock doctor` suggests scripts")
+			WithHint("only the operator can add that, or start Paddock with --allow-run so that sh runs programs")
 	}
 	return nil
 }
@@ -219,6 +219,8 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 	if masked := mask.Count(reply.Body); masked > 0 && call.via == "" && call.Workspace.Masker() != nil {
 		reply.Notes = append(reply.Notes, fmt.Sprintf("masked: %d", masked))
 	}
+	call.mu.Lock()
+	defer call.mu.Unlock()
 	if call.hookFailure != "" {
 		reply.Notes = slices.Insert(reply.Notes, 0, call.hookFailure)
 	}

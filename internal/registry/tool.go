@@ -52,8 +52,8 @@ const (
 	// OnStagedView is for a tool that reaches files only through Call.Workspace, and so sees the
 	// script's earlier writes.
 	OnStagedView
-	// OnDisk is for a tool that relies on Git's index or a language server, which know only the disk.
-	// A script may call it only while it has staged nothing.
+	// OnDisk is for a tool that relies on a language server, which knows only the disk. The script's
+	// writes go there first, and are undone if it fails.
 	OnDisk
 	// Interpreter is for the tool that runs scripts. They do not nest.
 	Interpreter

@@ -249,3 +249,16 @@ func (f *escapeFilter) pass(p []byte, keep func([]byte)) {
 		p = p[1:]
 	}
 }
+
+// Clean makes other text that the job's programs have printed fit to show, as an excerpt is.
+func (o *Output) Clean(raw []byte) string {
+	if len(raw) == 0 {
+		return ""
+	}
+	var (
+		plain   []byte
+		escapes escapeFilter
+	)
+	escapes.pass(raw, func(p []byte) { plain = append(plain, p...) })
+	return printable(o.known().Mask(plain, 0, len(plain)))
+}

@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,10 +15,10 @@ import (
 	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
-	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/confine"
+	"paddock/internal/workspace/undo"
 )
 
 // Request is a program to run.
@@ -29,6 +31,10 @@ type Request struct {
 	Network bool
 	// FromOperator means that the operator named the program, which may then lie anywhere.
 	FromOperator bool
+	// ProjectFirst lets a bare name mean a program of the project's own, as in .venv/bin.
+	ProjectFirst bool
+	// AnyVariable lets Env set the variables that decide what is loaded.
+	AnyVariable bool
 }
 
 // Runner starts jobs. It is safe for concurrent use.
@@ -38,16 +44,18 @@ type Runner struct {
 	sandbox  *sandbox.Sandbox
 	runs     *confine.Runs
 
-	// closing ends every job, and supervisors counts those whose clean-up has not finished.
-	closing     context.Context
-	close       context.CancelFunc
-	mu          sync.Mutex
-	supervisors sync.WaitGroup
+	// closing ends every job, and groups counts those whose clean-up has not finished.
+	closing context.Context
+	close   context.CancelFunc
+	mu      sync.Mutex
+	groups  sync.WaitGroup
+	// shared has what each session's runs share.
+	shared map[*Session]*sandbox.Shared
 }
 
 // NewRunner starts nothing.
 func NewRunner(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, runs *confine.Runs) *Runner {
-	r := &Runner{finder: finder, launcher: launcher, sandbox: box, runs: runs}
+	r := &Runner{finder: finder, launcher: launcher, sandbox: box, runs: runs, shared: map[*Session]*sandbox.Shared{}}
 	r.closing, r.close = context.WithCancel(context.Background())
 	return r
 }
@@ -57,8 +65,45 @@ func (r *Runner) Close() {
 	r.mu.Lock()
 	r.close()
 	r.mu.Unlock()
-	r.supervisors.Wait()
+	r.groups.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, shared := range r.shared {
+		shared.Close()
+	}
 }
+
+func errShuttingDown() error { return fault.New(fault.Unavailable, "the server is shutting down") }
+
+// Shared gives a session's temporary folder and loopback, which last until it or the runner closes.
+func (r *Runner) Shared(session *Session) (*sandbox.Shared, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closing.Err() != nil {
+		return nil, errShuttingDown()
+	}
+	if r.shared[session] == nil {
+		shared := &sandbox.Shared{}
+		if err := session.atEnd(func() { r.forget(session, shared) }); err != nil {
+			return nil, err
+		}
+		r.shared[session] = shared
+	}
+	return r.shared[session], nil
+}
+
+func (r *Runner) forget(session *Session, shared *sandbox.Shared) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	shared.Close()
+	delete(r.shared, session)
+}
+
+// Sandbox is the one that programs run in.
+func (r *Runner) Sandbox() *sandbox.Sandbox { return r.sandbox }
+
+// Finder finds the installed programs.
+func (r *Runner) Finder() *proc.Finder { return r.finder }
 
 // Check says why nothing can run here, if so.
 func (r *Runner) Check() error {
@@ -74,6 +119,9 @@ type Plan struct {
 	command proc.Command
 	ws      *workspace.Workspace
 }
+
+// Dir is the absolute folder that it starts in.
+func (p *Plan) Dir() string { return p.command.Dir }
 
 // Describe is the plan for a person to approve: all that the client chose, and nothing cut.
 func (p *Plan) Describe() string {
@@ -114,12 +162,12 @@ func CheckArgv(argv []string) error {
 var variableName = text.LazyPattern(`^[A-Za-z_]\w{0,127}$`)
 
 // CheckVariable says why a client may not set a variable, if so.
-func CheckVariable(name, value string) error {
+func CheckVariable(name, value string, anyName bool) error {
 	const maxValueBytes = 32 << 10
 	switch {
 	case !variableName().MatchString(name):
 		return fault.New(fault.InvalidArgument, "%q is not a variable's name", text.Clip(name, 40)).WithHint("use letters, digits and _")
-	case policy.ReservedVariable(name):
+	case !anyName && policy.ReservedVariable(name):
 		return fault.New(fault.Denied, "%s decides what is loaded or where, and cannot be set", name).
 			WithHint("the operator can pass a variable through with [sandbox] env")
 	case len(value) > maxValueBytes:
@@ -131,7 +179,7 @@ func CheckVariable(name, value string) error {
 }
 
 // Plan finds a request's folder and program. It changes nothing.
-func (r *Runner) Plan(ws *workspace.Workspace, request Request) (*Plan, error) {
+func (r *Runner) Plan(session *Session, ws *workspace.Workspace, request Request) (*Plan, error) {
 	if err := CheckArgv(request.Argv); err != nil {
 		return nil, err
 	}
@@ -145,13 +193,20 @@ func (r *Runner) Plan(ws *workspace.Workspace, request Request) (*Plan, error) {
 	if info, err := ws.Stat(folder); err != nil || info.Kind != workspace.Folder {
 		return nil, fault.New(fault.InvalidArgument, "cwd %s is not a folder", text.QuotePath(folder.String()))
 	}
-	command := proc.Command{Args: request.Argv[1:], Dir: ws.Abs(folder), Env: r.sandbox.Environment()}
-	command.Path, err = r.locate(request.Argv[0], command.Dir)
+	shared, err := r.Shared(session)
+	if err != nil {
+		return nil, err
+	}
+	command := proc.Command{Args: request.Argv[1:], Dir: ws.Abs(folder)}
+	command.Env, err = r.sandbox.RunEnvironment(shared, ws.Root(), command.Dir)
+	if err == nil {
+		command.Path, err = r.locate(request, command)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(request.Env)) {
-		if err := CheckVariable(name, request.Env[name]); err != nil {
+		if err := CheckVariable(name, request.Env[name], request.AnyVariable); err != nil {
 			return nil, err
 		}
 		command.Env = slices.DeleteFunc(command.Env, func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
@@ -160,9 +215,15 @@ func (r *Runner) Plan(ws *workspace.Workspace, request Request) (*Plan, error) {
 	return &Plan{request, command, ws}, nil
 }
 
-func (r *Runner) locate(program, dir string) (string, error) {
+func (r *Runner) locate(request Request, command proc.Command) (string, error) {
+	program, dir := request.Argv[0], command.Dir
 	shown := text.QuotePath(text.Clip(program, 200))
 	if !strings.ContainsAny(program, `/\`) {
+		if request.ProjectFirst {
+			if path, found := proc.LookIn(command.Env, dir, program, nil); found {
+				return path, nil
+			}
+		}
 		if path, found := r.finder.Find(program); found {
 			return path, nil
 		}
@@ -179,50 +240,33 @@ func (r *Runner) locate(program, dir string) (string, error) {
 }
 
 // Start runs a plan as a job of the session. ctx bounds the start alone.
-func (r *Runner) Start(ctx context.Context, session *Session, plan *Plan, checkpoint Checkpoint) (*Job, error) {
-	survey, err := r.runs.Begin(ctx, plan.ws)
-	if err != nil {
-		return nil, err
-	}
-	job, err := r.startIn(survey, session, plan, checkpoint)
-	if err != nil {
-		survey.Release()
-	}
-	return job, err
-}
-
-func (r *Runner) startIn(survey *confine.Survey, session *Session, plan *Plan, checkpoint Checkpoint) (_ *Job, err error) {
-	job := &Job{Argv: plan.Argv, Timeout: plan.Timeout, Checkpoint: checkpoint.Name, Network: true, done: make(chan struct{})}
-	job.Output.secrets = func() mask.Known { return plan.ws.KnownSecrets(r.closing) }
+func (r *Runner) Start(ctx context.Context, session *Session, plan *Plan, checkpoint string) (*Job, error) {
+	terms := Terms{Label: CommandLine(plan.Argv), Timeout: plan.Timeout, Network: plan.Network, Checkpoint: checkpoint}
 	command := plan.command
-	command.Stdout, command.Stderr = &job.Output, &job.Output
-	if !r.sandbox.Off() {
-		access := sandbox.Access{Write: true, Network: plan.Network}
-		// In the workspace, the client could put a link to any other installation in its place.
-		if plan.FromOperator && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
-			access.Read = r.sandbox.Installation(command.Path)
-		}
-		command, err = r.sandbox.Confine(command, survey, access)
-		if err != nil {
-			return nil, err
-		}
-		job.Confined, job.Network, job.Hidden = true, plan.Network, survey.Denied
+	// In the workspace, the client could put a link to any other installation in its place.
+	if plan.FromOperator && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {
+		terms.read = r.sandbox.Installation(command.Path)
 	}
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closing.Err() != nil {
-		return nil, fault.New(fault.Unavailable, "the server is shutting down")
-	}
-	life, stop := context.WithCancel(r.closing)
-	job.stop, job.started = stop, time.Now()
-	release := survey.HoldRepository()
-	var process *proc.Process
-	if err := session.admit(job, func() (err error) { process, err = r.launcher.Start(command); return err }); err != nil {
-		stop()
-		release()
+	g, err := r.Begin(ctx, session, plan.ws, terms)
+	if err != nil {
 		return nil, err
 	}
-	r.supervisors.Go(func() { job.supervise(life, process, survey, release, checkpoint) })
-	return job, nil
+	command.Stdout, command.Stderr = &g.Job.Output, &g.Job.Output
+	process, err := g.Start(command)
+	if err != nil {
+		g.End(func(*Outcome) {})
+		session.forget(g.Job)
+		if errors.Is(err, fs.ErrNotExist) && g.Job.Confined {
+			err = fault.New(fault.Unavailable, "cannot start %s: %s", text.QuotePath(filepath.Base(command.Path)), sandbox.OutOfSight)
+		}
+		return nil, err
+	}
+	go func() {
+		status, _ := process.Wait() // its only errors are those of a writer, and Output has none
+		g.End(func(outcome *Outcome) {
+			outcome.Status = status
+			outcome.Changes, outcome.ChangesErr = undo.ChangedSince(context.WithoutCancel(g.life), plan.ws, checkpoint)
+		})
+	}()
+	return g.Job, nil
 }

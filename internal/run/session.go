@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"paddock/internal/fault"
 	"paddock/internal/text"
@@ -25,21 +26,21 @@ type Session struct {
 	started   int
 	closed    bool
 	variables map[string]string
+	cleanUps  []func()
+	// toldOfTmp is set once a reply has said what /tmp is.
+	toldOfTmp atomic.Bool
 }
 
-// admit starts a job if there is room, forgetting the oldest one that has ended.
-func (s *Session) admit(job *Job, start func() error) error {
+// admit adds a job if there is room, forgetting the oldest one that has ended.
+func (s *Session) admit(job *Job) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ended := func(j *Job) bool { return j.Outcome().State != Running }
 	if s.closed {
-		return fault.New(fault.Unavailable, "the connection has ended")
+		return errEnded()
 	}
 	if len(slices.DeleteFunc(slices.Clone(s.jobs), ended)) >= maxRunning {
 		return fault.New(fault.Conflict, "%d jobs are running already", maxRunning).WithHint("wait for one or stop one with run_job")
-	}
-	if err := start(); err != nil {
-		return err
 	}
 	if len(s.jobs) == maxJobs {
 		oldest := slices.IndexFunc(s.jobs, ended)
@@ -74,14 +75,60 @@ func (s *Session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	for _, job := range s.jobs {
+	jobs, cleanUps := slices.Clone(s.jobs), s.cleanUps
+	s.cleanUps = nil
+	for _, job := range jobs {
 		job.Stop()
+	}
+	go func() {
+		for _, job := range jobs {
+			<-job.Done()
+		}
+		for _, cleanUp := range cleanUps {
+			cleanUp()
+		}
+	}()
+}
+
+func errEnded() error { return fault.New(fault.Unavailable, "the connection has ended") }
+
+// atEnd adds work for when the session is closed and its jobs are done.
+func (s *Session) atEnd(cleanUp func()) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return errEnded()
+	}
+	s.cleanUps = append(s.cleanUps, cleanUp)
+	return nil
+}
+
+// forget drops a job whose program never started.
+func (s *Session) forget(job *Job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.jobs = slices.DeleteFunc(s.jobs, func(other *Job) bool { return other == job })
+	if job.ID == "j"+strconv.Itoa(s.started) {
+		s.started--
 	}
 }
 
+// Live gives the groups that have a program running, newest first.
+func (s *Session) Live() (groups []*Group) {
+	for _, job := range slices.Backward(s.Jobs()) {
+		if len(job.group.Running()) > 0 {
+			groups = append(groups, job.group)
+		}
+	}
+	return groups
+}
+
+// FirstUseOfTmp reports true once.
+func (s *Session) FirstUseOfTmp() bool { return !s.toldOfTmp.Swap(true) }
+
 // Set keeps a variable for the session's commands.
-func (s *Session) Set(name, value string) error {
-	if err := CheckVariable(name, value); err != nil {
+func (s *Session) Set(name, value string, anyName bool) error {
+	if err := CheckVariable(name, value, anyName); err != nil {
 		return err
 	}
 	s.mu.Lock()

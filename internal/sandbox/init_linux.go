@@ -24,14 +24,17 @@ const (
 // sandbox's init process it never returns.
 func Main() {
 	canInit = true
+	if len(os.Args) == 2 && os.Args[1] == keeperArgument {
+		keepLoopback()
+	}
 	if len(os.Args) != 2 || os.Args[1] != initArgument || os.Getpid() != 1 {
 		return
 	}
-	// Capabilities, Landlock and seccomp are per thread. The command is forked from this one and
-	// inherits them.
+	// Capabilities, Landlock and seccomp are per thread. Commands are forked from this one and
+	// inherit them.
 	runtime.LockOSThread()
 	requests, report := os.NewFile(3, "requests"), os.NewFile(4, "report")
-	command, err := startCommand(requests)
+	command, err := enter(requests)
 	if err != nil {
 		fmt.Fprint(report, err)
 		syscall.Exit(1)
@@ -42,10 +45,21 @@ func Main() {
 		_, _ = io.Copy(io.Discard, requests)
 		syscall.Exit(128 + int(unix.SIGKILL))
 	}()
+	if command == 0 {
+		serveSpawns(5, startCommand)
+		syscall.Exit(0)
+	}
 	syscall.Exit(reap(command))
 }
 
-func startCommand(requests io.Reader) (pid int, err error) {
+func startCommand(request spawnRequest, files []uintptr) (pid int, err error) {
+	return syscall.ForkExec(request.Path, request.Args, &syscall.ProcAttr{
+		Dir: request.Dir, Env: request.Env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true},
+	})
+}
+
+// enter builds the sandbox round this thread, and starts the request's command if it has one.
+func enter(requests io.Reader) (pid int, err error) {
 	var request initRequest
 	if err := gob.NewDecoder(requests).Decode(&request); err != nil {
 		return 0, err
@@ -58,7 +72,7 @@ func startCommand(requests io.Reader) (pid int, err error) {
 		{"limits", sp.setLimits},
 		{"mounts", sp.buildRoot},
 		{"streams", reopenNullStreams},
-		{"loopback", sp.raiseLoopback},
+		{"loopback", sp.setUpNetwork},
 		{"privileges", dropPrivileges},
 		{"Landlock", sp.applyLandlock},
 		{"seccomp", applySeccomp},
@@ -69,11 +83,12 @@ func startCommand(requests io.Reader) (pid int, err error) {
 	}
 	// A script's `kill 0` or `kill -1` must not pass for the end of the job.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
-	pid, err = syscall.ForkExec(request.Path, request.Args, &syscall.ProcAttr{
-		Dir: request.Dir, Env: request.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
-	})
+	if request.Command == nil {
+		return 0, nil
+	}
+	pid, err = startCommand(*request.Command, []uintptr{0, 1, 2})
 	if errors.Is(err, unix.ENOENT) {
-		err = errors.New("it, or its interpreter, is missing or outside the sandbox; the operator can add its folder to [sandbox] read")
+		err = errors.New(OutOfSight)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("%s%w", execReport, err)
@@ -88,11 +103,8 @@ func reap(command int) int {
 		switch pid, err := unix.Wait4(-1, &status, 0, nil); {
 		case err != nil && !errors.Is(err, unix.EINTR):
 			return 1
-		case pid != command:
-		case status.Signaled():
-			return 128 + int(status.Signal())
-		default:
-			return status.ExitStatus()
+		case pid == command:
+			return shellStatus(status)
 		}
 	}
 }
@@ -149,12 +161,16 @@ func reopenNullStreams() error {
 	return err
 }
 
-// raiseLoopback brings up lo in the empty network namespace, so that tests can listen on localhost.
-// See netdevice(7).
-func (sp *spec) raiseLoopback() error {
-	if sp.Network {
+func (sp *spec) setUpNetwork() error {
+	if sp.Network || sp.SharesLoopback {
 		return nil
 	}
+	return raiseLoopback()
+}
+
+// raiseLoopback brings up lo in an empty network namespace, so that tests can listen on localhost.
+// See netdevice(7).
+func raiseLoopback() error {
 	handle, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,8 @@ const (
 // builder puts a root together. After a step has failed the rest do nothing, and err says which.
 type builder struct {
 	err error
+	// root is where the new root is to be found.
+	root string
 	// skeletons are the tmpfs mounts that hold only mount points. They are made read-only at the
 	// end.
 	skeletons []string
@@ -56,17 +59,22 @@ func (sp *spec) buildRoot() error {
 		mounts[i] = b.clone(s.Path, map[bool]uint64{true: noSuidNoDev, false: readOnly}[s.Writable])
 	}
 
+	tmp := -1
+	if sp.Tmp != "" {
+		tmp = b.clone(sp.Tmp, noSuidNoDev)
+	}
+
+	b.root = newRoot
 	b.skeleton("/")
-	b.mount("tmpfs", "/tmp", 0, "mode=1777")
+	if tmp < 0 {
+		b.mount("tmpfs", "/tmp", 0, "mode=1777")
+	} else {
+		b.attach(tmp, "/tmp")
+	}
 	for i, s := range sp.Mounts {
-		// Otherwise a write beside a workspace under /tmp would seem to work.
-		if rest, inTemp := strings.CutPrefix(s.Path, "/tmp/"); inTemp {
-			top, _, nested := strings.Cut(rest, "/")
-			if _, err := os.Lstat(newRoot + "/tmp/" + top); nested && err != nil {
-				b.skeleton("/tmp/" + top)
-			}
+		if !strings.HasPrefix(s.Path, "/tmp/") {
+			b.attach(mounts[i], s.Path)
 		}
-		b.attach(mounts[i], s.Path)
 	}
 	b.mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOEXEC, "")
 	b.populateDev(devices)
@@ -75,6 +83,21 @@ func (sp *spec) buildRoot() error {
 	b.do("pivot_root", func() error {
 		return errors.Join(unix.Chdir(newRoot), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
 	})
+
+	// Other runs write in /tmp, so what lies there waits until no link can lead to the host's folders.
+	b.root = ""
+	var tops []string
+	for i, s := range sp.Mounts {
+		if rest, inTmp := strings.CutPrefix(s.Path, "/tmp/"); inTmp {
+			top, _, nested := strings.Cut(rest, "/")
+			// Otherwise a write beside a workspace under /tmp would seem to work.
+			if nested && !slices.Contains(tops, top) {
+				b.skeleton("/tmp/" + top)
+			}
+			tops = append(tops, top)
+			b.attach(mounts[i], s.Path)
+		}
+	}
 
 	for name, target := range sp.Links {
 		// A name inside a mount is already a symlink there.
@@ -230,7 +253,7 @@ func (b *builder) clone(path string, attributes uint64) (tree int) {
 }
 
 func (b *builder) attach(tree int, path string) {
-	b.do(path, func() error { return attach(tree, newRoot+path) })
+	b.do(path, func() error { return attach(tree, b.root+path) })
 }
 
 // attach mounts a detached tree at path with move_mount(2), creating the mount point if need be.
@@ -256,10 +279,10 @@ func (b *builder) mount(kind, path string, flags uintptr, options string) {
 		flags |= unix.MS_NODEV
 	}
 	b.do(path, func() error {
-		if err := os.MkdirAll(newRoot+path, 0o755); err != nil {
+		if err := os.MkdirAll(b.root+path, 0o755); err != nil {
 			return err
 		}
-		return unix.Mount(kind, newRoot+path, kind, flags|unix.MS_NOSUID, options)
+		return unix.Mount(kind, b.root+path, kind, flags|unix.MS_NOSUID, options)
 	})
 }
 

@@ -22,6 +22,8 @@ type spec struct {
 	Links map[string]string
 	// Home is the folder that replaces the user's home.
 	Home string
+	// Tmp is the temporary folder. Without one, the command gets its own.
+	Tmp string
 	// TempDirVars names variables to point into the temporary folder, which is deleted with the
 	// command.
 	TempDirVars []string
@@ -30,8 +32,10 @@ type spec struct {
 	Substitutes      map[string]string
 	Kept             []gitdir.Kept
 
-	Network      bool
-	MaxProcesses int
+	Network bool
+	// SharesLoopback means that the network namespace is the connection's, and set up already.
+	SharesLoopback bool
+	MaxProcesses   int
 }
 
 type bindMount struct {

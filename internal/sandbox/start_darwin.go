@@ -49,11 +49,14 @@ func (sp *spec) Start(cmd *exec.Cmd) (_ proc.Tree, err error) {
 	}()
 	// The profile can be longer than an argument may be. The child cannot reach its file.
 	temp, profile := filepath.Join(scratch, "tmp"), filepath.Join(scratch, "profile.sb")
-	if err := errors.Join(os.Mkdir(temp, 0o700), os.WriteFile(profile, []byte(sp.seatbeltProfile(temp)), 0o600)); err != nil {
+	if sp.Tmp != "" {
+		temp = sp.Tmp
+	}
+	if err := errors.Join(os.MkdirAll(temp, 0o700), os.WriteFile(profile, []byte(sp.seatbeltProfile(temp)), 0o600)); err != nil {
 		return nil, err
 	}
 	cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec, "-f", profile}, cmd.Args)
-	cmd.Env = append(append(cmd.Env, sp.tempDirEnv(temp)...), "HOME="+sp.Home, "TMPDIR="+temp)
+	cmd.Env = withDefaults(cmd.Env, append(sp.tempDirEnv(temp), "HOME="+sp.Home, "TMPDIR="+temp)...)
 	started, err := proc.StartTree(cmd)
 	return seatbeltTree{started, scratch}, err
 }

@@ -13,12 +13,14 @@ import (
 	"paddock/internal/workspace"
 )
 
+func builtin(name, flags string, run func(*shell, *command.Call) error) *command.Command {
+	return &command.Command{Name: name, Flags: flags, Run: func(c *command.Call) error { return run(c.Shell.(*shell), c) }}
+}
+
+func succeed(*shell, *command.Call) error { return nil }
+
 // builtins are the commands that read or change the shell itself.
 func builtins() []*command.Command {
-	builtin := func(name, flags string, run func(*shell, *command.Call) error) *command.Command {
-		return &command.Command{Name: name, Flags: flags, Run: func(c *command.Call) error { return run(c.Shell.(*shell), c) }}
-	}
-	succeed := func(*shell, *command.Call) error { return nil }
 	return []*command.Command{
 		builtin(":", "", succeed),
 		builtin("true", "", succeed),
@@ -26,7 +28,7 @@ func builtins() []*command.Command {
 		builtin("cd", "L P", cdBuiltin),
 		builtin("pwd", "L P", func(sh *shell, c *command.Call) error { c.Out.Line(sh.pwd()); return nil }),
 		builtin("export", "", exportBuiltin),
-		builtin("unset", "+ v", unsetBuiltin),
+		builtin("unset", "+ v f", unsetBuiltin),
 		builtin("set", "", setBuiltin),
 		builtin("shopt", "s u", shoptBuiltin),
 		builtin("shift", "", shiftBuiltin),
@@ -61,21 +63,31 @@ func cdBuiltin(sh *shell, c *command.Call) error {
 	case len(c.Args) == 1:
 		name = c.Args[0]
 	}
-	folder, err := c.Stat(name, true)
-	if err == nil && folder.Kind != workspace.Folder {
-		err = command.ErrNotFolder
-	}
+	dir, err := folderNamed(sh, c, name)
 	if err != nil {
 		return command.Failf("%s: %s", text.QuotePath(name), c.Reason(err))
-	}
-	dir, err := sh.View.Clean(c.Locate(name)) // by the name as typed, so that cd .. goes back through a link
-	if err != nil {
-		return err
 	}
 	sh.setString("OLDPWD", sh.pwd())
 	sh.dir = dir
 	sh.setString("PWD", sh.pwd())
 	return nil
+}
+
+func folderNamed(sh *shell, c *command.Call, name string) (dir string, err error) {
+	if abs, beyond := sh.beyond(name); beyond {
+		if _, found := (launcher{sh}).listOutside(abs); !found {
+			return "", command.ErrMissing
+		}
+		return abs, nil
+	}
+	folder, err := c.Stat(name, true)
+	if err == nil && folder.Kind != workspace.Folder {
+		err = command.ErrNotFolder
+	}
+	if err != nil {
+		return "", err
+	}
+	return sh.View.Clean(c.Locate(name)) // by the name as typed, so that cd .. goes back through a link
 }
 
 // exportBuiltin is export where the parser has not seen it as such, as in `command export a=b`.
@@ -93,6 +105,10 @@ func unsetBuiltin(sh *shell, c *command.Call) error {
 	for _, name := range c.Args {
 		if strings.Contains(name, "[") {
 			return errSparse
+		}
+		if c.Has("f") {
+			caller{sh}.redefine(name, nil)
+			continue
 		}
 		sh.set(name, variable{})
 	}

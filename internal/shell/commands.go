@@ -5,19 +5,28 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"paddock/internal/registry"
 	"paddock/internal/shell/command"
 	"paddock/internal/shell/files"
 	"paddock/internal/shell/filters"
 	"paddock/internal/shell/git"
+	"paddock/internal/shell/grammar"
 	"paddock/internal/shell/grep"
 	"paddock/internal/shell/jq"
 	"paddock/internal/shell/sed"
 	"paddock/internal/text"
 )
 
-// commands is every command but the tools, by name.
-var commands = byName(builtins(), filters.Commands(), files.Commands(), grep.Commands(),
-	[]*command.Command{sed.Command, jq.Command, git.Command})
+// The commands but the tools, by name.
+var (
+	// standIns do the work of a program of the same name.
+	standIns = byName(filters.Commands(), files.Commands(), grep.Commands(), []*command.Command{sed.Command, jq.Command, git.Command})
+	commands = byName(builtins(), slices.Collect(maps.Values(standIns)))
+	// commandsWithPrograms is for a script that may start programs.
+	commandsWithPrograms = byName(programBuiltins(), slices.Collect(maps.Values(commands)))
+)
 
 func byName(lists ...[]*command.Command) map[string]*command.Command {
 	table := map[string]*command.Command{}
@@ -34,40 +43,13 @@ func (sh *shell) find(name string) (*command.Command, error) {
 	if found := sh.commands[name]; found != nil {
 		return found, nil
 	}
-	if tool := sh.Host.Known(name); tool != nil {
+	if tool := sh.Host.Known(name); tool != nil && (tool.InScript != registry.Interpreter || sh.programs == nil) {
 		return sh.toolCommand(tool)
 	}
-	return nil, unknownCommand(name)
-}
-
-// alternatives says what to use for the programs that agents reach for most. Each key lists names.
-var alternatives = map[string]string{
-	"awk gawk mawk":           "use cut -d -f, sed -n, grep -o, sort | uniq -c, or while read -r a b; do …; done",
-	"exec eval source .":      "write the commands in the script itself",
-	"bash sh zsh dash":        "write the commands in the script itself; for one run per file, use | while read -r f; do …; done",
-	"tree":                    "use fs_list --depth N, or find",
-	"less more bat vi vim":    "use cat, head or sed -n 'A,Bp'",
-	"fd locate":               "use find, or rg --files -g GLOB",
-	"ag ack":                  "use rg or grep -r",
-	"file":                    "use fs_stat PATH",
-	"expr bc":                 "use $((…))",
-	"column fold fmt":         "use printf or paste",
-	"patch":                   "use fs_patch or sed -i",
-	"cmp":                     "use diff -q",
-	"md5sum shasum sha1sum":   "use sha256sum",
-	"chmod chown ln":          "ask the user to do this",
-	"sleep timeout wait date": "leave it out: there is no clock and no other process",
-	"curl wget ssh nc":        "there is no network; ask the user for what you need",
-}
-
-func unknownCommand(name string) error {
-	instead := "no program can be started from sh: help lists its commands, and run_script or run_command, if granted, start programs"
-	for names, alternative := range alternatives {
-		if slices.Contains(strings.Fields(names), name) {
-			instead = alternative + "; help lists the commands"
-		}
+	if sh.programs != nil && !grammar.OnlyInBash(name) {
+		return launcher{sh}.program(name), nil
 	}
-	return command.Unsupported("the command "+text.QuotePath(text.Clip(name, 60)), instead)
+	return nil, grammar.UnknownCommand(name)
 }
 
 // available reports whether a name is a command that this script could run.
@@ -78,12 +60,16 @@ func (sh *shell) available(name string) bool {
 
 func whichBuiltin(sh *shell, c *command.Call) error {
 	if c.Name == "command" && !c.Has("v") && len(c.Args) > 0 {
+		defer func(functions map[string]*syntax.FuncDecl) { sh.functions = functions }(sh.functions)
+		sh.functions = nil
 		status, err := sh.run(c.Args, c.Streams)
 		c.Status = status
 		return err
 	}
 	for _, name := range c.Args {
-		if sh.available(name) {
+		if sh.programs != nil {
+			locateCommand(sh, c, name)
+		} else if sh.available(name) {
 			c.Out.Line(name)
 		} else {
 			c.Status = 1
@@ -93,12 +79,32 @@ func whichBuiltin(sh *shell, c *command.Call) error {
 	return nil
 }
 
+// locateCommand is which where programs can start.
+func locateCommand(sh *shell, c *command.Call, name string) {
+	where, found := sh.programs.Find([]string{name}, sh.dir, launcher{sh}.changed())
+	if !found && (sh.functions[name] != nil || !sh.IsProgram(name) && sh.available(name)) {
+		where, found = name, true
+	}
+	switch {
+	case !found && c.Name == "type":
+		c.Warn("%s: not found", name)
+	case !found:
+		c.Status = 1
+	case c.Name == "type" && where != name:
+		c.Out.Line(name + " is " + where)
+	default:
+		c.Out.Line(where)
+	}
+}
+
 func helpBuiltin(sh *shell, c *command.Call) error {
 	for _, name := range c.Args {
 		found, err := sh.find(name)
 		switch tool := sh.Host.Known(name); {
 		case err != nil:
 			return err
+		case sh.IsProgram(name):
+			c.Out.Line(name + " is not built in, so it runs as a program; try " + name + " --help")
 		case tool != nil:
 			c.Out.Line(tool.Usage() + "\n" + tool.Description)
 		case found.Usage != "":
@@ -119,7 +125,11 @@ func helpBuiltin(sh *shell, c *command.Call) error {
 	}
 	c.Out.Line("commands: " + offered(slices.Sorted(maps.Keys(sh.commands))))
 	c.Out.Line("tools, as NAME --argument VALUE: " + offered(tools))
-	c.Out.Line("language: bash, without &, exec, eval, source, functions and <(…)")
+	if sh.programs != nil {
+		c.Out.Line("language: bash; any other command runs as a program in the sandbox")
+	} else {
+		c.Out.Line("language: bash, without &, exec, eval, source, functions and <(…)")
+	}
 	c.Out.Line("help NAME lists the flags of one")
 	return nil
 }

@@ -128,8 +128,11 @@ func (c conditional) compares(expr *syntax.BinaryTest) (bool, error) {
 
 // test asks the command of that name, which knows files and numbers.
 func (c conditional) test(args ...string) (bool, error) {
-	call := c.newCall(args, c.streams)
-	err := call.Run(files.Test)
+	call, test := c.newCall(args, c.streams), files.Test
+	if c.programs != nil && len(args) == 2 {
+		test = launcher(c).choose(test, append([]string{test.Name}, args...))
+	}
+	err := call.Run(test)
 	return call.Status == 0, err
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // The evaluator leaves each command's status in shell.status. An error unwinds: a loopJump to its
-// loop, errExit or a command.Failure to the end of the subshell, and any other out of the script.
+// loop, errReturn to its function, errExit or a command.Failure to the end of the subshell, and any other out of the script.
 
 // loopJump is a break or continue, with the number of loops that it has yet to leave.
 type loopJump struct {
@@ -38,6 +38,9 @@ func (sh *shell) condition(stmts ...*syntax.Stmt) error {
 }
 
 func (sh *shell) stmt(stmt *syntax.Stmt) error {
+	if stmt.Background {
+		return launcher{sh}.background(stmt)
+	}
 	if stmt.Negated {
 		plain := *stmt
 		plain.Negated = false
@@ -134,6 +137,11 @@ func (sh *shell) compound(cmd syntax.Command) error {
 		return sh.arithmeticCommand(cmd.Exprs...)
 	case *syntax.DeclClause:
 		return sh.declare(cmd)
+	case *syntax.FuncDecl:
+		caller{sh}.define(cmd)
+		return nil
+	case *syntax.TimeClause:
+		return launcher{sh}.timed(cmd)
 	}
 	return command.Unsupported(fmt.Sprintf("the construct at %s", cmd.Pos()), "help lists what there is")
 }

@@ -37,7 +37,8 @@ func inProcess(t testing.TB, root string, deadline time.Duration) func(ctx conte
 		Command string `json:"command"`
 	}
 	stage := registry.New(registry.Spec{Name: "stage"}, func(ctx context.Context, call *registry.Call, args args) (streams, error) {
-		outcome, err := shell.Run(ctx, call, shell.Options{}, args.Command)
+		outcome := shell.Run(ctx, call, shell.Options{}, args.Command)
+		err := outcome.Failure
 		if err != nil {
 			return "", err
 		}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func (g *globber) descend(prefix string, at int) {
 		g.tests[at] = regex.Wildcard(g.Script, part, false)
 	}
 	for _, entry := range g.entries(prefix) {
-		name := entry.Path.Name()
+		name := entry.name
 		if name[0] == '.' && !g.dotglob && part[0] != '.' && !strings.HasPrefix(part, `\.`) || !g.tests[at](name) {
 			continue
 		}
@@ -71,28 +72,45 @@ func (g *globber) descend(prefix string, at int) {
 			g.found(prefix + name)
 		}
 		switch {
-		case entry.Denied:
-		case recursive && entry.Kind == workspace.Folder:
+		case entry.denied:
+		case recursive && entry.folder:
 			g.descend(prefix+name+"/", at)
-		case !recursive && !last && entry.Kind != workspace.Regular:
+		case !recursive && !last && !entry.regular:
 			g.descend(prefix+name+"/", at+1)
 		}
 	}
 }
 
 func (g *globber) exists(name string) bool {
+	if abs, beyond := g.beyond(name); beyond {
+		return slices.ContainsFunc(g.entries(path.Dir(abs)+"/"), func(entry listed) bool { return entry.name == path.Base(abs) })
+	}
 	_, err := g.call.Stat(name, false)
-	_, listed := g.call.Listed(name, err)
-	return err == nil || listed
+	_, shows := g.call.Listed(name, err)
+	return err == nil || shows
 }
 
-func (g *globber) entries(prefix string) []workspace.Entry {
+// listed is a name in a folder. A link is neither a folder nor regular.
+type listed struct {
+	name                    string
+	folder, regular, denied bool
+}
+
+func (g *globber) entries(prefix string) (all []listed) {
+	if abs, beyond := g.beyond(prefix + "."); beyond {
+		all, _ = launcher{g.shell}.listOutside(abs)
+		return all
+	}
 	folder, err := g.call.Stat(prefix+"./", true)
 	if err != nil {
 		return nil // as in bash, the word then stands for itself, and the command says why it fails
 	}
 	entries, _ := g.View.ReadDir(folder.Path)
-	return entries
+	all = make([]listed, len(entries))
+	for i, entry := range entries {
+		all[i] = listed{entry.Path.Name(), entry.Kind == workspace.Folder, entry.Kind == workspace.Regular, entry.Denied}
+	}
+	return all
 }
 
 func unquoteWildcard(part string) string {

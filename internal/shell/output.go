@@ -2,6 +2,8 @@ package shell
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
@@ -18,6 +20,8 @@ type Output struct {
 	bytes, lines int
 	current      *command.Version
 	shown        []shownVersion
+	// job gets all of the stream too, once the script has one.
+	job io.Writer
 }
 
 type shownVersion struct {
@@ -31,10 +35,21 @@ func (o *Output) Write(p []byte) (int, error) {
 	o.kept = append(o.kept, p[:min(len(p), o.limit-len(o.kept))]...)
 	o.bytes += len(p)
 	o.lines += bytes.Count(p, []byte{'\n'})
+	if o.job != nil {
+		return o.job.Write(p)
+	}
 	if o.Overflowed() {
 		return 0, command.ErrClosed
 	}
 	return len(p), nil
+}
+
+func (o *Output) copyTo(job io.Writer) {
+	o.job = job
+	_, _ = job.Write(o.kept) // it takes all
+	if dropped := o.bytes - len(o.kept); dropped > 0 {
+		_, _ = fmt.Fprintf(job, "\n[… %d bytes were not kept …]\n", dropped)
+	}
 }
 
 // Carry implements command.Sink.

@@ -15,7 +15,8 @@ import (
 // reading one waits for more, so a script gives the same bytes every time, and needs no lock.
 type pipe struct {
 	flow command.Null
-	// yield hands a write to the reader, and resume asks the writer for the next.
+	// yield hands a write to the reader, and resume asks the writer for the next. An empty one says
+	// that the writer is waiting for a program.
 	yield   func([]byte) bool
 	resume  func() ([]byte, bool)
 	pending []byte
@@ -24,24 +25,27 @@ type pipe struct {
 	droppedWrites int
 	// wantsBytes is set if the reading stage measures or hashes what it gets.
 	wantsBytes bool
+	// ended is set once the writer has.
+	ended   bool
+	session *session
 }
 
 // WantsBytes is asked by command.WantsBytes.
 func (p *pipe) WantsBytes() bool { return p.wantsBytes }
 
 // measuresBytes goes by a stage's words, since the stage before it starts to write before it runs.
-func measuresBytes(stmt *syntax.Stmt) bool {
+func (s *session) measuresBytes(stmt *syntax.Stmt) bool {
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Args) == 0 {
 		return false
 	}
 	name, last := call.Args[0].Lit(), call.Args[len(call.Args)-1].Lit()
-	return name == "sha256sum" || name == "wc" && len(call.Args) == 2 && (last == "-c" || last == "--bytes")
+	return s.IsProgram(name) || name == "sha256sum" || name == "wc" && len(call.Args) == 2 && (last == "-c" || last == "--bytes")
 }
 
 // Write implements command.Sink.
 func (p *pipe) Write(data []byte) (int, error) {
-	if _, err := p.flow.Write(data); err != nil {
+	if _, err := p.flow.Write(data); err != nil || len(data) == 0 {
 		return 0, err
 	}
 	if p.droppedWrites > 0 || !p.yield(data) {
@@ -64,16 +68,54 @@ func (p *pipe) Carried() *command.Version { return p.carried }
 
 // Read implements command.Source.
 func (p *pipe) Read(into []byte) (int, error) {
-	if len(p.pending) == 0 {
-		var open bool
-		p.pending, open = p.resume()
-		if !open {
-			return 0, io.EOF
+	for len(p.pending) == 0 && !p.ended {
+		if wakeUp := p.session.nextActivity(); p.WouldWait() {
+			p.session.idle(wakeUp)
 		}
+	}
+	if len(p.pending) == 0 {
+		return 0, io.EOF
 	}
 	n := copy(into, p.pending)
 	p.pending = p.pending[n:]
 	return n, nil
+}
+
+// WouldWait gives the writer a turn if nothing is at hand, and reports whether that brought nothing.
+func (p *pipe) WouldWait() bool {
+	if len(p.pending) == 0 && !p.ended {
+		p.takeTurn(func() {
+			data, open := p.resume()
+			p.pending, p.ended = data, !open
+		})
+	}
+	return len(p.pending) == 0 && !p.ended
+}
+
+// takeTurn runs what resumes the writer.
+func (p *pipe) takeTurn(resume func()) {
+	defer func(reader *pipe) { p.session.stage = reader }(p.session.stage)
+	p.session.stage = p
+	resume()
+}
+
+func (s *session) nextActivity() <-chan struct{} {
+	if s.programs == nil {
+		return nil
+	}
+	return s.programs.Activity.Next()
+}
+
+// idle is for a command that is waiting for a program. The stage that reads it gets a turn, and the
+// last stage sleeps.
+func (s *session) idle(wakeUp <-chan struct{}) {
+	if s.stage != nil && s.stage.yield(nil) {
+		return
+	}
+	select {
+	case <-wakeUp:
+	case <-s.Ctx.Done():
+	}
 }
 
 func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
@@ -128,7 +170,7 @@ func (sh *shell) runStages(stages []stage, statuses []int, stdin *command.Reader
 		run()
 		return
 	}
-	p := &pipe{flow: command.Null{Script: sh.Script}, wantsBytes: measuresBytes(stages[1].stmt)}
+	p := &pipe{flow: command.Null{Script: sh.Script}, wantsBytes: sh.measuresBytes(stages[1].stmt), session: sh.session}
 	child.streams.Stdout, child.outPipe = p, p
 	if stages[0].withStderr {
 		child.streams.Stderr = p
@@ -137,9 +179,9 @@ func (sh *shell) runStages(stages []stage, statuses []int, stdin *command.Reader
 		p.yield = yield
 		run()
 	})
-	defer stop()
+	defer p.takeTurn(stop)
 	p.resume = resume
-	p.pending, _ = resume()
+	p.WouldWait()
 	reader := command.NewReader(p)
 	defer reader.Close()
 	sh.runStages(stages[1:], statuses[1:], reader)

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"paddock/internal/shell/command"
+	"paddock/internal/shell/external"
 	"paddock/internal/text"
 )
 
@@ -105,7 +106,7 @@ func (r redirector) openInput(word *syntax.Word) (closer func() error, err error
 		return nil, err
 	}
 	err = r.onFile("<", name, func(c *command.Call) error {
-		reader, err := c.Open(name)
+		reader, err := r.open(c, name)
 		if err != nil {
 			return &command.Failure{Message: c.Reason(err)}
 		}
@@ -115,6 +116,18 @@ func (r redirector) openInput(word *syntax.Word) (closer func() error, err error
 		return nil
 	})
 	return closer, err
+}
+
+// open is Call.Open for the shell's own reads, which may be of any file that the sandbox shows.
+func (r redirector) open(c *command.Call, name string) (*command.Reader, error) {
+	if _, beyond := r.beyond(name); !beyond || r.programs.InTmp(r.dir, name) {
+		return c.Open(name)
+	}
+	content, found := launcher(r).capture("cat", "--", name)
+	if !found {
+		return nil, command.ErrMissing
+	}
+	return command.NamedText(c, name, string(content)), nil
 }
 
 // onFile does a redirection's work as a command, which gives it a command's grant check and audit.
@@ -173,15 +186,16 @@ func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ co
 	if operator == syntax.AppOut || operator == syntax.AppAll {
 		mode = command.Append
 	}
-	wrote, dir := r.Wrote, r.dir
+	if r.programs != nil && r.programs.InTmp(r.dir, name) {
+		return r.openInTmp(name, operator, mode)
+	}
+	dir := r.dir
 	err := r.onFile(operator.String(), name, func(c *command.Call) error { return c.WriteFile(name, nil, mode) })
 	if err != nil {
 		return nil, nil, err
 	}
-	r.Wrote = wrote // so that `git diff > file` may still ask git
 	buffer := &command.Buffer{Script: r.Script, What: "what is written to " + text.QuotePath(name), ForFile: true}
 	return buffer, func() error {
-		r.Wrote = true
 		content := buffer.Take()
 		if len(content) == 0 {
 			return nil
@@ -195,6 +209,20 @@ func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ co
 		}
 		return err
 	}, nil
+}
+
+func (r redirector) openInTmp(name string, operator syntax.RedirOperator, mode command.WriteMode) (command.Sink, func() error, error) {
+	var file *external.TmpFile
+	if err := r.onFile(operator.String(), name, func(c *command.Call) (err error) {
+		if err := c.Use("fs_write"); err != nil {
+			return err
+		}
+		file, err = r.programs.OpenTmpFile(".", c.Locate(name), mode)
+		return err
+	}); err != nil {
+		return nil, nil, err
+	}
+	return file, file.Close, nil
 }
 
 // hereDocument expands the body unless part of the delimiter is quoted (POSIX XCU 2.7.4).

@@ -8,13 +8,15 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/shell/command"
+	"paddock/internal/shell/grammar"
 )
 
 // toolCommand makes a command of a tool, unless what the tool does cannot be staged.
 func (sh *shell) toolCommand(tool *registry.Tool) (*command.Command, error) {
+	sh.namedTool = true
 	switch tool.InScript {
 	case registry.Interpreter:
-		return nil, unknownCommand(tool.Name)
+		return nil, grammar.UnknownCommand(tool.Name)
 	case registry.NotInScripts:
 		return nil, command.Unsupported(tool.Name+" inside a script", "call it as a tool of its own: what it does cannot be staged")
 	}
@@ -38,12 +40,14 @@ func runTool(c *command.Call, tool *registry.Tool) error {
 	if err != nil {
 		return err
 	}
-	view := c.Tx.View()
-	if tool.InScript == registry.OnDisk {
-		view, err = c.Disk()
-		if err != nil {
+	if tool.InScript == registry.OnDisk && c.Wrote {
+		if _, err := c.Land(); err != nil {
 			return err
 		}
+	}
+	view := c.Tx.View()
+	if tool.InScript == registry.OnDisk {
+		view = view.OnDisk()
 	}
 	reply, versions := c.Host.Nested(c.Ctx, view, tool.Name, arguments)
 	if reply.Err != nil {

@@ -46,12 +46,20 @@ type scope struct {
 	variables map[string]variable
 	// held is the memory that the variables count against the script's limit.
 	held int
+	// inherited, if set, gives the environment that the outermost scope starts from.
+	inherited func() map[string]string
 }
 
 func (s *scope) get(name string) variable {
 	for ; s != nil; s = s.parent {
 		if v, ok := s.variables[name]; ok {
 			return v
+		}
+		// Finding the environment takes a look at the disk, which a script's own names are spared.
+		if s.inherited != nil && name != "IFS" && name != "OLDPWD" && (name == strings.ToUpper(name) || strings.HasSuffix(name, "_proxy")) {
+			if value, ok := s.inherited()[name]; ok {
+				return variable{values: []string{value}, exported: true}
+			}
 		}
 	}
 	return variable{}
@@ -117,6 +125,10 @@ func (sh *shell) lookup(name string) variable {
 		return variable{values: sh.stageStatuses, array: true}
 	case "0":
 		return one("sh")
+	case "!":
+		if sh.programs != nil && sh.programs.HadBackground() {
+			return one(sh.programs.LastPID())
+		}
 	}
 	if name[0] < '0' || name[0] > '9' {
 		return sh.get(name)
@@ -134,15 +146,32 @@ func (s *scope) ifs() string {
 	return " \t\n"
 }
 
-func (sh *shell) pwd() string { return path.Join(filepath.ToSlash(sh.View.Root()), sh.dir) }
+func (sh *shell) pwd() string {
+	if path.IsAbs(sh.dir) || filepath.IsAbs(sh.dir) {
+		return sh.dir
+	}
+	return path.Join(filepath.ToSlash(sh.View.Root()), sh.dir)
+}
 
-// names gives the variables that are set, sorted.
-func (s *scope) names() (names []string) {
-	for level := s; level != nil; level = level.parent {
-		names = slices.AppendSeq(names, maps.Keys(level.variables))
+// ownNames gives the variables that the script has set or unset, sorted.
+func (s *scope) ownNames() (names []string) {
+	for ; s != nil; s = s.parent {
+		names = slices.AppendSeq(names, maps.Keys(s.variables))
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "@" || len(s.get(name).values) == 0 })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "@" })
+}
+
+// names gives the variables that are set, sorted.
+func (s *scope) names() []string {
+	names := s.ownNames()
+	for level := s; level != nil; level = level.parent {
+		if level.inherited != nil {
+			names = slices.AppendSeq(names, maps.Keys(level.inherited()))
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return len(s.get(name).values) == 0 })
 }
 
 // Environ implements command.Shell.
@@ -210,7 +239,7 @@ func (sh *shell) assign(assign *syntax.Assign) error {
 func (sh *shell) declare(clause *syntax.DeclClause) error {
 	variant := clause.Variant.Value
 	exports := variant == "export"
-	if !exports && variant != "declare" && variant != "typeset" {
+	if !exports && variant != "declare" && variant != "typeset" && (sh.programs == nil || variant != "local" && variant != "readonly") {
 		return command.Unsupported(variant, "assign with name=value")
 	}
 	sh.status = 0
@@ -219,10 +248,8 @@ func (sh *shell) declare(clause *syntax.DeclClause) error {
 	}
 	for _, arg := range clause.Args {
 		if arg.Name != nil {
-			if !arg.Naked {
-				if err := sh.assign(arg); err != nil {
-					return err
-				}
+			if err := sh.declareOne(arg, variant != "export" && variant != "readonly"); err != nil {
+				return err
 			}
 			if exports {
 				sh.export(arg.Name.Value)
@@ -235,7 +262,7 @@ func (sh *shell) declare(clause *syntax.DeclClause) error {
 		}
 		for _, word := range words {
 			switch name, value, assigns := strings.Cut(word, "="); {
-			case word == "-a" && !exports:
+			case (word == "-a" || word == "-r" && sh.programs != nil) && !exports:
 			case word == "-x" && !exports:
 				exports = true
 			case strings.HasPrefix(word, "-"):
@@ -251,6 +278,25 @@ func (sh *shell) declare(clause *syntax.DeclClause) error {
 					sh.export(name)
 				}
 			}
+		}
+	}
+	return nil
+}
+
+// declareOne assigns, if a value is given. That may use the value which a new local variable covers.
+func (sh *shell) declareOne(arg *syntax.Assign, local bool) error {
+	name := arg.Name.Value
+	outer := sh.get(name)
+	if !arg.Naked {
+		if err := sh.assign(arg); err != nil {
+			return err
+		}
+	}
+	if assigned := sh.get(name); local && sh.frame != nil {
+		sh.set(name, outer)
+		caller{sh}.makeLocal(name)
+		if !arg.Naked {
+			sh.set(name, assigned)
 		}
 	}
 	return nil

@@ -107,7 +107,11 @@ func (e *expansion) braces(word *syntax.Word) error {
 
 func (e *expansion) word(word *syntax.Word) error {
 	if first, ok := word.Parts[0].(*syntax.Lit); ok && (strings.HasPrefix(first.Value, "~/") || first.Value == "~" && len(word.Parts) == 1) {
-		return fault.New(fault.OutsideWorkspace, "~ is outside the workspace").WithHint("use a path relative to the root; for the character, write '~'")
+		if e.programs == nil {
+			return fault.New(fault.OutsideWorkspace, "~ is outside the workspace").WithHint("use a path relative to the root; for the character, write '~'")
+		}
+		home := []syntax.WordPart{&syntax.SglQuoted{Value: e.get("HOME").first()}, &syntax.Lit{Value: first.Value[1:]}}
+		word = &syntax.Word{Parts: append(home, word.Parts[1:]...)}
 	}
 	e.afterBlank = false
 	err := e.parts(word.Parts, bare)

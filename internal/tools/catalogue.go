@@ -3,7 +3,7 @@
 //
 // A family is a package below this one, in which each tool is a file that declares its arguments, its
 // result and its registry.Spec. Families do not import each other. What they share is in receipt,
-// hits, symbollist and capability. They reach files only through the workspace of a call.
+// hits, jobnotes, symbollist and capability. They reach files only through the workspace of a call.
 package tools
 
 import (
@@ -20,6 +20,9 @@ import (
 	"paddock/internal/run"
 	"paddock/internal/sandbox"
 	"paddock/internal/search"
+	"paddock/internal/shell"
+	"paddock/internal/shell/command"
+	"paddock/internal/shell/external"
 	"paddock/internal/tools/asttools"
 	"paddock/internal/tools/capability"
 	"paddock/internal/tools/fstools"
@@ -99,6 +102,11 @@ func New(options Options) *Catalogue {
 	rules := policy.NewCommands(commands)
 	c.closers = append(c.closers, index.Close, git.Close, pool.Close, runner.Close)
 
+	shellOptions := shell.Options{Engines: command.Engines{Search: index, Git: git, Updates: updates}}
+	if commands.On() {
+		shellOptions.Programs = &external.Grant{Runner: runner, Rules: rules, Config: commands}
+	}
+
 	// workspace_info lists capabilities in this order.
 	probes := []capability.Probe{
 		gittools.ReadProbe(git),
@@ -117,7 +125,7 @@ func New(options Options) *Catalogue {
 		review.Tools(git),
 		runtools.Tools(runner, rules, options.Running),
 		searchtools.Tools(index),
-		shtool.Tools(index, git, options.Trusted),
+		shtool.Tools(shellOptions, options.Trusted),
 	)
 	slices.SortFunc(c.Tools, func(a, b *registry.Tool) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))

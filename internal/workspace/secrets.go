@@ -39,6 +39,9 @@ func newMasker(view rawfs.View, masking Masking) (*mask.Masker, error) {
 // Masker masks text that is not read from the workspace's files. It is nil if masking is off.
 func (w *Workspace) Masker() *mask.Masker { return w.view().Secrets.Masker }
 
+// Vault has the secrets that were read through the view of a transaction. Other views have none.
+func (w *Workspace) Vault() *mask.Vault { return w.view().Vault }
+
 // SecretsOf gives what is masked in an open file.
 func SecretsOf(file *File) mask.Set { return rawfs.SecretsOf(file) }
 

@@ -66,28 +66,49 @@ func (v *Vault) Restore(m *Masker, name string, before, after []byte) ([]byte, e
 	if m == nil {
 		return after, nil
 	}
+	raw, restored, err := v.fill(before, after)
+	if err != nil || restored == nil {
+		return raw, err
+	}
+	if exposed, is := restored.Exposed(m.Find(name, raw)); is {
+		return nil, ErrExposed(exposed)
+	}
+	return raw, nil
+}
+
+func (v *Vault) fill(before, after []byte) (raw []byte, restored Set, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	var all []carried
 	for _, in := range layoutsIn(after) {
 		found, err := v.find(in, before, after)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		all = append(all, found...)
 	}
 	if len(all) == 0 {
-		return after, nil
+		return after, nil, nil
 	}
 	slices.SortFunc(all, func(a, b carried) int { return cmp.Compare(a.start, b.start) })
-	raw, restored, err := fillIn(after, all)
+	return fillIn(after, all)
+}
+
+// HasSecrets reports whether any has been kept.
+func (v *Vault) HasSecrets() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return len(v.secrets) > 0
+}
+
+// Reveal gives text as a program in the sandbox needs it, with the kept secrets in their places. If a
+// placeholder is unknown or cut, the text stays as it is.
+func (v *Vault) Reveal(shown []byte) []byte {
+	raw, _, err := v.fill(shown, shown)
 	if err != nil {
-		return nil, err
+		return shown
 	}
-	if exposed, is := restored.Exposed(m.Find(name, raw)); is {
-		return nil, ErrExposed(exposed)
-	}
-	return raw, nil
+	return raw
 }
 
 // ErrExposed is the error for a change after which a secret would be readable.

@@ -1,7 +1,7 @@
 // Package command is the runtime of the shell's commands. A Command runs as a Call, which parses its
 // flags, buffers its streams, and checks the matching tool's grant before each kind of file access.
 // The Calls of one script share a Script, which counts steps and memory and stages writes in one
-// transaction. The package knows no shell syntax, and reaches files only through the workspace.
+// transaction. The package knows no shell syntax, and reaches files only through the workspace and Outside.
 //
 // A file may be overwritten only if the client has seen it. To know that, a stream carries the Version
 // of the file whose text is passing through it, and the reply records the versions that reach it.
@@ -47,6 +47,8 @@ type Shell interface {
 	Spawn(argv []string, dir string, streams Streams) (int, error)
 	// BrokenPipe reports whether the pipe that it writes to has long had no reader.
 	BrokenPipe() bool
+	// IsProgram reports whether a name is that of no built-in command, but may be a program's.
+	IsProgram(name string) bool
 	// Environ gives the exported variables as NAME=VALUE.
 	Environ() []string
 }
@@ -60,7 +62,7 @@ type Call struct {
 	// Args are the operands, once the flags are parsed.
 	Args []string
 	Flags
-	// Dir is the current folder, from the root.
+	// Dir is the current folder, from the root, or absolute if it lies outside the workspace.
 	Dir string
 	// Out buffers Stdout.
 	Out    Writer
@@ -77,6 +79,8 @@ type Call struct {
 	held      int
 	carried   *Version
 	use       use
+	// acted is set once it has read its standard input, written, or run another command.
+	acted bool
 }
 
 // Failure is an error that a real command would print before it exits with Status.
@@ -146,6 +150,7 @@ func (c *Call) Warn(format string, args ...any) {
 
 // Say prints a remark on standard error, after the command's name.
 func (c *Call) Say(format string, args ...any) {
+	c.acted = true
 	c.Out.Flush()
 	if c.carried != nil {
 		c.Stdout.Carry(nil) // the two streams may be one
@@ -190,6 +195,7 @@ func (c *Call) Scope() (release func()) {
 
 // Spawn runs another command with the same output and no input, and gives its status.
 func (c *Call) Spawn(argv []string) (int, error) {
+	c.acted = true
 	c.Out.Flush()
 	if c.Stopped() {
 		return 0, c.Err()

@@ -11,9 +11,13 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
+	"paddock/internal/run"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
+
+// RunTool is the tool whose grant, consent and hooks a program needs.
+const RunTool = "run_command"
 
 // use is what a command has done with the tools' authority, for the audit log.
 type use struct {
@@ -36,21 +40,18 @@ func (c *Call) Use(tool string) error {
 	return nil
 }
 
-// Disk gives the workspace to a command that cannot see staged writes, unless there are some.
-func (c *Call) Disk() (*workspace.Workspace, error) {
-	if c.Wrote {
-		return nil, Unsupported(c.Name+" after a write in the same script", "run it in the next call: it reads the disk, and writes reach that when the script ends")
-	}
-	return c.Tx.View().OnDisk(), nil
-}
-
 func (c *Call) audit(err error) {
-	if len(c.use.tools) > 0 {
-		c.Host.Record(c.Ctx, registry.Step{
-			Command: c.Name, Tool: c.use.tools[len(c.use.tools)-1], Paths: c.use.paths,
-			Started: c.started, Err: cmp.Or(err, c.use.refusal), Argv: c.argv, Dir: c.Dir,
-		})
+	if len(c.use.tools) == 0 {
+		return
 	}
+	step := registry.Step{
+		Command: c.Name, Tool: c.use.tools[len(c.use.tools)-1], Paths: c.use.paths,
+		Started: c.started, Err: cmp.Or(err, c.use.refusal), Argv: c.argv, Dir: c.Dir,
+	}
+	if step.Tool == RunTool {
+		step.Line = run.CommandLine(c.argv)
+	}
+	c.Host.Record(c.Ctx, step)
 }
 
 // File errors in strerror's words: ENOENT, EISDIR and ENOTDIR.
@@ -87,7 +88,7 @@ type Entry struct {
 func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
 	c.lookups++
 	if c.lookups%256 == 0 {
-		c.View = c.Tx.View().WithOneChecker()
+		c.Refresh()
 	}
 	wantsFolder, resolve := strings.HasSuffix(name, "/"), c.View.ResolveEntry
 	if follow || wantsFolder {
@@ -170,6 +171,9 @@ func (c *Call) Open(name string) (*Reader, error) {
 	if err := c.Use("fs_read"); err != nil {
 		c.Abort(err)
 		return nil, err
+	}
+	if tmp := (tmpFiles{c}); tmp.holds(name) {
+		return tmp.open(name)
 	}
 	entry, err := c.Stat(name, true)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"paddock/internal/text"
@@ -35,6 +36,8 @@ type Reader struct {
 	start, end int
 	ended      bool
 	sniffed    bool
+	// returned is what a program was given and did not read. It comes before the rest of the source.
+	returned []byte
 }
 
 // NewReader buffers a source. Close it after.
@@ -67,8 +70,14 @@ func (r *Reader) Close() {
 
 // fill reads more behind what is buffered, and reports whether there was any.
 func (r *Reader) fill() bool {
-	if r.ended || r.call.Stopped() || !r.makeRoom() {
+	if r.ended && len(r.returned) == 0 || r.call.Stopped() || !r.makeRoom() {
 		return false
+	}
+	r.call.acted = r.call.acted || r == r.call.Stdin
+	if len(r.returned) > 0 {
+		n := copy(r.buffer[r.end:], r.returned)
+		r.end, r.returned = r.end+n, r.returned[n:]
+		return true
 	}
 	if !r.sniffed && r.File != nil && !r.call.KeepBytes && !r.sniff() {
 		return false
@@ -139,6 +148,19 @@ func (r *Reader) Unread(n int) { r.start -= n }
 
 // More reports whether anything is left.
 func (r *Reader) More() bool { return r.start < r.end || r.fill() }
+
+// WouldWait reports whether the next read would have to wait for a program.
+func (r *Reader) WouldWait() bool {
+	source, mayWait := r.source.(interface{ WouldWait() bool })
+	return mayWait && r.start == r.end && len(r.returned) == 0 && !r.ended && source.WouldWait()
+}
+
+// Return puts text back before the rest of the stream.
+func (r *Reader) Return(unread []byte) {
+	if len(unread) > 0 {
+		r.returned, r.start = slices.Concat(unread, r.Peek(), r.returned), r.end
+	}
+}
 
 // Peek gives what More has found, and leaves it unread.
 func (r *Reader) Peek() []byte { return r.buffer[r.start:r.end] }

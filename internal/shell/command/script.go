@@ -10,6 +10,7 @@ import (
 	"paddock/internal/search"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
+	"paddock/internal/vcs/update"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/txn"
 )
@@ -28,8 +29,9 @@ const (
 
 // Engines are the resident engines that commands share with the tools.
 type Engines struct {
-	Search *search.Engine
-	Git    *vcs.Engine
+	Search  *search.Engine
+	Git     *vcs.Engine
+	Updates *update.Runner
 }
 
 // Script is what the commands of one script share.
@@ -43,24 +45,36 @@ type Script struct {
 	View *workspace.Workspace
 	// Footer takes what must be said whatever is redirected.
 	Footer registry.Footer
-	// Wrote is set once a write is staged.
+	// Wrote is set while a write is staged.
 	Wrote bool
 	// Refusal is the first read that policy refused. The script goes on, but commits nothing.
 	Refusal error
+	// Outside is nil unless the script may start programs.
+	Outside Outside
 
+	landed      landed
 	err         error
 	steps, held int
-	// lookups counts the operands resolved, since the judge of View remembers each one's folders.
+	// lookups counts the operands resolved, since the checker of View remembers each one's folders.
 	lookups int
 	// own has the versions that the script wrote and may overwrite: they hold no content unseen by the client.
 	own map[string]text.Hash
 }
 
 // NewScript starts a script on the workspace of a call.
-func NewScript(ctx context.Context, host *registry.Call, engines Engines) *Script {
-	tx := txn.Begin(ctx, host.Workspace)
-	return &Script{Engines: engines, Ctx: ctx, Host: host, Tx: tx, View: tx.View().WithOneChecker(), own: map[string]text.Hash{}}
+func NewScript(ctx context.Context, host *registry.Call, engines Engines, source string) *Script {
+	s := &Script{Engines: engines, Ctx: ctx, Host: host, landed: landed{source: source}, own: map[string]text.Hash{}}
+	s.stageOn(host.Workspace)
+	return s
 }
+
+func (s *Script) stageOn(ws *workspace.Workspace) {
+	s.Tx, s.Wrote = txn.Begin(s.Ctx, ws), false
+	s.Refresh()
+}
+
+// Refresh makes View forget what it has learnt of the tree's rules.
+func (s *Script) Refresh() { s.View = s.Tx.View().WithOneChecker() }
 
 // Abort ends the script: every stream reports its end, and the call fails with the first such error.
 func (s *Script) Abort(err error) {

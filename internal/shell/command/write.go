@@ -44,7 +44,8 @@ func (c *Call) target(name string, follow bool) (target, error) {
 	defer file.Close()
 	hash, _, err := file.Digest(c.Ctx)
 	seen, _ := c.Host.Session.Seen(t.rel)
-	t.hash, t.expected, t.known = hash, hash.Prefix(), hash == seen || hash == c.own[t.rel]
+	// What a program or Git has written, no reply can have shown. The checkpoint has what was there.
+	t.hash, t.expected, t.known = hash, hash.Prefix(), hash == seen || hash == c.own[t.rel] || c.landed.irrevocable
 	return t, err
 }
 
@@ -86,6 +87,10 @@ func (c *Call) WriteFile(name string, content []byte, mode WriteMode) error {
 	if err := c.Use("fs_write"); err != nil {
 		return err
 	}
+	if tmp := (tmpFiles{c}); tmp.holds(name) {
+		c.acted = true
+		return tmp.write(name, content, mode)
+	}
 	t, err := c.target(name, true)
 	switch {
 	case err != nil:
@@ -117,7 +122,7 @@ func (c *Call) WriteFile(name string, content []byte, mode WriteMode) error {
 // staged notes a write. What came from unseen content stays unseen, so that an append or an edit
 // cannot clear the way for an overwrite.
 func (c *Call) staged(t target, content []byte) {
-	c.Wrote = true
+	c.Wrote, c.acted = true, true
 	if p, err := c.View.Resolve(t.name); err == nil && t.known {
 		c.Own(p.String(), text.Sum(content))
 	}
@@ -190,7 +195,7 @@ func (c *Call) MakeFolder(name string, parents bool) error {
 	if fault.Is(err, fault.Conflict) {
 		return &Failure{Message: ErrNotFolder.Error()}
 	}
-	c.Wrote = true
+	c.Wrote, c.acted = true, true
 	return err
 }
 
@@ -213,7 +218,7 @@ func (c *Call) Remove(name string, recursive bool) error {
 	case !t.known:
 		return c.unseen(t)
 	}
-	c.Wrote = true
+	c.Wrote, c.acted = true, true
 	return nil
 }
 
@@ -237,7 +242,7 @@ func (c *Call) Move(from, to string) error {
 	case err != nil:
 		return err
 	}
-	c.Wrote = true
+	c.Wrote, c.acted = true, true
 	if moved, err := c.View.ResolveEntry(c.Locate(to)); err == nil && t.known {
 		c.Own(moved.String(), t.hash)
 	}

@@ -40,9 +40,9 @@ var buffers = sync.Pool{New: func() any { return new([bufferBytes]byte) }}
 
 // Writer buffers a Sink. It returns no errors: a command asks Call.Stopped.
 type Writer struct {
-	sink   Sink
-	buffer []byte
-	closed bool
+	sink         Sink
+	buffer       []byte
+	closed, used bool
 }
 
 // room flushes if need be, and reports whether n bytes then fit in the buffer.
@@ -102,7 +102,7 @@ func (w *Writer) Flush() {
 func (w *Writer) send(p []byte) {
 	if len(p) > 0 && !w.closed {
 		_, err := w.sink.Write(p)
-		w.closed = err != nil
+		w.closed, w.used = err != nil, true
 	}
 }
 

@@ -29,7 +29,7 @@ type finder struct {
 	minDepth, maxDepth int
 	contentFirst, quit bool
 	// batches are the commands of -exec … +, which run at the end.
-	batches []*[]string
+	batches []*batch
 }
 
 func find(c *command.Call) error {
@@ -56,8 +56,8 @@ func find(c *command.Call) error {
 		}
 		f.visit(&found{Entry: workspace.Entry{Path: entry.Path, Kind: entry.Kind}, name: start, start: start})
 	}
-	for _, argv := range f.batches {
-		if len(*argv) > 0 && !f.succeeds(*argv) {
+	for _, b := range f.batches {
+		if len(b.names) > 0 && !f.succeeds(b.argv, b.names...) {
 			c.Status = 1
 		}
 	}
@@ -97,8 +97,11 @@ func (f *finder) stat(entry *found) *workspace.Info {
 	return entry.info
 }
 
-func (f *finder) succeeds(argv []string) bool {
-	status, err := f.Spawn(argv)
+// batch is a command of -exec … +, and the names found for it.
+type batch struct{ argv, names []string }
+
+func (f *finder) succeeds(argv []string, names ...string) bool {
+	status, err := f.SpawnBatch(argv, names)
 	f.Abort(err)
 	return status == 0
 }

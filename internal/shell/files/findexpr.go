@@ -270,13 +270,10 @@ func (p *findParser) exec() predicate {
 			p.rest = p.rest[i+1:]
 			return func(e *found) bool { return p.succeeds(p.Substitute(argv, "{}", e.name)) }
 		case word == "+" && i > 1 && argv[i-1] == "{}":
-			var batch []string
-			p.rest, p.batches = p.rest[i+1:], append(p.batches, &batch)
+			b := &batch{argv: argv[:i-1]}
+			p.rest, p.batches = p.rest[i+1:], append(p.batches, b)
 			return func(e *found) bool {
-				if batch == nil {
-					batch = slices.Clone(argv[:i-1])
-				}
-				batch = append(batch, e.name)
+				b.names = append(b.names, e.name)
 				return p.Hold(len(e.name) + 16)
 			}
 		}

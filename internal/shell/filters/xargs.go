@@ -57,7 +57,7 @@ func xargs(c *command.Call) error {
 		}
 	}
 	if !b.ran && len(b.items) == 0 && b.placeholder == "" && !c.Has("r") {
-		return b.run(c.Args)
+		return b.run(c.Args, nil)
 	}
 	return b.flush()
 }
@@ -115,17 +115,17 @@ func (b *batcher) flush() error {
 		return nil
 	}
 	if b.placeholder == "" {
-		return b.run(slices.Concat(b.Args, items))
+		return b.run(b.Args, items)
 	}
-	return b.run(b.Substitute(b.Args, b.placeholder, items[0]))
+	return b.run(b.Substitute(b.Args, b.placeholder, items[0]), nil)
 }
 
-func (b *batcher) run(argv []string) error {
+func (b *batcher) run(argv, items []string) error {
 	b.ran = true
 	if b.Has("t") {
-		_, _ = b.Stderr.Write([]byte(strings.Join(argv, " ") + "\n")) // nobody may be reading
+		_, _ = b.Stderr.Write([]byte(strings.Join(slices.Concat(argv, items), " ") + "\n")) // nobody may be reading
 	}
-	status, err := b.Spawn(argv)
+	status, err := b.SpawnBatch(argv, items)
 	if status != 0 {
 		b.Status = 123
 	}

@@ -54,13 +54,13 @@ func blame(r *repository) error {
 
 // blamed gives the version of a file that is asked about, and names it in the query.
 func (r *repository) blamed(query *history.BlameQuery, name string, revision []string) (file vcs.Working, err error) {
-	r.Checkout, err = r.Git.Open(r.disk, name)
+	r.Checkout, err = r.Git.Open(r.view, name)
 	if err != nil {
 		return file, err
 	}
 	query.Path, query.Visible = r.Checkout.Scope, func(path string) bool { return !r.Denied(path) }
 	if len(revision) == 0 {
-		if _, err := r.disk.Resolve(name); err != nil {
+		if _, err := r.view.Resolve(name); err != nil {
 			return file, err
 		}
 		return r.ReadWorking(r.Ctx, query.Path)
@@ -69,7 +69,7 @@ func (r *repository) blamed(query *history.BlameQuery, name string, revision []s
 	if err != nil {
 		return file, err
 	}
-	committed, err := r.Git.FileAt(r.Ctx, r.disk, name, query.Commit.String())
+	committed, err := r.Git.FileAt(r.Ctx, r.view, name, query.Commit.String())
 	if err != nil {
 		return file, err
 	}

@@ -1,5 +1,5 @@
-// Package git is the read-only part of git's command line, on Paddock's own Git engine. It starts no
-// program, and shows of a denied file no more than the vcs tools do.
+// Package git is git's command line, on Paddock's own Git engine. Its reads start no program and see the
+// script's staged writes, and its writes are those of vcs_update. It shows of a denied file no more than the vcs tools do.
 //
 // A table gives each subcommand its flags and the tool whose grant it needs. The subcommand queries the
 // vcs engine and prints in git's own format. Errors that git would die of give status 128.
@@ -57,7 +57,7 @@ func usage() string {
 type repository struct {
 	*command.Call
 	*vcs.Checkout
-	disk *workspace.Workspace
+	view *workspace.Workspace
 	// folder is the current one as the repository names it.
 	folder string
 	paths  pathspecs
@@ -77,6 +77,9 @@ func run(c *command.Call) error {
 	if len(c.Args) == 0 {
 		return &command.Failure{Status: 1, Message: usage()}
 	}
+	if write, known := writes()[c.Args[0]]; known && c.Host.Grants(updateTool) {
+		return runWrite(c, write)
+	}
 	sub, known := subcommands()[c.Args[0]]
 	if !known {
 		return unknownSubcommand(c.Args[0])
@@ -88,13 +91,9 @@ func run(c *command.Call) error {
 	if err := c.Use(sub.tool); err != nil {
 		return err
 	}
-	r := &repository{Call: c}
+	r := &repository{Call: c, view: c.Tx.View()}
 	var err error
-	r.disk, err = c.Disk()
-	if err != nil {
-		return err
-	}
-	r.Checkout, err = c.Git.Open(r.disk, c.Locate("."))
+	r.Checkout, err = c.Git.Open(r.view, c.Locate("."))
 	if err != nil {
 		return command.Failf("fatal: %s", fault.From(err).Message)
 	}
@@ -106,7 +105,7 @@ func unknownSubcommand(name string) error {
 	instead := usage()
 	switch name {
 	case "add", "commit", "switch", "checkout", "restore", "stash", "worktree", "reset":
-		instead = "git is read-only here: vcs_update, if granted, changes the repository, and vcs_refs lists stashes and worktrees"
+		instead = "git changes the repository only where vcs_update is granted, which also makes worktrees; vcs_refs lists stashes and worktrees"
 	case "cat-file":
 		instead = "use git show REV:PATH, for a file or a folder"
 	}

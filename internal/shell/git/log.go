@@ -279,7 +279,7 @@ func (r *repository) showFiles() error {
 }
 
 func (r *repository) showFile(operand, revision, name string) error {
-	checkout, err := r.Git.Open(r.disk, name)
+	checkout, err := r.Git.Open(r.view, name)
 	if err != nil {
 		return err
 	}
@@ -299,7 +299,7 @@ func (r *repository) showFile(operand, revision, name string) error {
 		}
 		return cmp.Or(r.Use("fs_list"), err)
 	}
-	file, err := r.Git.FileAt(r.Ctx, r.disk, name, revision)
+	file, err := r.Git.FileAt(r.Ctx, r.view, name, revision)
 	err = cmp.Or(r.Use("fs_read"), err)
 	if err != nil {
 		return err

@@ -50,7 +50,7 @@ func (r *repository) limitTo(operands []string) (err error) {
 		if strings.HasPrefix(operand, ":") {
 			return command.Unsupported("the pathspec "+operand, "use a path, a wildcard, or :!PATH to leave one out")
 		}
-		spec.name, err = r.disk.Clean(r.Locate(operand))
+		spec.name, err = r.view.Clean(r.Locate(operand))
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (r *repository) limitTo(operands []string) (err error) {
 		r.paths = append(r.paths, spec)
 	}
 	if len(r.paths) == 1 && r.paths[0].wildcard == nil && !r.paths[0].excludes {
-		r.Checkout, err = r.Git.Open(r.disk, r.Locate(operands[0]))
+		r.Checkout, err = r.Git.Open(r.view, r.Locate(operands[0]))
 		r.paths = nil
 	}
 	return err

@@ -53,7 +53,7 @@ func (r *repository) decorations() (map[plumbing.Hash][]string, error) {
 }
 
 func revParse(r *repository) error {
-	top := path.Join(filepath.ToSlash(r.disk.Root()), r.Dir, strings.Repeat("../", depth(r.folder)-depth(r.Prefix)))
+	top := path.Join(filepath.ToSlash(r.view.Root()), r.Dir, strings.Repeat("../", depth(r.folder)-depth(r.Prefix)))
 	for _, flag := range r.Flags {
 		switch flag.Name {
 		case "show-toplevel":

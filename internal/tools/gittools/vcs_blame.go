@@ -46,7 +46,7 @@ type blamedRun struct {
 func vcsBlameTool(repositories *vcs.Engine) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "vcs_blame", Title: "Find who wrote each line",
-		InScript:    registry.OnDisk,
+		InScript:    registry.OnStagedView,
 		Description: "A file's lines under the commit that last changed them, across renames.",
 	}, func(ctx context.Context, call *registry.Call, args vcsBlameArgs) (blamedFile, error) {
 		subject, err := openForBlame(ctx, repositories, call.Workspace, args)

@@ -53,7 +53,7 @@ func (d vcsDiff) Text() string { return d.body }
 func vcsDiffTool(git *vcs.Engine) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "vcs_diff", Title: "Git diff",
-		InScript:    registry.OnDisk,
+		InScript:    registry.OnStagedView,
 		Description: "A unified diff that `git apply` takes. By default all uncommitted changes against HEAD, untracked files included.",
 	}, func(ctx context.Context, call *registry.Call, args vcsDiffArgs) (vcsDiff, error) {
 		checkout, err := git.Open(call.Workspace, args.Path)

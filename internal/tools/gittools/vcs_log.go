@@ -46,7 +46,7 @@ type loggedCommit struct {
 func vcsLogTool(repositories *vcs.Engine) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "vcs_log", Title: "List commits",
-		InScript:    registry.OnDisk,
+		InScript:    registry.OnStagedView,
 		Description: "Commits, newest first, as HASH DATE AUTHOR SUBJECT.",
 	}, func(ctx context.Context, call *registry.Call, args vcsLogArgs) (commitLog, error) {
 		checkout, err := repositories.Open(call.Workspace, args.Path)

@@ -52,7 +52,7 @@ type listedRef struct {
 func vcsRefsTool(repositories *vcs.Engine) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "vcs_refs", Title: "List branches and other refs",
-		InScript:    registry.OnDisk,
+		InScript:    registry.OnStagedView,
 		Description: "Branches (default), tags, stashes, remotes or worktrees; or the commit that a revision names.",
 	}, func(ctx context.Context, call *registry.Call, args vcsRefsArgs) (refList, error) {
 		checkout, err := repositories.Open(call.Workspace, args.Path)

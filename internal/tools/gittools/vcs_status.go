@@ -26,7 +26,7 @@ type vcsStatus struct {
 func vcsStatusTool(git *vcs.Engine) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "vcs_status", Title: "Git status",
-		InScript:    registry.OnDisk,
+		InScript:    registry.OnStagedView,
 		Description: "The lines of `git status --porcelain=v1 --branch`.",
 	}, func(ctx context.Context, call *registry.Call, args vcsStatusArgs) (vcsStatus, error) {
 		checkout, err := git.Open(call.Workspace, args.Path)

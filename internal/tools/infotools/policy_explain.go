@@ -45,7 +45,7 @@ func policyExplainTool(commands *policy.Commands) *registry.Tool {
 		if err := run.CheckClientArgv(args.Argv); err != nil {
 			return policyExplanation{}, err
 		}
-		verdict := commands.Judge(args.Argv)
+		verdict := commands.Check(args.Argv)
 		return policyExplanation{Verdict: verdict.Verdict, Rule: verdict.Rule, Category: verdict.Category, Runs: verdict.Runs}, nil
 	})
 }

@@ -22,7 +22,7 @@ func Tools(git *vcs.Engine) []*registry.Tool { return []*registry.Tool{vcsReview
 func vcsReviewTool(repositories *vcs.Engine) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "vcs_review", Title: "Review a branch",
-		InScript:     registry.OnDisk,
+		InScript:     registry.OnStagedView,
 		Description:  "Start a branch or pull request review here: commits, changed files and symbols, their callers, and the diff from the merge base.",
 		BudgetFactor: 2,
 	}, func(ctx context.Context, call *registry.Call, args vcsReviewArgs) (Report, error) {

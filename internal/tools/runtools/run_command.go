@@ -34,13 +34,16 @@ func runCommandTool(jobs *jobStarter, rules *policy.Commands, config policy.Comm
 			return jobReport{}, fault.New(fault.InvalidArgument, "timeout_seconds is at most %d", most).
 				WithHint("the operator can give a script longer")
 		}
-		if verdict := rules.Judge(args.Argv); !verdict.Runs {
-			return jobReport{}, fault.New(fault.Denied, "the command is refused: %s", verdict.Rule).
-				WithHint("use another tool or command; only the operator can change [commands]")
+		if err := rules.Permit(args.Argv); err != nil {
+			return jobReport{}, err
 		}
 		env := registry.State[run.Session](call.Session).Variables()
 		maps.Copy(env, args.Env)
 		timeout := cmp.Or(time.Duration(args.TimeoutSeconds)*time.Second, run.DefaultTimeout)
-		return jobs.run(ctx, call, run.Request{Argv: args.Argv, Cwd: args.Cwd, Env: env, Timeout: timeout, Network: config.Network}, args.Background)
+		request := run.Request{
+			Argv: args.Argv, Cwd: args.Cwd, Env: env, Timeout: timeout, Network: config.Network,
+			ProjectFirst: rules.ProjectFirst(args.Argv), AnyVariable: config.Sandboxed(),
+		}
+		return jobs.run(ctx, call, request, args.Background)
 	})
 }

@@ -33,7 +33,7 @@ type variable struct {
 func runEnvTool(config policy.CommandConfig) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "run_env", Title: "Keep variables", Writes: true, Idempotent: true, Runs: true, Needs: needsCommands(config),
-		Description: "Environment variables for this connection's run_command calls.",
+		Description: "Environment variables for the programs that this connection runs.",
 	}, func(_ context.Context, call *registry.Call, args runEnvArgs) (list variableList, err error) {
 		session := registry.State[run.Session](call.Session)
 		switch {
@@ -41,7 +41,7 @@ func runEnvTool(config policy.CommandConfig) *registry.Tool {
 		case args.Name == "":
 			return list, fault.New(fault.InvalidArgument, "%s needs a name", args.Action)
 		case args.Action == "set":
-			err = session.Set(args.Name, args.Value)
+			err = session.Set(args.Name, args.Value, config.Sandboxed())
 		default:
 			session.Unset(args.Name)
 		}

@@ -2,18 +2,15 @@ package runtools
 
 import (
 	"fmt"
-	"maps"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/run"
 	"paddock/internal/text"
+	"paddock/internal/tools/jobnotes"
 )
 
 type jobSummary struct {
@@ -46,8 +43,9 @@ type changedRun struct {
 }
 
 func summarize(job *run.Job, outcome run.Outcome) jobSummary {
-	summary := jobSummary{Job: job.ID, Command: run.CommandLine(job.Argv), State: string(outcome.State), DurationMS: int(outcome.Duration.Milliseconds())}
-	if short := text.Clip(summary.Command, 80); short != summary.Command {
+	summary := jobSummary{Job: job.ID, Command: job.Label, State: string(outcome.State), DurationMS: int(outcome.Duration.Milliseconds())}
+	firstLine, _, _ := strings.Cut(summary.Command, "\n")
+	if short := text.Clip(firstLine, 80); short != summary.Command {
 		summary.Command = short + "…"
 	}
 	if outcome.State == run.Exited {
@@ -62,10 +60,11 @@ func reportJob(call *registry.Call, job *run.Job, offset int) jobReport {
 	r := jobReport{jobSummary: summarize(job, outcome), Sandbox: "off", Network: job.Network, Checkpoint: job.Checkpoint}
 	listRoom := min(call.Budget/8, 2<<10)
 	r.noteChanges(call, outcome, listRoom)
-	r.noteQuarantine(outcome, listRoom)
+	r.SetAside = jobnotes.Findings(&r.Footer, outcome.Findings, listRoom)
+	r.Notes = append(r.Notes, outcome.Notes...)
 	failed := outcome.State == run.TimedOut || outcome.State == run.Exited && outcome.Status != 0
 	if failed && job.Confined {
-		r.noteConfinement(job, min(listRoom, 120))
+		jobnotes.Confinement(&r.Footer, job, failed)
 	}
 	protection := "sandbox off: nothing was confined"
 	if job.Confined {
@@ -89,83 +88,12 @@ func (r *jobReport) noteChanges(call *registry.Call, outcome run.Outcome, room i
 		call.Touch(change.Path)
 		items[i] = text.QuotePath(change.Path) + " " + string(change.Action)
 	}
-	if list, shown := listWithin(items, room); len(items) > 0 {
+	if list, shown := jobnotes.ListWithin(items, room); len(items) > 0 {
 		r.Note("changed: %s", list)
 		for _, change := range outcome.Changes[:shown] {
 			r.Changed = append(r.Changed, changedRun{change.Path, string(change.Action)})
 		}
 	}
-}
-
-func (r *jobReport) noteQuarantine(outcome run.Outcome, room int) {
-	if quarantined := outcome.Quarantined; len(quarantined.Paths) > 0 {
-		list, shown := listWithin(quoteAll(quarantined.Paths), room)
-		r.SetAside = quarantined.Paths[:shown]
-		r.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, strings.Join(quarantined.Folders, " and "))
-	}
-	if list, _ := listWithin(quoteAll(outcome.Altered), room); len(outcome.Altered) > 0 {
-		r.Note("warning: protected files changed during the run, which may have written them; the person must check %s", list)
-	}
-	if outcome.QuarantineErr != nil {
-		r.Note("warning: the run may have left protected files, which the person must check: %s", fault.From(outcome.QuarantineErr).Message)
-	}
-}
-
-// noteConfinement names what the sandbox withheld, if the output suggests that this is why a run failed.
-func (r *jobReport) noteConfinement(job *run.Job, room int) {
-	output := job.Output.Ends(0, 64<<10).Text
-	hidden := namedIn(output, job.Hidden)
-	if list, _ := listWithin(quoteAll(hidden), room); len(hidden) > 0 {
-		r.Note("denied and so hidden from the run: %s; if it needs one, the operator can lift it with [paths] allow", list)
-	}
-	if strings.Contains(strings.ToLower(output), "read-only file system") {
-		r.Note(".git, protected files and all outside the workspace are read-only in the sandbox; vcs_update changes Git")
-	}
-}
-
-// namedIn gives the paths whose last name stands in the output as a whole name, so that process.env
-// does not name .env. Those that are spelt out in full come first, and then those nearest the root.
-func namedIn(output string, paths []string) []string {
-	names := map[string]bool{}
-	for name := range strings.FieldsFuncSeq(output, isBetweenNames) {
-		names[strings.TrimRight(name, ".")] = true
-	}
-	rank := map[string]int{}
-	for _, hidden := range paths {
-		name := path.Base(hidden)
-		if !names[name] && (!strings.ContainsFunc(name, isBetweenNames) || !strings.Contains(output, name)) {
-			continue
-		}
-		rank[hidden] = strings.Count(hidden, "/")
-		if len(rank) < 1000 && name != hidden && strings.Contains(output, hidden) {
-			rank[hidden] -= 1000
-		}
-	}
-	return slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(rank))), func(a, b string) int { return rank[a] - rank[b] })
-}
-
-func isBetweenNames(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
-}
-
-func quoteAll(paths []string) []string {
-	quoted := make([]string, len(paths))
-	for i, path := range paths {
-		quoted[i] = text.QuotePath(path)
-	}
-	return quoted
-}
-
-// listWithin joins as many items as fit, and counts the rest.
-func listWithin(items []string, room int) (list string, shown int) {
-	for ; shown < len(items) && room >= len(items[shown]); shown++ {
-		room -= len(items[shown]) + len(", ")
-	}
-	list = strings.Join(items[:shown], ", ")
-	if shown < len(items) {
-		list = strings.TrimPrefix(fmt.Sprintf("%s and %d more", list, len(items)-shown), " and ")
-	}
-	return list, shown
 }
 
 // line stands first in a reply, where the program's output cannot forge it.

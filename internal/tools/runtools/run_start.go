@@ -3,16 +3,11 @@ package runtools
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"paddock/internal/registry"
 	"paddock/internal/run"
-	"paddock/internal/workspace"
-	"paddock/internal/workspace/txn"
-	"paddock/internal/workspace/undo"
 )
 
 // replyTime is kept back from a call's deadline to say that a job goes on.
@@ -24,25 +19,20 @@ type jobStarter struct {
 }
 
 func (s *jobStarter) run(ctx context.Context, call *registry.Call, request run.Request, background bool) (jobReport, error) {
-	ws := call.Workspace
+	ws, session := call.Workspace, registry.State[run.Session](call.Session)
 	call.LogCommand(run.CommandLine(request.Argv))
-	plan, err := s.runner.Plan(ws, request)
+	plan, err := s.runner.Plan(session, ws, request)
 	if err != nil {
 		return jobReport{}, err
 	}
 	if err := call.Confirm(ctx, plan.Describe()); err != nil {
 		return jobReport{}, err
 	}
-	name, err := s.saveCheckpoint(ctx, ws, request.Cwd, request.Argv)
+	checkpoint, err := run.SaveCheckpoint(ctx, ws, plan.Dir()+" "+strings.Join(request.Argv, " "))
 	if err != nil {
 		return jobReport{}, err
 	}
-	job, err := s.runner.Start(ctx, registry.State[run.Session](call.Session), plan, run.Checkpoint{
-		Name: name,
-		Changes: func(ctx context.Context) ([]txn.FileChange, error) {
-			return undo.ChangedSince(ctx, ws, name)
-		},
-	})
+	job, err := s.runner.Start(ctx, session, plan, checkpoint)
 	if err != nil {
 		return jobReport{}, err
 	}
@@ -67,20 +57,4 @@ func await(ctx context.Context, job *run.Job) {
 	case <-job.Done():
 	case <-ctx.Done():
 	}
-}
-
-// saveCheckpoint saves a checkpoint that may be dropped to make room, and gives its name. It covers
-// the managed worktrees that a run's folder or arguments name; the others are someone else's work.
-func (s *jobStarter) saveCheckpoint(ctx context.Context, ws *workspace.Workspace, cwd string, argv []string) (name string, err error) {
-	folder, err := ws.Resolve(cwd)
-	if err != nil {
-		return "", err
-	}
-	mentioned := folder.String() + " " + filepath.ToSlash(strings.Join(argv, " "))
-	worktrees := slices.DeleteFunc(ws.Worktrees(), func(top string) bool { return !strings.Contains(mentioned, top) })
-	saved, err := undo.Save(ctx, ws, "", worktrees...)
-	if err != nil {
-		return "", err
-	}
-	return saved.Name, nil
 }

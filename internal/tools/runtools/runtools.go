@@ -47,12 +47,14 @@ func Probe(runner *run.Runner, box *sandbox.Sandbox, config Config, trusted bool
 		if len(config.Scripts) > 0 {
 			granted = append(granted, capability.Report{Name: "run_script", Available: true, Detail: text.Count(len(config.Scripts), "script")})
 		}
-		if config.Commands.On() {
+		if config.Commands.Sandboxed() {
+			granted = append(granted, capability.Report{Name: "run_command", Available: true, Detail: "any program, in sh too"})
+		} else if config.Commands.On() {
 			granted = append(granted, capability.Report{Name: "run_command", Available: true, Detail: "mode " + config.Commands.Mode})
 		}
 		switch {
 		case granted == nil:
-			granted = []capability.Report{{Name: "running", Detail: "the config has no [scripts] or [commands]"}}
+			granted = []capability.Report{{Name: "running", Detail: "it needs --allow-run, or [scripts] or [commands] in the config"}}
 		case runner.Check() != nil:
 			granted = []capability.Report{{Name: "running", Detail: `it needs the sandbox, or [sandbox] mode = "off"`}}
 		}

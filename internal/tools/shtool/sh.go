@@ -1,22 +1,16 @@
 // Package shtool holds the sh tool. It has package shell run the script on a staged view of the tree,
-// commits what the script wrote as one change, and fits both streams and the receipt to the budget.
+// settles what the script wrote as one change, and fits both streams and the receipt to the budget. A
+// script that starts a program is a job, and may outlast its call.
 package shtool
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"paddock/internal/registry"
-	"paddock/internal/search"
+	"paddock/internal/run"
 	"paddock/internal/shell"
-	"paddock/internal/shell/command"
-	"paddock/internal/text"
-	"paddock/internal/tools/receipt"
-	"paddock/internal/vcs"
-	"paddock/internal/workspace/txn"
+	"paddock/internal/shell/grammar"
 )
 
 type shArgs struct {
@@ -24,147 +18,85 @@ type shArgs struct {
 	registry.Sized
 }
 
-type shResult struct {
-	Stdout string `json:"stdout"`
-	Stderr string `json:"stderr,omitempty"`
-	Exit   int    `json:"exit"`
-	// Change is empty if the script changed nothing.
-	Change string         `json:"change,omitempty"`
-	Files  []receipt.File `json:"files,omitempty"`
-	// MoreFiles counts the changed paths that Files has no room for.
-	MoreFiles int `json:"more_files,omitempty"`
-	registry.Footer
+// Tools gives the family.
+func Tools(options shell.Options, trusted bool) []*registry.Tool {
+	return []*registry.Tool{shTool(options, trusted)}
 }
 
-// Tools gives the family. The engines serve the shell's own grep, rg and git.
-func Tools(index *search.Engine, git *vcs.Engine, trusted bool) []*registry.Tool {
-	return []*registry.Tool{shTool(trusted, shell.Options{Engines: command.Engines{Search: index, Git: git}})}
-}
-
-func shTool(trusted bool, options shell.Options) *registry.Tool {
-	description := "Run a bash script in a built-in shell, from the root: pipes, loops, $(…), globs; cat, ls, find, grep, rg, sed, sort, " +
-		"cut, xargs, jq, diff, read-only git, and each tool as `NAME --arg VALUE`. `help` lists all. No awk or other programs."
-	if trusted {
-		description += " Writes (>, sed -i, cp, mv, rm) commit together at the end; replacing a file needs an earlier read."
+func description(options shell.Options, trusted bool) string {
+	const builtIn = "Run a bash script in a built-in shell, from the root: pipes, loops, $(…), globs; cat, ls, find, grep, rg, sed, sort, " +
+		"cut, xargs, jq, diff, %s, and each tool as `NAME --arg VALUE`. `help` lists all. No awk or other programs."
+	switch {
+	case options.Programs != nil:
+		return "Run a bash script from the root; edit, test and read in one call. Programs (python, pytest, npm, go, cargo…) run in a sandbox " +
+			map[bool]string{true: "with", false: "with no"}[options.Programs.Config.Network] + " network; .venv/bin and node_modules/.bin are on PATH. " +
+			"Here-documents, pipes, & and git (with stash, checkout, add, commit) work, and each tool as `NAME --arg VALUE`. " +
+			"/tmp lasts for the connection; cd and variables do not. Long output keeps its failures. A long script becomes a job (run_job). " +
+			"Each script is one fs_history undo; replacing a file needs an earlier read."
+	case trusted:
+		return fmt.Sprintf(builtIn, "git") + " Writes (>, sed -i, cp, mv, rm) commit together at the end; replacing a file needs an earlier read."
 	}
+	return fmt.Sprintf(builtIn, "read-only git")
+}
+
+func shTool(options shell.Options, trusted bool) *registry.Tool {
 	spec := registry.Spec{
-		Name: "sh", Title: "Shell", Description: description, InScript: registry.Interpreter,
-		Writes: trusted, Destructive: trusted, AnyProfile: true, Previews: true,
+		Name: "sh", Title: "Shell", Description: description(options, trusted), InScript: registry.Interpreter,
+		Writes: trusted, Destructive: trusted, AnyProfile: true, Previews: true, Runs: options.Programs != nil,
 	}
-	return registry.New(spec,
-		func(ctx context.Context, call *registry.Call, args shArgs) (shResult, error) {
-			call.LogCommand(args.Command)
-			script, err := call.HookScript(ctx, args.Command, shell.ParseCommands)
-			if err != nil {
-				return shResult{}, err
-			}
-			outcome, err := shell.Run(ctx, call, options, script)
-			if err != nil {
-				return shResult{}, err
-			}
-			result := shResult{Exit: outcome.Status, Footer: outcome.Footer}
-			if script != args.Command {
-				call.LogCommand(script)
-				result.Note("the operator's hook replaced the script")
-			}
-			if outcome.Tx != nil {
-				if err := result.commit(ctx, call, outcome); err != nil {
-					return shResult{}, err
-				}
-			}
-			// A script that changed nothing has done no more than read, so its output is what waits for consent.
-			if result.Change == "" {
-				if err := call.Confirm(ctx, "Show the output of this script, which changes no file:\n"+args.Command); err != nil {
-					return shResult{}, err
-				}
-			}
-			result.fill(call, outcome)
-			return result, nil
-		})
+	language := grammar.Language(grammar.WithoutPrograms)
+	if options.Programs != nil {
+		language = grammar.Bash // which runs what the shell cannot
+	}
+	return registry.New(spec, func(ctx context.Context, call *registry.Call, args shArgs) (shResult, error) {
+		call.LogCommand(args.Command)
+		source, err := call.HookScript(ctx, args.Command, language.Commands)
+		if err != nil {
+			return shResult{}, err
+		}
+		call.LogCommand(source)
+		s := &script{call: call, options: options, source: source, replaced: source != args.Command}
+		if options.Programs == nil {
+			return s.settle(ctx, shell.Run(ctx, call, options, source), nil)
+		}
+		return s.runOnLease(ctx)
+	})
 }
 
-// commit gives the receipt at most a quarter of the reply.
-func (r *shResult) commit(ctx context.Context, call *registry.Call, outcome *shell.Outcome) error {
-	made, err := receipt.Commit(call, outcome.Tx, false)
+// script is one call of sh.
+type script struct {
+	call    *registry.Call
+	options shell.Options
+	source  string
+	// replaced is set if the operator's hook wrote the source.
+	replaced bool
+}
+
+// settle makes the script's change and its reply. job is nil if it started no program.
+func (s *script) settle(ctx context.Context, outcome *shell.Outcome, job *run.Job) (shResult, error) {
+	wrote := outcome.Wrote
+	made, err := outcome.Settle(outcome.Failure)
 	if err != nil {
-		return err
+		return shResult{}, err
 	}
-	// A file that sed -i or >> left as it was has been neither shown nor written.
-	made.Files = slices.DeleteFunc(made.Files, func(file txn.FileChange) bool { return file.Action == txn.Unchanged })
-	budget := call.Budget
-	call.Budget /= 4
-	done, err := receipt.Describe(context.WithoutCancel(ctx), call, made, false)
-	call.Budget = budget
-	if done.Change != "" {
-		r.Change, r.Files, r.MoreFiles = done.Change, done.Files, done.More
-	} else if err == nil {
-		r.Note("no file changed")
+	result := shResult{Exit: outcome.Status, Footer: outcome.Footer}
+	if s.replaced {
+		result.Note("the operator's hook replaced the script")
 	}
-	return err
-}
-
-// fill shares what the closing lines leave between the two streams. If both are long, stderr gets a quarter.
-func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
-	room := call.Budget - len(stderrHeading) - len(strings.Join(r.ClosingLines(), "]\n["))
-	outBytes, _ := outcome.Stdout.Size()
-	stderr := outcome.Stderr.Head(max(room/4, room-outBytes), call.Session.Saw)
-	stdout := outcome.Stdout.Head(room-len(stderr), call.Session.Saw)
-	r.Stdout, r.Stderr = validText(stdout), validText(stderr)
-	if bytes.IndexByte(stdout, 0) >= 0 || bytes.IndexByte(stderr, 0) >= 0 {
-		r.Note("NUL bytes show as ?")
-	}
-	if size, _ := outcome.Stderr.Size(); size > len(stderr) {
-		r.Note("cut: %s of stderr", leftOut(outcome.Stderr, stderr))
-	}
-	if outBytes > len(stdout) {
-		r.Cut = leftOut(outcome.Stdout, stdout) + "; narrow it, or raise max_bytes"
-		if bytes.HasSuffix(stdout, []byte("\n")) {
-			r.Cut = fmt.Sprintf("%s; continue with | tail -n +%d", leftOut(outcome.Stdout, stdout), text.CountLines(stdout)+1)
+	if made != nil {
+		if err := result.describe(ctx, s.call, made, wrote && job == nil); err != nil {
+			return shResult{}, err
 		}
 	}
-}
-
-// validText never grows a text, which has been fitted to the budget.
-func validText(output []byte) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(string(output), "?"), "\x00", "?")
-}
-
-func leftOut(output *shell.Output, shown []byte) string {
-	size, lines := output.Size()
-	amount := fmt.Sprintf("%s more (%d bytes)", text.Count(max(lines-bytes.Count(shown, []byte("\n")), 1), "line"), size-len(shown))
-	if output.Overflowed() {
-		return "over " + amount
+	if job != nil {
+		return result, nil
 	}
-	return amount
-}
-
-const stderrHeading = "[stderr]\n"
-
-func (r shResult) Text() string {
-	if r.Stderr == "" {
-		return r.Stdout
-	}
-	if r.Stdout != "" && !strings.HasSuffix(r.Stdout, "\n") {
-		return r.Stdout + "\n" + stderrHeading + r.Stderr
-	}
-	return r.Stdout + stderrHeading + r.Stderr
-}
-
-// ClosingLines ends the reply with the change and the status.
-func (r shResult) ClosingLines() []string {
-	lines := r.Footer.ClosingLines()
-	if r.Change != "" {
-		var files []string
-		for _, file := range r.Files {
-			files = append(files, strings.ReplaceAll(strings.TrimSpace(file.Summary()), "\n", ", "))
+	// A script that changed nothing has done no more than read, so its output is what waits for consent.
+	if result.Change == "" {
+		if err := s.call.Confirm(ctx, "Show the output of this script, which changes no file:\n"+s.source); err != nil {
+			return shResult{}, err
 		}
-		if r.MoreFiles > 0 {
-			files = append(files, text.Count(r.MoreFiles, "path")+" more")
-		}
-		lines = append(lines, "change "+r.Change+" "+strings.Join(files, "; "))
 	}
-	if r.Exit != 0 {
-		lines = append(lines, fmt.Sprintf("exit %d", r.Exit))
-	}
-	return lines
+	result.fill(s.call, outcome)
+	return result, nil
 }

@@ -1,6 +1,8 @@
-package shell
+// Package grammar parses scripts, and knows which part of bash's language the shell runs by itself.
+package grammar
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,11 +11,20 @@ import (
 	"paddock/internal/shell/command"
 )
 
+// MaxScriptBytes is the size of the longest script.
+const MaxScriptBytes = 64 << 10
+
 // maxNesting keeps the parser, which recurses, within a small stack.
 const maxNesting = 500
 
-// parse reads a script, and refuses it if any part is of the language that is left out.
-func parse(source string) (*syntax.File, error) {
+// Language says why a node of a script is outside it, if so.
+type Language func(syntax.Node) error
+
+// Bash is the whole language.
+func Bash(syntax.Node) error { return nil }
+
+// Parse reads a script, and refuses it if any part is outside the language.
+func Parse(source string, within Language) (*syntax.File, error) {
 	if len(source) > MaxScriptBytes {
 		return nil, fault.New(fault.TooLarge, "the script has %d bytes, over the limit of 64 KiB", len(source)).
 			WithHint("split it into several calls; fs_write takes a large file")
@@ -28,7 +39,7 @@ func parse(source string) (*syntax.File, error) {
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if err == nil {
-			err = refusal(node)
+			err = within(node)
 		}
 		return err == nil
 	})
@@ -51,7 +62,8 @@ func checkNesting(source string) error {
 	return nil
 }
 
-func refusal(node syntax.Node) error {
+// WithoutPrograms is the language of a script that can start no program.
+func WithoutPrograms(node syntax.Node) error {
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		if node.Background {
@@ -79,11 +91,57 @@ func refusal(node syntax.Node) error {
 		if len(node.Args) > 0 {
 			switch name := plainText(node.Args[0].Parts); name {
 			case "exec", "eval", "source", ".":
-				return unknownCommand(name)
+				return UnknownCommand(name)
 			}
 		}
 	}
 	return nil
+}
+
+// WithPrograms is the language with programs. It finds ahead what only bash can run, since a script can be
+// handed over only before it has had an effect.
+func WithPrograms(node syntax.Node) error {
+	var construct string
+	switch node := node.(type) {
+	case *syntax.Stmt, *syntax.FuncDecl, *syntax.TimeClause:
+		return nil
+	case *syntax.ParamExp:
+		if node.Param != nil && slices.Contains([]string{"$", "RANDOM", "SECONDS", "EPOCHREALTIME", "EPOCHSECONDS", "LINENO"}, node.Param.Value) {
+			construct = "$" + node.Param.Value
+		}
+	case *syntax.Redirect:
+		if node.N != nil && !slices.Contains([]string{"0", "1", "2"}, node.N.Value) || node.Op == syntax.RdrInOut || node.Op == syntax.DplIn {
+			construct = "a descriptor other than 0, 1 and 2"
+		}
+	case *syntax.DeclClause:
+		if slices.ContainsFunc(node.Args, func(arg *syntax.Assign) bool {
+			return arg.Name == nil && strings.ContainsAny(flagLetters(arg.Value), "Ainpful")
+		}) {
+			construct = "this use of " + node.Variant.Value
+		}
+	case *syntax.CallExpr:
+		if len(node.Args) > 0 && OnlyInBash(plainText(node.Args[0].Parts)) {
+			construct = plainText(node.Args[0].Parts)
+		}
+	default:
+		return WithoutPrograms(node)
+	}
+	if construct == "" {
+		return nil
+	}
+	return command.Unsupported(construct, "put it in bash -c '…'")
+}
+
+// OnlyInBash reports whether a command is built into bash, and is no program.
+func OnlyInBash(name string) bool {
+	return slices.Contains([]string{"exec", "trap", "pushd", "popd", "dirs", "getopts", "ulimit", "umask", "builtin", "compgen", "times"}, name)
+}
+
+func flagLetters(word *syntax.Word) string {
+	if letters, isFlag := strings.CutPrefix(word.Lit(), "-"); isFlag {
+		return letters
+	}
+	return ""
 }
 
 // plainText is a word without its quotes, or "" if it holds an expansion.

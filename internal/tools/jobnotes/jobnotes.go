@@ -1,0 +1,94 @@
+// Package jobnotes words the closing lines about a job's sandbox, for the run tools and for sh.
+package jobnotes
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"paddock/internal/fault"
+	"paddock/internal/registry"
+	"paddock/internal/run"
+	"paddock/internal/text"
+)
+
+// Findings says what a job did to protected files, and gives those of the quarantined ones that it named.
+func Findings(footer *registry.Footer, findings run.Findings, room int) (named []string) {
+	if quarantined := findings.Quarantined; len(quarantined.Paths) > 0 {
+		list, shown := ListWithin(quoteAll(quarantined.Paths), room)
+		named = quarantined.Paths[:shown]
+		footer.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, strings.Join(quarantined.Folders, " and "))
+	}
+	if list, _ := ListWithin(quoteAll(findings.Altered), room); len(findings.Altered) > 0 {
+		footer.Note("warning: protected files changed during the run, which may have written them; the person must check %s", list)
+	}
+	if findings.QuarantineErr != nil {
+		footer.Note("warning: the run may have left protected files, which the person must check: %s", fault.From(findings.QuarantineErr).Message)
+	}
+	return named
+}
+
+// Confinement names what the sandbox withheld, if the output suggests that this is why a run failed.
+func Confinement(footer *registry.Footer, job *run.Job, failed bool) {
+	const room = 120
+	output := job.Output.Ends(0, 64<<10).Text
+	lower := strings.ToLower(output)
+	var hidden []string
+	if failed || strings.Contains(lower, "permission denied") {
+		hidden = namedIn(output, job.Hidden)
+	}
+	if list, _ := ListWithin(quoteAll(hidden), room); len(hidden) > 0 {
+		footer.Note("denied and so hidden from the run: %s; if it needs one, the operator can lift it with [paths] allow", list)
+	}
+	if strings.Contains(lower, "read-only file system") {
+		footer.Note(".git, protected files and all outside the workspace are read-only in the sandbox; vcs_update changes Git")
+	}
+}
+
+// namedIn gives the paths whose last name stands in the output as a whole name, so that process.env
+// does not name .env. Those that are spelt out in full come first, and then those nearest the root.
+func namedIn(output string, paths []string) []string {
+	names := map[string]bool{}
+	for name := range strings.FieldsFuncSeq(output, isBetweenNames) {
+		names[strings.TrimRight(name, ".")] = true
+	}
+	rank := map[string]int{}
+	for _, hidden := range paths {
+		name := path.Base(hidden)
+		if !names[name] && (!strings.ContainsFunc(name, isBetweenNames) || !strings.Contains(output, name)) {
+			continue
+		}
+		rank[hidden] = strings.Count(hidden, "/")
+		if len(rank) < 1000 && name != hidden && strings.Contains(output, hidden) {
+			rank[hidden] -= 1000
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(rank))), func(a, b string) int { return rank[a] - rank[b] })
+}
+
+func isBetweenNames(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+}
+
+func quoteAll(paths []string) []string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = text.QuotePath(path)
+	}
+	return quoted
+}
+
+// ListWithin joins as many items as fit, and counts the rest.
+func ListWithin(items []string, room int) (list string, shown int) {
+	for ; shown < len(items) && room >= len(items[shown]); shown++ {
+		room -= len(items[shown]) + len(", ")
+	}
+	list = strings.Join(items[:shown], ", ")
+	if shown < len(items) {
+		list = strings.TrimPrefix(fmt.Sprintf("%s and %d more", list, len(items)-shown), " and ")
+	}
+	return list, shown
+}
