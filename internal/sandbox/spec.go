@@ -33,6 +33,8 @@ type spec struct {
 	Kept             []gitdir.Kept
 
 	Network bool
+	// ProxyPort, if not 0, is the port on 127.0.0.1 of the proxy through which named hosts are reached.
+	ProxyPort int
 	// SharesLoopback means that the network namespace is the connection's, and set up already.
 	SharesLoopback bool
 	MaxProcesses   int
