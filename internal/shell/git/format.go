@@ -75,8 +75,8 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	}
 	p.printed = true
 	if p.style != "" {
-		p.builtIn(commit.Commit)
-	} else if err := p.expand(commit.Commit); err != nil {
+		p.builtIn(commit)
+	} else if err := p.expand(commit); err != nil {
 		return err
 	}
 	empty := p.style == "" && p.template == ""
@@ -137,14 +137,21 @@ func (p *printer) hashes(ids []plumbing.Hash, short bool) string {
 	return strings.Join(names, " ")
 }
 
-func (p *printer) builtIn(commit *object.Commit) {
+func (p *printer) builtIn(entry logged) {
+	commit, move := entry.Commit, entry.reflog
 	subject, lines := messageOf(commit)
 	name := p.hashes([]plumbing.Hash{commit.Hash}, p.abbreviates) + p.decoration(commit.Hash)
 	if p.style == "oneline" {
+		if move != nil {
+			subject = []string{p.selector(move, false) + ":", move.message}
+		}
 		p.Out.String(name + " " + strings.Join(subject, " "))
 		return
 	}
 	p.Out.Line("commit " + name)
+	if move != nil {
+		p.Out.Printf("Reflog: %s (%s)\nReflog message: %s\n", p.selector(move, false), person(commit, move.who), move.message)
+	}
 	if len(commit.ParentHashes) > 1 {
 		p.Out.Line("Merge: " + p.hashes(commit.ParentHashes, true))
 	}
@@ -167,7 +174,7 @@ func (p *printer) builtIn(commit *object.Commit) {
 	}
 }
 
-func (p *printer) expand(commit *object.Commit) error {
+func (p *printer) expand(commit logged) error {
 	for template := p.template; !p.Stopped(); {
 		plain, rest, more := strings.Cut(template, "%")
 		p.Out.String(plain)
@@ -176,7 +183,7 @@ func (p *printer) expand(commit *object.Commit) error {
 		}
 		value, length := p.placeholder(commit, rest+"\x00\x00\x00")
 		if length == 0 || length > len(rest) {
-			return command.Unsupported("the placeholder %"+text.Clip(rest, 2), "git log takes %H %h %P %p %T %s %b %B %d %D %n %xNN, and %a or %c with n e d r i I s t")
+			return command.Unsupported("the placeholder %"+text.Clip(rest, 2), "git log takes %H %h %P %p %T %s %b %B %d %D %gd %gs %n %xNN, and %a or %c with n e d r i I s t")
 		}
 		p.Out.String(value)
 		template = rest[length:]
@@ -185,8 +192,11 @@ func (p *printer) expand(commit *object.Commit) error {
 }
 
 // placeholder reads what follows a %, of which at least three bytes are there. Its length is 0 if it is unknown.
-func (p *printer) placeholder(commit *object.Commit, rest string) (value string, length int) {
+func (p *printer) placeholder(entry logged, rest string) (value string, length int) {
+	commit := entry.Commit
 	switch rest[0] {
+	case 'g':
+		return p.reflogPlaceholder(entry, rest[1])
 	case '%', 'n':
 		return map[byte]string{'%': "%", 'n': "\n"}[rest[0]], 1
 	case 'H', 'h':

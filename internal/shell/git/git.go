@@ -34,6 +34,8 @@ func subcommands() map[string]subcommand {
 		"ls-files":   {"vcs_status", "c|cached o|others m|modified d|deleted exclude-standard full-name error-unmatch z --", lsFiles},
 		"diff":       {"vcs_diff", changeFlags + " cached|staged merge-base quiet exit-code --", diff},
 		"log":        {"vcs_log", logFlags, log},
+		"reflog":     {"vcs_log", logFlags, reflog},
+		"stash list": {"vcs_log", logFlags, stashList},
 		"show":       {"vcs_log", changeFlags + " " + formatFlags + " --", show},
 		"rev-list":   {"vcs_log", selectFlags + " count --", revList},
 		"shortlog":   {"vcs_log", "s|summary n|numbered e|email " + strings.Replace(selectFlags, "n|max-count=", "max-count=", 1) + " --", shortlog},
@@ -76,6 +78,9 @@ func run(c *command.Call) error {
 	}
 	if len(c.Args) == 0 {
 		return &command.Failure{Status: 1, Message: usage()}
+	}
+	if len(c.Args) > 1 && c.Args[0] == "stash" && c.Args[1] == "list" {
+		c.Args = append([]string{"stash list"}, c.Args[2:]...)
 	}
 	if write, known := writes()[c.Args[0]]; known && c.Host.Grants(updateTool) {
 		return runWrite(c, write)

@@ -25,7 +25,7 @@ import (
 const (
 	selectFlags = "n|max-count= # skip= all author= grep= i|regexp-ignore-case E|extended-regexp since|after= until|before= " +
 		"merges no-merges first-parent reverse"
-	logFlags = selectFlags + " follow graph S= G= " + formatFlags + " " + changeFlags + " --"
+	logFlags = selectFlags + " g|walk-reflogs follow graph S= G= " + formatFlags + " " + changeFlags + " --"
 )
 
 // selection chooses among the commits of a walk.
@@ -33,6 +33,8 @@ type selection struct {
 	*repository
 	author, message, changedLine *regex.Regexp
 	until                        time.Time
+	// revisions are as they were typed.
+	revisions []string
 	// mainline is the next commit on the line of first parents.
 	mainline plumbing.Hash
 }
@@ -59,7 +61,7 @@ func (r *repository) query() (query history.LogQuery, s selection, err error) {
 		return query, s, err
 	}
 	query = history.LogQuery{Path: r.Checkout.Scope, Follow: r.Has("follow"), Visible: func(path string) bool { return !r.Denied(path) }}
-	s.repository = r
+	s.repository, s.revisions = r, revisions
 	var errs [8]error
 	query.Range, errs[0] = r.rangeOf(revisions)
 	query.Since, errs[1] = history.ParseDate("--since", r.Value("since"), time.Now())
@@ -70,9 +72,11 @@ func (r *repository) query() (query history.LogQuery, s selection, err error) {
 	if query.Follow && (query.Path == r.Prefix || r.Denied(query.Path)) {
 		errs[6] = fault.New(fault.InvalidArgument, "--follow needs the path of one file that may be read")
 	}
-	if r.Has("first-parent") && (query.Path != "" || len(query.Range.Include) != 1) {
+	switch {
+	case !r.Has("first-parent") || r.Has("g"):
+	case query.Path != "" || len(query.Range.Include) != 1:
 		errs[7] = command.Unsupported("--first-parent with a path or several revisions", "leave one of them out")
-	} else if r.Has("first-parent") {
+	default:
 		s.mainline = query.Range.Include[0]
 	}
 	return query, s, cmp.Or(errs[:]...)
@@ -89,6 +93,16 @@ type logged struct {
 	*object.Commit
 	// scope is a followed file's name in this commit, and from its name before.
 	scope, from string
+	// reflog is set in a walk of a reflog.
+	reflog *reflogEntry
+}
+
+// when is the date that --until goes by.
+func (l logged) when() time.Time {
+	if l.reflog != nil {
+		return l.reflog.who.When
+	}
+	return l.Committer.When
 }
 
 // walk gives each chosen commit to work, in the order that was asked for.
@@ -106,14 +120,7 @@ func (r *repository) walk(work func(logged) error) error {
 		return err
 	}
 	var held []logged
-	scope := query.Path
-	gaps, err := r.History.Log(r.Ctx, query, func(found history.Logged) (bool, error) {
-		commit, err := r.Store.Commit(found.ID)
-		if err != nil {
-			return false, err
-		}
-		entry := logged{commit, scope, found.From}
-		scope = cmp.Or(found.From, scope)
+	gaps, err := s.candidates(query, func(entry logged) (bool, error) {
 		if chosen, err := s.chooses(entry); err != nil || !chosen {
 			return true, err
 		}
@@ -124,7 +131,7 @@ func (r *repository) walk(work func(logged) error) error {
 		left--
 		if r.Has("reverse") {
 			held = append(held, entry)
-			return left > 0 && r.Hold(sizeOf(commit)), nil
+			return left > 0 && r.Hold(sizeOf(entry.Commit)), nil
 		}
 		return left > 0 && !r.Stopped(), work(entry)
 	})
@@ -137,8 +144,25 @@ func (r *repository) walk(work func(logged) error) error {
 	return err
 }
 
+// candidates yields the commits that are to be chosen among.
+func (s *selection) candidates(query history.LogQuery, yield func(logged) (bool, error)) (history.Gaps, error) {
+	if s.Has("g") {
+		return history.Gaps{}, s.walkReflog(s.revisions, query.Since, yield)
+	}
+	scope := query.Path
+	return s.History.Log(s.Ctx, query, func(found history.Logged) (bool, error) {
+		commit, err := s.Store.Commit(found.ID)
+		if err != nil {
+			return false, err
+		}
+		entry := logged{Commit: commit, scope: scope, from: found.From}
+		scope = cmp.Or(found.From, scope)
+		return yield(entry)
+	})
+}
+
 func (s *selection) chooses(commit logged) (bool, error) {
-	if s.Has("first-parent") {
+	if s.Has("first-parent") && !s.Has("g") {
 		if commit.Hash != s.mainline {
 			return false, nil
 		}
@@ -146,15 +170,16 @@ func (s *selection) chooses(commit logged) (bool, error) {
 	}
 	switch isMerge := len(commit.ParentHashes) > 1; {
 	case isMerge && s.Has("no-merges") || !isMerge && s.Has("merges"),
-		!s.until.IsZero() && commit.Committer.When.Unix() > s.until.Unix(),
+		!s.until.IsZero() && commit.when().Unix() > s.until.Unix(),
 		s.author != nil && !s.author.MatchString(person(commit.Commit, commit.Author)),
 		s.message != nil && !s.message.MatchString(history.Decoded(commit.Commit, commit.Message)):
 		return false, nil
-	case s.paths == nil && !s.Has("S", "G", "diff-filter"):
+	case s.paths == nil && !s.Has("S", "G", "diff-filter") && (commit.reflog == nil || commit.scope == s.Prefix):
 		return true, nil
-	case isMerge && s.Has("S", "G", "diff-filter"):
+	case !isMerge || s.Has("first-parent"):
+	case s.Has("S", "G", "diff-filter"):
 		return false, nil
-	case isMerge:
+	default:
 		return s.differsFromEachParent(commit)
 	}
 	files, err := s.changesOf(commit)
@@ -167,9 +192,6 @@ func (s *selection) differsFromEachParent(merge logged) (bool, error) {
 	for _, parent := range merge.ParentHashes {
 		if files, err := s.changes(vcs.Comparison{Base: parent, Head: merge.Hash, Attributes: parent}); err != nil || len(files) == 0 {
 			return false, err
-		}
-		if s.Has("first-parent") {
-			break
 		}
 	}
 	return true, nil
