@@ -36,15 +36,20 @@ func (s *transcript) bash(dir, script string) string {
 	return s.add(script, runPeer(s.t, dir, "bash", "-ec", `PATH="$0:$PATH"; `+script, path))
 }
 
-// reportJob checks that both agents came to read the facts, and compares what that cost them.
-func reportJob(t *testing.T, job string, ours, theirs *transcript, facts ...string) {
+func (s *transcript) cost() string { return fmt.Sprintf("%d calls, %d bytes", s.calls, len(s.read)) }
+
+func requireFacts(t *testing.T, job string, ours, theirs *transcript, facts []string) {
 	for _, fact := range facts {
 		if !strings.Contains(ours.read, fact) || !strings.Contains(theirs.read, fact) {
 			t.Errorf("%s: one side never saw %q", job, fact)
 		}
 	}
-	cost := func(s *transcript) string { return fmt.Sprintf("%d calls, %d bytes", s.calls, len(s.read)) }
-	report(t, job, cost(ours), "shell "+cost(theirs), fmt.Sprintf("%.2fx", float64(len(ours.read))/float64(len(theirs.read))),
+}
+
+// reportJob checks that both agents came to read the facts, and compares what that cost them.
+func reportJob(t *testing.T, job string, ours, theirs *transcript, facts ...string) {
+	requireFacts(t, job, ours, theirs, facts)
+	report(t, job, ours.cost(), "shell "+theirs.cost(), fmt.Sprintf("%.2fx", float64(len(ours.read))/float64(len(theirs.read))),
 		"≤ 4 calls, ≤ 1x", ours.calls <= 4 && len(ours.read) <= len(theirs.read))
 }
 

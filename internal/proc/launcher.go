@@ -10,6 +10,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ import (
 type Command struct {
 	// Path is absolute. A Finder turns a name into one.
 	Path string
+	// Name, if set, is what the program is told that it was called by, in place of Path.
+	Name string
 	Args []string
 	Dir  string
 	// Env is the child's whole environment, as NAME=value.
@@ -137,7 +140,7 @@ func (l *Launcher) start(command Command, wire func(*exec.Cmd, *pipeEnds) error)
 	}
 	// exec reads a nil environment as "inherit everything".
 	cmd := &exec.Cmd{
-		Path: command.Path, Args: append([]string{command.Path}, command.Args...),
+		Path: command.Path, Args: append([]string{cmp.Or(command.Name, command.Path)}, command.Args...),
 		Dir: command.Dir, Env: append([]string{}, command.Env...),
 	}
 	process := &Process{cmd: cmd, done: make(chan struct{})}

@@ -55,7 +55,7 @@ func (sp *spec) Start(cmd *exec.Cmd) (_ proc.Tree, err error) {
 	if err := errors.Join(os.MkdirAll(temp, 0o700), os.WriteFile(profile, []byte(sp.seatbeltProfile(temp)), 0o600)); err != nil {
 		return nil, err
 	}
-	cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec, "-f", profile}, cmd.Args)
+	cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec, "-f", profile, cmd.Path}, cmd.Args[1:])
 	cmd.Env = withDefaults(cmd.Env, append(sp.tempDirEnv(temp), "HOME="+sp.Home, "TMPDIR="+temp)...)
 	started, err := proc.StartTree(cmd)
 	return seatbeltTree{started, scratch}, err

@@ -118,7 +118,7 @@ func (s *Script) nothingWritten(failure error) error {
 	if s.Wrote && errors.Is(failure, s.Refusal) {
 		return fault.From(failure).About("nothing was written")
 	}
-	if !s.Wrote && s.Untouched() || errors.Is(failure, context.Canceled) {
+	if !s.View.Writable() || errors.Is(failure, context.Canceled) {
 		return failure
 	}
 	return withOutcome(failure, "nothing was written")

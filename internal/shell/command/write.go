@@ -46,7 +46,28 @@ func (c *Call) target(name string, follow bool) (target, error) {
 	seen, _ := c.Host.Session.Seen(t.rel)
 	// What a program or Git has written, no reply can have shown. The checkpoint has what was there.
 	t.hash, t.expected, t.known = hash, hash.Prefix(), hash == seen || hash == c.own[t.rel] || c.landed.irrevocable
+	if !t.known && c.Outside != nil {
+		t.known = isIgnored(c.Script, t.rel) // as are the logs and databases of earlier runs, which no receipt names
+	}
 	return t, err
+}
+
+func isIgnored(s *Script, rel string) bool {
+	ws := s.Host.Workspace
+	if p, err := ws.ResolveEntry(rel); err != nil || !exists(ws, p) {
+		return false // the script has moved it here
+	}
+	tree, err := ws.Snapshot(s.Ctx, workspace.WalkOptions{})
+	if err != nil {
+		return false
+	}
+	entry := tree.Find(rel) // an ignored folder is not entered
+	return entry == nil || entry.Ignored
+}
+
+func exists(ws *workspace.Workspace, p workspace.Path) bool {
+	info, err := ws.Stat(p)
+	return err == nil && info.Kind != workspace.Absent
 }
 
 func (c *Call) unseen(t target) error {

@@ -47,7 +47,7 @@ func (p *Programs) redirected(program proc.Command, redirections []Redirection) 
 		args = append(args, p.forProgram(each.Target))
 	}
 	code += fmt.Sprintf(`shift %d && exec "$@"`, len(redirections))
-	program.Path, program.Args = "/bin/sh", slices.Concat([]string{"-c", code}, args, []string{program.Path}, program.Args)
+	program.Name, program.Path, program.Args = "", "/bin/sh", slices.Concat([]string{"-c", code}, args, []string{program.Path}, program.Args)
 	return program
 }
 

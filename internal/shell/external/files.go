@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -160,26 +161,22 @@ func (f *Files) CreateTmp(dir, name string, mode command.WriteMode) (io.WriteClo
 		return nil, asFailure(err)
 	}
 	f.wroteTmp = true
-	if f.session.FirstUseOfTmp() {
-		f.script.Footer.Note(tmpNote)
-	}
 	return &measured{file, f, tmp}, nil
 }
 
 // WroteTmp reports whether a built-in command has written there.
 func (f *Files) WroteTmp() bool { return f.wroteTmp }
 
-const tmpNote = "/tmp is private to this connection, and is removed when that ends"
-
-// TmpNote says what /tmp is, once for a connection, if the script names it and a program has written there.
-func (f *Files) TmpNote() string {
-	if source := f.script.Source(); !strings.Contains(source, "/tmp") && !strings.Contains(source, "mktemp") {
-		return ""
+// TellOfTmp reports whether the script is the connection's first to have written there.
+func (f *Files) TellOfTmp(ranPrograms bool) bool {
+	wrote := f.wroteTmp
+	if source := f.script.Source(); ranPrograms && (strings.Contains(source, "/tmp") || strings.Contains(source, "mktemp")) {
+		entries, _ := f.ListTmp(".", "/tmp") // an error lists nothing
+		wrote = wrote || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+			return !policy.Within("/tmp/"+entry.Name(), f.script.View.Root()) // that is a mount point
+		})
 	}
-	if entries, _ := f.ListTmp(".", "/tmp"); len(entries) > 0 && f.session.FirstUseOfTmp() { // an error lists nothing
-		return tmpNote
-	}
-	return ""
+	return wrote && f.session.FirstUseOfTmp()
 }
 
 // measured holds a file's writes to the bound of /tmp, which it measures now and then.

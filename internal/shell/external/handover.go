@@ -3,6 +3,8 @@ package external
 import (
 	"slices"
 	"strings"
+
+	"paddock/internal/fault"
 )
 
 // Built-in commands reach the workspace, and some can read and write a file of /tmp. For any other
@@ -14,7 +16,9 @@ var (
 	openOnly = strings.Fields("cat head tail tac rev nl tee wc cut sort uniq paste comm sha256sum jq sed")
 	// takePatterns may have an operand such as /api/users that is no path.
 	takePatterns = strings.Fields("grep egrep fgrep rg sed jq git find test [ cut sort paste")
-	// systemFolders tell the two apart.
+	// followLinks are asked about links such as .venv/bin/python, which lead out.
+	followLinks = strings.Fields("test [ stat readlink realpath")
+	// systemFolders tell a path from a pattern.
 	systemFolders = strings.Fields("bin dev etc home lib lib64 mnt nix opt private proc root run sbin srv sys tmp usr var " +
 		"Applications Library System Users Volumes")
 )
@@ -38,6 +42,9 @@ func (f *Files) NeedsProgram(argv []string, dir string) bool {
 		}
 		abs, beyond := f.Beyond(dir, arg)
 		switch top, _, _ := strings.Cut(strings.TrimPrefix(abs, "/"), "/"); {
+		case !beyond && slices.Contains(followLinks, name):
+			_, err := f.script.View.Resolve(f.abs(dir, arg))
+			return fault.Is(err, fault.OutsideWorkspace)
 		case !beyond, IsStream(abs), reachesTmp && f.InTmp(dir, arg):
 			return false
 		case slices.Contains(takePatterns, name) && isAbs(arg):

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -163,6 +164,10 @@ func (p *Programs) prepare(c *command.Call, changed Variables) (program proc.Com
 	if !found || c.Name == "" {
 		return program, &command.Failure{Status: 127, Message: "command not found"}
 	}
+	// Some programs look for themselves on PATH by this name, and Windows finds a batch file by it.
+	if p.grant.Rules.ProjectFirst(argv) && runtime.GOOS != "windows" {
+		program.Name = p.forProgram(c.Name)
+	}
 	for _, arg := range c.Args {
 		program.Args = append(program.Args, p.forProgram(arg))
 	}
@@ -226,7 +231,7 @@ var errNoInterpreter = &command.Failure{Status: 126, Message: "Exec format error
 
 // underShell is how a shell runs an executable file that names no interpreter (POSIX XCU 2.9.1).
 func underShell(program proc.Command) proc.Command {
-	program.Path, program.Args = "/bin/sh", append([]string{program.Path}, program.Args...)
+	program.Name, program.Path, program.Args = "", "/bin/sh", append([]string{program.Path}, program.Args...)
 	return program
 }
 

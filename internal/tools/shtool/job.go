@@ -117,9 +117,6 @@ func (s *script) noteSandbox(result *shResult, outcome *shell.Outcome, job *run.
 		// A pipe often hides the status, so the output alone says whether the sandbox was in the way.
 		jobnotes.Confinement(&result.Footer, job, outcome.Status != 0)
 	}
-	if note := outcome.Programs.TmpNote(); note != "" {
-		result.Note("%s", note)
-	}
 }
 
 // withNotes adds to an error what its reply has no closing lines for.

@@ -31,14 +31,14 @@ type shResult struct {
 	registry.Footer
 }
 
-// describe gives the receipt at most a quarter of the reply.
-func (r *shResult) describe(ctx context.Context, call *registry.Call, made *txn.Receipt, wrote bool) error {
+// describe fits the receipt to room. wrote says that a change was to be expected.
+func (r *shResult) describe(ctx context.Context, call *registry.Call, made *txn.Receipt, room int, wrote bool) error {
 	// A file that sed -i or >> left as it was has been neither shown nor written.
 	made.Files = slices.DeleteFunc(made.Files, func(file txn.FileChange) bool { return file.Action == txn.Unchanged })
 	for _, file := range made.Files {
 		call.Touch(file.Path)
 	}
-	done, err := receipt.Describe(context.WithoutCancel(ctx), &registry.Call{Session: call.Session, Budget: call.Budget / 4}, made, false)
+	done, err := receipt.Describe(context.WithoutCancel(ctx), &registry.Call{Session: call.Session, Budget: room}, made, false)
 	if done.Change != "" {
 		r.Change, r.Files, r.MoreFiles = done.Change, done.Files, done.More
 	} else if err == nil && wrote {

@@ -83,8 +83,15 @@ func (s *script) settle(ctx context.Context, outcome *shell.Outcome, job *run.Jo
 	if s.replaced {
 		result.Note("the operator's hook replaced the script")
 	}
+	if outcome.Programs != nil && outcome.Programs.TellOfTmp(job != nil) {
+		result.Note("/tmp is private to this connection, and is removed when that ends")
+	}
+	room := s.call.Budget / 4
+	if job != nil {
+		room = min(room, 2<<10) // a program may write thousands of files, and its output matters more
+	}
 	if made != nil {
-		if err := result.describe(ctx, s.call, made, wrote && job == nil); err != nil {
+		if err := result.describe(ctx, s.call, made, room, wrote && job == nil); err != nil {
 			return shResult{}, err
 		}
 	}
