@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 
 	"paddock/internal/testkit"
 )
@@ -88,6 +90,40 @@ func TestSecretsAreMaskedWhereBytesAreRead(t *testing.T) {
 	s.patch(`\+1 -1`, "env.cmd", hashIn(s.read("env.cmd")), "rem", "REM")
 	s.holds("env.cmd", strings.Replace(wide, "r\x00e\x00m", "R\x00E\x00M", 1))
 	s.shows(`100001\ttoken=<secret:github-token:\d+>\n100002\ta line`, "fs_read", `{"path":"big.log","start_line":100001,"end_line":100002}`)
+}
+
+func TestNoEncodingHidesASecretFromTheMask(t *testing.T) {
+	s := newSecretSite(t, nil)
+	for name, codec := range map[string]encoding.Encoding{
+		"8":         encoding.Nop,
+		"16le":      unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"16be":      unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"32le":      utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
+		"32be":      utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+		"32-marked": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
+	} {
+		stored, err := codec.NewEncoder().String(s.config() + "\x00")
+		testkit.Must(t, err)
+		s.repo.Write(testkit.Files{name: stored})
+		s.repo.Commit("Add " + name)
+		s.sh(`token: <secret:github-token:\d+>\n.*\n  password: <secret:password:\d+>\n  port`, "git show HEAD:"+name+` | tr -d '\0'`)
+		reply, _ := s.Call("fs_read", testkit.Args{"path": name, "encoding": "utf-8"})
+		if reply = strings.ReplaceAll(reply, "␀", ""); strings.Contains(reply, s.password) || strings.Contains(reply, s.token) {
+			t.Errorf("%s leaks:\n%s", name, reply)
+		}
+		s.sh(`change`, "cp "+name+" "+name+".copy")
+		s.holds(name+".copy", stored)
+	}
+}
+
+func TestACopyKeepsASecretThatIsInvalidInItsEncoding(t *testing.T) {
+	s := newSecretSite(t, nil)
+	stored, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String("Server=db;User Id=app;Password=" + s.password)
+	testkit.Must(t, err)
+	stored += "\x01\xD8;\x00" // half of a surrogate pair
+	s.repo.Write(testkit.Files{"app.dll": stored})
+	s.sh(`Password=<secret:password:\d+>;`, `tr -d '\0' <app.dll; cp app.dll copy.dll`)
+	s.holds("copy.dll", stored)
 }
 
 func TestSearchCannotBeUsedToGuess(t *testing.T) {
@@ -204,6 +240,15 @@ func TestARunReadsTheRealFileAndItsOutputIsMasked(t *testing.T) {
 	placeholder := placeholders.FindAllString(s.read("config.yaml"), -1)[1]
 	ran := s.shows("\n"+placeholder+`\n<secret:key:\d+>\n20\n`, "run_command", testkit.Args{"argv": []string{"awk", "/password|api_key/ { print $NF; n = length($NF) + 1 } END { print n }", "config.yaml", "local.ini"}})
 	s.shows(`\n`+placeholder, "run_job", testkit.Args{"action": "read", "job": regexp.MustCompile(`job (\w+)`).FindStringSubmatch(ran)[1], "offset": 5})
+}
+
+func TestALogInTmpIsMaskedInLaterCalls(t *testing.T) {
+	needSandbox(t)
+	s := newSecretSite(t, nil, "--allow-run")
+	s.sh(`/tmp is private`, `awk '/password/ { print "refused " $2 }' config.yaml >/tmp/log`)
+	s.sh(`^refused <secret:password:\d+>\n`, "tail /tmp/log")
+	s.sh(`no longer be masked`, "cat /tmp/log >log")
+	s.sh(fmt.Sprintf(`^%d\n`, len(s.password)), "grep refused /tmp/log >/tmp/part; awk '{ print length($2) }' /tmp/part")
 }
 
 func TestLanguageServersSeeNoSecret(t *testing.T) {

@@ -54,11 +54,11 @@ func Find(name string, content []byte) []Span {
 	s := newScanner(name)
 	s.scan(content, 0, len(content))
 	spans := s.spans
-	if orders := wideOrders(content); orders != 0 {
-		wide, _ := findWide(name, bytes.NewReader(content), int64(len(content)), orders, stride) // memory does not fail
+	if forms := formsIn(content); forms != 0 {
+		wide, _ := findWide(name, bytes.NewReader(content), int64(len(content)), forms, stride) // memory does not fail
 		spans = append(spans, wide...)
 	}
-	return merge(spans)
+	return Merge(spans)
 }
 
 // FindIn is Find for the first size bytes of r. It holds under 4 MiB of them at a time.
@@ -66,22 +66,22 @@ func FindIn(name string, r io.ReaderAt, size int64) ([]Span, error) {
 	return findIn(name, r, size, stride)
 }
 
-// findIn needs a step that is a multiple of 8, for wideOrders.
+// findIn needs a step that is a multiple of 8, for formsIn.
 func findIn(name string, r io.ReaderAt, size int64, step int) ([]Span, error) {
-	var orders byteOrder
+	var forms formSet
 	spans, err := slide(name, size, step, func(into []byte, at int64) error {
 		err := readFull(r, into, at)
-		orders |= wideOrders(into)
+		forms |= formsIn(into)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	wide, err := findWide(name, r, size, orders, step)
+	wide, err := findWide(name, r, size, forms, step)
 	if err != nil {
 		return nil, err
 	}
-	return merge(append(spans, wide...)), nil
+	return Merge(append(spans, wide...)), nil
 }
 
 func readFull(r io.ReaderAt, into []byte, at int64) error {
@@ -109,53 +109,56 @@ func slide(name string, size int64, step int, fill func(into []byte, at int64) e
 	}
 }
 
-// byteOrder is a set of UTF-16's byte orders.
-type byteOrder uint8
+// wideForm is a way to store ASCII in code units of several bytes, of which the one at low holds it.
+type wideForm struct{ width, low int }
 
-const (
-	littleEndian byteOrder = 1 << iota
-	bigEndian
-)
+// wideForms are UTF-16 and UTF-32, each in both byte orders.
+var wideForms = [...]wideForm{{2, 0}, {2, 1}, {4, 0}, {4, 3}}
 
-// wideOrders gives the orders in which b holds four printable ASCII characters as UTF-16. A mark is
-// not asked for: a client can name the encoding, and PowerShell appends UTF-16 to any file.
-func wideOrders(b []byte) (orders byteOrder) {
+// formSet has a bit for each of wideForms.
+type formSet uint8
+
+// formsIn gives the forms in which b holds eight bytes of printable ASCII. A mark is not asked for:
+// a client can name the encoding or drop the NULs, and PowerShell appends UTF-16 to any file.
+func formsIn(b []byte) (forms formSet) {
 	if bytes.IndexByte(b, 0) < 0 {
 		return 0
 	}
-	printable := func(units uint64) bool {
-		return units&0xFF80FF80FF80FF80 == 0 && (units+0x0060006000600060)&0x0080008000800080 == 0x0080008000800080
+	// ones has the lowest bit of each code unit.
+	printable := func(units, ones uint64) bool {
+		return units&^(0x7F*ones) == 0 && (units+0x60*ones)&(0x80*ones) == 0x80*ones
 	}
+	const ones16, ones32 = 0x0001000100010001, 0x0000000100000001
 	for ; len(b) >= 8; b = b[8:] {
-		if printable(binary.LittleEndian.Uint64(b)) {
-			orders |= littleEndian
-		} else if printable(binary.BigEndian.Uint64(b)) {
-			orders |= bigEndian
+		switch little, big := binary.LittleEndian.Uint64(b), binary.BigEndian.Uint64(b); {
+		case printable(little, ones16):
+			forms |= 1 << 0
+		case printable(big, ones16):
+			forms |= 1 << 1
+		case printable(little, ones32):
+			forms |= 1 << 2
+		case printable(big, ones32):
+			forms |= 1 << 3
 		}
 	}
-	return orders
+	return forms
 }
 
-// findWide scans r as UTF-16, with each code unit narrowed to one byte.
-func findWide(name string, r io.ReaderAt, size int64, orders byteOrder, step int) ([]Span, error) {
+// findWide scans r in each of the forms, with each code unit narrowed to one byte.
+func findWide(name string, r io.ReaderAt, size int64, forms formSet, step int) ([]Span, error) {
 	var all []Span
-	for low, order := range [...]byteOrder{littleEndian, bigEndian} {
-		if orders&order == 0 {
+	for i, form := range wideForms {
+		if forms&(1<<i) == 0 {
 			continue
 		}
-		raw := make([]byte, min(size, 64<<10))
-		spans, err := slide(name, size/2, step, func(into []byte, at int64) error {
+		raw, width := make([]byte, min(size, 64<<10)), int64(form.width)
+		spans, err := slide(name, size/width, step, func(into []byte, at int64) error {
 			for len(into) > 0 {
-				n := min(len(into), len(raw)/2)
-				if err := readFull(r, raw[:2*n], 2*at); err != nil {
+				n := min(len(into), len(raw)/form.width)
+				if err := readFull(r, raw[:form.width*n], width*at); err != nil {
 					return err
 				}
-				for i := range n {
-					into[i] = raw[2*i+low]
-					if raw[2*i+1-low] != 0 {
-						into[i] = 0xFF
-					}
-				}
+				Narrow(into[:n], raw, form.width, form.low)
 				into, at = into[n:], at+int64(n)
 			}
 			return nil
@@ -164,14 +167,26 @@ func findWide(name string, r io.ReaderAt, size int64, orders byteOrder, step int
 			return nil, err
 		}
 		for _, span := range spans {
-			all = append(all, Span{2 * span.Start, 2 * span.End, span.Kind})
+			all = append(all, Span{width * span.Start, width * span.End, span.Kind})
 		}
 	}
 	return all, nil
 }
 
-// merge sorts spans and joins those that overlap. A provider's kind wins over a generic one.
-func merge(spans []Span) []Span {
+// Narrow fills into with one byte for each code unit of raw: the one at low, or 0xFF if the unit's
+// value needs more than that byte.
+func Narrow(into, raw []byte, width, low int) {
+	for i := range into {
+		unit := raw[width*i : width*(i+1)]
+		into[i] = unit[low]
+		if unit[width-1-low] != 0 || width == 4 && unit[1]|unit[2] != 0 {
+			into[i] = 0xFF
+		}
+	}
+}
+
+// Merge sorts spans and joins those that overlap. A provider's kind wins over a generic one.
+func Merge(spans []Span) []Span {
 	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := spans[:0]
 	for _, span := range spans {

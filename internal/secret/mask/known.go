@@ -5,24 +5,31 @@ import (
 	"cmp"
 	"slices"
 	"unicode"
+
+	"paddock/internal/secret"
 )
 
 // Known masks what a program prints. A program reads the real files, and may print a value with
 // nothing round it to say that it is secret.
 type Known struct {
 	masker *Masker
-	// values maps each to its placeholder.
-	values map[string]string
+	values map[string]knownValue
+}
+
+// knownValue is what a file shows in a value's place.
+type knownValue struct {
+	kind        secret.Kind
+	placeholder string
 }
 
 // Knowing gathers the values of many files' secrets.
 func (m *Masker) Knowing(sets []Set) Known {
-	k := Known{m, map[string]string{}}
+	k := Known{m, map[string]knownValue{}}
 	for _, set := range sets {
 		for _, s := range set {
 			for _, line := range s.lines {
 				if _, taken := k.values[string(line.value)]; !taken && isTelling(line.value) {
-					k.values[string(line.value)] = s.Placeholder
+					k.values[string(line.value)] = knownValue{s.Kind, s.Placeholder}
 				}
 			}
 		}
@@ -35,6 +42,30 @@ func (m *Masker) Knowing(sets []Set) Known {
 func isTelling(value []byte) bool {
 	isWord := !bytes.ContainsFunc(value, func(r rune) bool { return !unicode.IsLower(r) })
 	return len(value) >= 16 || len(value) >= 6 && !isWord
+}
+
+// Masker is for files that programs write: it finds the values too, and is nil if masking is off.
+func (k Known) Masker() *Masker {
+	if k.masker == nil {
+		return nil
+	}
+	return &Masker{key: k.masker.key, exempt: k.masker.exempt, known: k.values}
+}
+
+// findKnown gives the places of the known values, the longer first of two that start together.
+func (m *Masker) findKnown(raw []byte) (spans []secret.Span) {
+	for value, known := range m.known {
+		for at := 0; ; {
+			next := bytes.Index(raw[at:], []byte(value))
+			if next < 0 {
+				break
+			}
+			at += next + len(value)
+			spans = append(spans, secret.Span{Start: int64(at - len(value)), End: int64(at), Kind: known.kind})
+		}
+	}
+	slices.SortFunc(spans, func(a, b secret.Span) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
+	return spans
 }
 
 // Margin is how much of the text round a part Mask needs, to know a secret that the part cuts.
@@ -50,17 +81,9 @@ func (k Known) Mask(output []byte, from, to int) []byte {
 		placeholder string
 	}
 	var hits []hit
-	for value, placeholder := range k.values {
-		for at := 0; ; {
-			next := bytes.Index(output[at:], []byte(value))
-			if next < 0 {
-				break
-			}
-			at += next + len(value)
-			hits = append(hits, hit{at - len(value), at, placeholder})
-		}
+	for _, span := range k.Masker().findKnown(output) {
+		hits = append(hits, hit{int(span.Start), int(span.End), k.values[string(output[span.Start:span.End])].placeholder})
 	}
-	slices.SortFunc(hits, func(a, b hit) int { return cmp.Compare(a.placeholder, b.placeholder) })
 	for _, s := range k.masker.Find("", output) {
 		for _, line := range s.lines {
 			hits = append(hits, hit{int(line.start), int(line.end), s.Placeholder})

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 
 	"paddock/internal/secret"
 )
@@ -17,11 +18,25 @@ const (
 	oneByte layout = iota
 	littleEndian
 	bigEndian
+	littleEndian32
+	bigEndian32
 )
+
+// units has each layout's code unit: its width, and which of its bytes holds ASCII.
+var units = [...]struct{ width, low int }{
+	oneByte: {1, 0}, littleEndian: {2, 0}, bigEndian: {2, 1}, littleEndian32: {4, 0}, bigEndian32: {4, 3},
+}
 
 // layoutOf tells by where the NULs are. around is the value with a code unit on each side, which
 // decide for a value that has no ASCII in it.
 func layoutOf(span secret.Span, value, around []byte) layout {
+	if span.Start%4 == 0 && span.End%4 == 0 {
+		for _, l := range []layout{littleEndian32, bigEndian32} {
+			if bytes.ContainsFunc(l.narrow(value), func(r rune) bool { return ' ' < r && r <= '~' }) {
+				return l
+			}
+		}
+	}
 	nul := bytes.IndexByte(value, 0)
 	if nul < 0 && bytes.ContainsFunc(value, func(r rune) bool { return r < '\t' || r > '~' }) {
 		nul = bytes.IndexByte(around[:min(len(around), 2)], 0)
@@ -42,13 +57,15 @@ func layoutOf(span secret.Span, value, around []byte) layout {
 	return bigEndian
 }
 
-func (l layout) width() int { return min(int(l), 1) + 1 }
+func (l layout) width() int { return units[l].width }
 
 func (l layout) codec() encoding.Encoding {
 	return [...]encoding.Encoding{
-		oneByte:      encoding.Nop,
-		littleEndian: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		bigEndian:    unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		oneByte:        encoding.Nop,
+		littleEndian:   unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		bigEndian:      unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		littleEndian32: utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
+		bigEndian32:    utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
 	}[l]
 }
 
@@ -69,14 +86,8 @@ func (l layout) narrow(raw []byte) []byte {
 	if l == oneByte {
 		return raw
 	}
-	low := int(l - littleEndian)
-	narrow := make([]byte, len(raw)/2)
-	for i := range narrow {
-		narrow[i] = raw[2*i+low]
-		if raw[2*i+1-low] != 0 {
-			narrow[i] = 0xFF
-		}
-	}
+	narrow := make([]byte, len(raw)/l.width())
+	secret.Narrow(narrow, raw, l.width(), units[l].low)
 	return narrow
 }
 
@@ -85,5 +96,5 @@ func layoutsIn(raw []byte) []layout {
 	if bytes.IndexByte(raw, 0) < 0 {
 		return []layout{oneByte}
 	}
-	return []layout{oneByte, littleEndian, bigEndian}
+	return []layout{oneByte, littleEndian, bigEndian, littleEndian32, bigEndian32}
 }

@@ -21,11 +21,15 @@ import (
 type Masker struct {
 	key    func() []byte
 	exempt func(name string) bool
+	// known are values that Find takes for secrets wherever they stand.
+	known map[string]knownValue
 }
 
 // New makes a masker. key must be unknown to clients, or a number would confirm a guess at a
 // password. It is asked for only once a secret is found.
-func New(key func() []byte, exempt func(name string) bool) *Masker { return &Masker{key, exempt} }
+func New(key func() []byte, exempt func(name string) bool) *Masker {
+	return &Masker{key: key, exempt: exempt}
+}
 
 // Covers reports whether a file by this name is masked. The empty name is text that is no file.
 func (m *Masker) Covers(name string) bool { return m != nil && (name == "" || !m.exempt(name)) }
@@ -44,7 +48,8 @@ type Secret struct {
 // line is the part of a secret that one placeholder stands for.
 type line struct {
 	start, end int64
-	value      []byte // as UTF-8
+	// stored is its bytes, which need not be valid in their encoding, and value is those as UTF-8.
+	stored, value []byte
 }
 
 // Find gives the secrets of a whole text.
@@ -53,6 +58,9 @@ func (m *Masker) Find(name string, raw []byte) Set {
 		return nil
 	}
 	spans := secret.Find(name, raw)
+	if len(m.known) > 0 {
+		spans = secret.Merge(append(spans, m.findKnown(raw)...))
+	}
 	if len(spans) == 0 {
 		return nil
 	}
@@ -131,7 +139,7 @@ func splitLines(value []byte, start int64, in layout) (lines []line) {
 		}
 		if from < to {
 			from, to = from*in.width(), to*in.width()
-			lines = append(lines, line{start + int64(from), start + int64(to), in.decode(value[from:to])})
+			lines = append(lines, line{start + int64(from), start + int64(to), value[from:to], in.decode(value[from:to])})
 		}
 		at += length + 1
 	}

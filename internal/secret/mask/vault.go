@@ -164,7 +164,11 @@ func fillIn(shown []byte, all []carried) (raw []byte, restored Set, err error) {
 			open = c.secret
 			open.Start = int64(len(raw))
 		}
-		raw, at = append(raw, c.layout.encode(open.lines[next].value)...), c.end
+		stored := open.lines[next].stored
+		if c.layout != open.layout {
+			stored = c.layout.encode(open.lines[next].value)
+		}
+		raw, at = append(raw, stored...), c.end
 		next = (next + 1) % len(open.lines)
 		if next == 0 {
 			open.End = int64(len(raw))

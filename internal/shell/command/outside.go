@@ -27,13 +27,16 @@ type tmpFiles struct{ *Call }
 
 func (c tmpFiles) holds(name string) bool { return c.Outside != nil && c.Outside.InTmp(c.Dir, name) }
 
-// open masks as the workspace does, since a secret may have been copied there.
+// tmpMasker also knows the workspace's secrets by their values, as a program's log may hold one bare.
+func tmpMasker(s *Script) *mask.Masker { return s.View.KnownSecrets(s.Ctx).Masker() }
+
+// open masks as a program's output is masked.
 func (c tmpFiles) open(name string) (*Reader, error) {
 	raw, err := c.Outside.ReadTmp(c.Dir, name)
 	if err != nil {
 		return nil, err
 	}
-	secrets := c.View.Masker().Find("", raw)
+	secrets := tmpMasker(c.Script).Find("", raw)
 	shown := secrets.Apply(raw)
 	c.View.Vault().Keep(secrets)
 	c.View.Vault().KeepLiterals(shown)
@@ -69,7 +72,7 @@ func Unmasked(s *Script, shown []byte) ([]byte, error) {
 	if !bytes.Contains(shown, []byte(mask.Prefix)) && !s.View.Vault().HasSecrets() {
 		return shown, nil
 	}
-	return s.View.Vault().Restore(s.View.Masker(), "", nil, shown)
+	return s.View.Vault().Restore(tmpMasker(s), "", nil, shown)
 }
 
 // Declined reports whether a command has ended as unsupported before it had any effect, so that the
