@@ -92,6 +92,7 @@ func (sp *spec) buildRoot() error {
 			top, _, nested := strings.Cut(rest, "/")
 			// Otherwise a write beside a workspace under /tmp would seem to work.
 			if nested && !slices.Contains(tops, top) {
+				_ = unix.Unlink("/tmp/" + top) // a file or link of a script's would stop or steer the mount
 				b.skeleton("/tmp/" + top)
 			}
 			tops = append(tops, top)
@@ -99,13 +100,14 @@ func (sp *spec) buildRoot() error {
 		}
 	}
 
+	sp.applyMasks(&b)
+	// The masks come first, since a name in /tmp may lead through a link that another run has left.
 	for name, target := range sp.Links {
 		// A name inside a mount is already a symlink there.
 		if !sp.readable(name) && os.MkdirAll(filepath.Dir(name), 0o755) == nil {
 			_ = os.Symlink(target, name)
 		}
 	}
-	sp.applyMasks(&b)
 	for _, path := range b.skeletons {
 		b.do(path, func() error {
 			return unix.MountSetattr(unix.AT_FDCWD, path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
