@@ -159,7 +159,7 @@ func lineOfChange(store *journal.Store, c *journal.Change) historicalChange {
 	case c.Outcome == journal.Interrupted:
 		line.Problem = "interrupted and taken back, but for these, which someone had changed since"
 	case c.Outcome == journal.Quarantined:
-		line.Problem = "set aside in " + store.QuarantineOf(c.ID)
+		line.Problem = "quarantined in " + store.QuarantineOf(c.ID)
 	}
 	told := map[string]bool{} // by the line of another path
 	for _, entry := range c.Entries {

@@ -32,7 +32,7 @@ func Change(ctx context.Context, tx *txn.Tx, id string) (*journal.Change, error)
 		return nil, err
 	}
 	if record.Outcome == journal.Quarantined {
-		return nil, fault.New(fault.Denied, "change %s set aside files that no tool may write", record.ID).
+		return nil, fault.New(fault.Denied, "change %s quarantined files that no tool may write", record.ID).
 			WithHint("the user can copy them back from %s", store.QuarantineOf(record.ID))
 	}
 	changes, err := reverse(ctx, tx, rawfs.ChangesOf(record))

@@ -1,5 +1,5 @@
 // Package disk opens files beneath a root without ever following a link, so that the name that was
-// judged is the file that is opened. It knows nothing of policy. Paths use "/", and "." is the root.
+// checked is the file that is opened. It knows nothing of policy. Paths use "/", and "." is the root.
 package disk
 
 import (

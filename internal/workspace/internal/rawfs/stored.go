@@ -11,25 +11,25 @@ var storedKinds = [...]journal.Kind{Absent: journal.Absent, Regular: journal.Fil
 
 // Stored is the state as the journal keeps it.
 func (s State) Stored() journal.State {
-	Stored := journal.State{Kind: storedKinds[s.Kind], Hash: s.Hash, Target: s.Target}
+	stored := journal.State{Kind: storedKinds[s.Kind], Hash: s.Hash, Target: s.Target}
 	if (s.Kind == Regular || s.Kind == Folder) && !s.Fresh {
-		Stored.Mode, Stored.UID, Stored.GID = s.Info.Mode&^fs.ModeType, s.Info.UID, s.Info.GID
+		stored.Mode, stored.UID, stored.GID = s.Info.Mode&^fs.ModeType, s.Info.UID, s.Info.GID
 	}
 	if s.Kind == Regular {
-		Stored.Size = s.Info.Size
+		stored.Size = s.Info.Size
 	}
-	return Stored
+	return stored
 }
 
 // StateOf is the reverse of Stored. content is nil unless the journal has the bytes.
-func StateOf(Stored journal.State, content *journal.Content) State {
-	s := State{Hash: Stored.Hash, Target: Stored.Target, Saved: content}
-	s.Info = disk.Info{Mode: Stored.Mode, Size: Stored.Size, UID: Stored.UID, GID: Stored.GID}
-	switch Stored.Kind {
+func StateOf(stored journal.State, content *journal.Content) State {
+	s := State{Hash: stored.Hash, Target: stored.Target, Saved: content}
+	s.Info = disk.Info{Mode: stored.Mode, Size: stored.Size, UID: stored.UID, GID: stored.GID}
+	switch stored.Kind {
 	case journal.File:
 		s.Kind = Regular
 	case journal.Folder:
-		s.Kind, s.Info.Mode = Folder, Stored.Mode|fs.ModeDir
+		s.Kind, s.Info.Mode = Folder, stored.Mode|fs.ModeDir
 	case journal.Link:
 		s.Kind, s.Info.Mode = Link, fs.ModeSymlink|fs.ModePerm
 	case journal.Unsaved:
