@@ -14,7 +14,6 @@ import (
 	"paddock/internal/secret/mask"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/confine"
-	"paddock/internal/workspace/scratch"
 )
 
 // Group is the programs of one job. They share one survey of the tree and one sandbox, so a script
@@ -61,10 +60,12 @@ func (r *Runner) Begin(ctx context.Context, session *Session, ws *workspace.Work
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{Terms: terms, Confined: !r.sandbox.Off(), done: make(chan struct{}), started: time.Now()}
+	job := &Job{Terms: terms, Confined: !r.sandbox.Off(), Caps: r.sandbox.Caps(), done: make(chan struct{}), started: time.Now()}
 	job.Network = terms.Network || !job.Confined
 	if job.Confined {
 		job.Hidden = survey.Denied
+	} else {
+		job.Caps.File = 0
 	}
 	job.Output.secrets = func() mask.Known { return ws.KnownSecrets(r.closing) }
 	g := &Group{Job: job, runner: r, shared: shared, survey: survey, access: sandbox.Access{Network: terms.Network, Read: terms.read}}
@@ -77,7 +78,8 @@ func (r *Runner) Begin(ctx context.Context, session *Session, ws *workspace.Work
 	}
 	g.release = survey.HoldRepository()
 	g.limit = time.NewTimer(terms.Timeout)
-	go g.enforceLimits()
+	go g.enforceTimeout()
+	g.enforceCaps(ws.Root())
 	return g, nil
 }
 
@@ -99,8 +101,8 @@ func (g *Group) Life() context.Context { return g.life }
 
 // Stopped says why Life has ended, or is nil.
 func (g *Group) Stopped() error {
-	switch cause := context.Cause(g.life); {
-	case cause == nil, fault.Is(cause, fault.TooLarge):
+	switch cause := g.cause(); {
+	case cause == nil, isExplained(cause):
 		return cause
 	case errors.Is(cause, errTimedOut):
 		return fault.New(fault.Timeout, "job %s ran past its limit of %v", g.Job.ID, g.Job.Timeout).WithHint("run less at once, or start it with &")
@@ -108,44 +110,58 @@ func (g *Group) Stopped() error {
 	return fault.New(fault.Timeout, "job %s was stopped", g.Job.ID).WithHint("run what is left of it again")
 }
 
+// isExplained tells a cap or the watch on the tree, which say why they end a job, from a plain stop.
+func isExplained(cause error) bool {
+	_, coded := errors.AsType[*fault.Error](cause)
+	return coded
+}
+
 // Extend gives the job this long from now, in place of its time-out.
 func (g *Group) Extend(limit time.Duration) { g.limit.Reset(limit) }
 
-func (g *Group) enforceLimits() {
-	measure := time.NewTimer(time.Second)
+func (g *Group) enforceTimeout() {
 	defer g.limit.Stop()
-	defer measure.Stop()
-	for last := int64(-1); ; {
-		select {
-		case <-g.life.Done():
-			g.EndPrograms()
-			return
-		case <-g.limit.C:
-			g.Job.stop(errTimedOut)
-		case <-measure.C:
-			began := time.Now()
-			if tmp, err := g.shared.Tmp(); err == nil {
-				// A run that finds the folder full may be the one that empties it.
-				size := tmp.Size()
-				if size > scratch.MaxTmpBytes && last >= 0 && size > last {
-					g.Job.stop(ErrTmpFull())
-				}
-				last = size
-			}
-			measure.Reset(max(time.Second, 20*time.Since(began)))
-		}
+	select {
+	case <-g.life.Done():
+	case <-g.limit.C:
+		g.Job.stop(errTimedOut)
 	}
+	g.EndPrograms()
 }
 
-// ErrTmpFull is the error for a temporary folder that has passed its bound.
-func ErrTmpFull() error {
-	return fault.New(fault.TooLarge, "/tmp holds over %d GiB", scratch.MaxTmpBytes>>30).WithHint("remove what is no longer needed there")
+// pruneEnded forgets the programs that have ended, noting any cap at which the kernel ended them.
+// The caller holds mu.
+func (g *Group) pruneEnded() {
+	if g.box != nil && g.box.KilledForMemory() {
+		g.Job.stop(errMemory(g.Job.Caps))
+	}
+	g.running = slices.DeleteFunc(g.running, func(process *proc.Process) bool {
+		if !hasEnded(process) {
+			return false
+		}
+		if status, _ := process.Wait(); status == statusFileTooLarge {
+			g.Job.passedFileCap.Store(true)
+		}
+		return true
+	})
+}
+
+// statusFileTooLarge is that of death by SIGXFSZ.
+const statusFileTooLarge = 128 + 25
+
+// cause says why Life has ended, or is nil.
+func (g *Group) cause() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.pruneEnded()
+	return context.Cause(g.life)
 }
 
 // Start starts a program in the group's sandbox.
 func (g *Group) Start(command proc.Command) (*proc.Process, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.pruneEnded()
 	if g.ended || g.life.Err() != nil {
 		return nil, fault.New(fault.Conflict, "job %s has been stopped", g.Job.ID)
 	}
@@ -158,7 +174,7 @@ func (g *Group) Start(command proc.Command) (*proc.Process, error) {
 	}
 	process, err := g.runner.launcher.Start(g.box.Confine(command))
 	if err == nil {
-		g.running = append(slices.DeleteFunc(g.running, hasEnded), process)
+		g.running = append(g.running, process)
 	}
 	return process, err
 }
@@ -183,7 +199,7 @@ func hasEnded(process *proc.Process) bool {
 func (g *Group) Running() []*proc.Process {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.running = slices.DeleteFunc(g.running, hasEnded)
+	g.pruneEnded()
 	return slices.Clone(g.running)
 }
 
@@ -192,6 +208,7 @@ func (g *Group) Running() []*proc.Process {
 func (g *Group) EndPrograms() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.pruneEnded()
 	if g.box != nil {
 		g.box.Close()
 	}
@@ -218,14 +235,14 @@ func (g *Group) End(describe func(*Outcome)) {
 	outcome := &g.Job.outcome
 	defer fault.Recover(&outcome.ChangesErr)
 	outcome.State, outcome.Duration = Exited, time.Since(g.Job.started)
-	switch cause := context.Cause(g.life); {
+	switch cause := g.cause(); {
 	case cause == nil:
 	case errors.Is(cause, errTimedOut):
 		outcome.State = TimedOut
 	default:
 		outcome.State = Stopped
-		if fault.Is(cause, fault.TooLarge) {
-			outcome.Notes = append(outcome.Notes, "stopped, as "+fault.From(cause).Message)
+		if isExplained(cause) {
+			outcome.Notes = append(outcome.Notes, "stopped, as "+fault.From(cause).Message+"; "+fault.From(cause).Hint)
 		}
 	}
 	g.mu.Lock()

@@ -3,8 +3,10 @@ package run
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
+	"paddock/internal/sandbox"
 	"paddock/internal/workspace/confine"
 	"paddock/internal/workspace/txn"
 )
@@ -23,9 +25,10 @@ const (
 // Job is one run. Its exported fields do not change once it has started.
 type Job struct {
 	ID string
-	// Terms and Confined say what the job really runs under.
+	// Terms, Confined and Caps say what the job really runs under.
 	Terms
 	Confined bool
+	Caps     sandbox.Caps
 	// Hidden are the denied paths that it cannot read.
 	Hidden []string
 	Output Output
@@ -35,6 +38,8 @@ type Job struct {
 	stop    context.CancelCauseFunc
 	done    chan struct{}
 	outcome Outcome
+
+	passedFileCap atomic.Bool
 }
 
 // Outcome is how a job has ended, or how long it has run.
@@ -63,6 +68,10 @@ var errTimedOut = errors.New("timed out")
 
 // Done is closed once the outcome is final.
 func (j *Job) Done() <-chan struct{} { return j.done }
+
+// PassedFileCap reports whether one of its programs was killed for the size of a file. One that
+// ignores the signal only gets an error, and a program's own children are not seen.
+func (j *Job) PassedFileCap() bool { return j.passedFileCap.Load() }
 
 // Stop ends the job's whole tree, and does not wait.
 func (j *Job) Stop() { j.stop(nil) }

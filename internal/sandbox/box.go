@@ -70,7 +70,7 @@ func (s *Sandbox) Open(shared *Shared, survey *confine.Survey, access Access) (*
 		return nil, err
 	}
 	sp := confined.Sandbox.(*spec)
-	sp.Tmp = tmp.Dir
+	sp.Tmp, sp.Caps = tmp.Dir, s.Caps()
 	box := &Box{added: slices.DeleteFunc(confined.Env, func(variable string) bool { return slices.Contains(base, variable) })}
 	box.starter, err = sp.openBox(shared)
 	return box, err

@@ -67,6 +67,7 @@ func keepLoopback() {
 // initBox is a box whose init process starts the programs.
 type initBox struct {
 	spawner
+	memoryMeter
 	spec     *spec
 	lifeline *os.File
 	// wait waits for init, which the kernel holds back until every other process of the box is gone.
@@ -82,8 +83,13 @@ func (sp *spec) openBox(shared *Shared) (boxStarter, error) {
 	box := &initBox{spawner: spawner{ours}, spec: sp}
 	sp.SharesLoopback = !sp.Network
 	box.lifeline, err = startInit(initRequest{Spec: sp}, func(files ...*os.File) (stop func(), err error) {
-		box.wait, err = sp.launchInit(shared, append(files, theirs))
-		return box.wait, err
+		pid, wait, err := sp.launchInit(shared, append(files, theirs))
+		if err != nil {
+			return nil, err
+		}
+		box.follow(pid, sp.Caps.Memory)
+		box.wait = func() { wait(); box.cgroup.remove() }
+		return box.wait, nil
 	})
 	if err != nil {
 		_ = ours.Close()
@@ -93,27 +99,27 @@ func (sp *spec) openBox(shared *Shared) (boxStarter, error) {
 }
 
 // launchInit starts an init process with these files from descriptor 3 on.
-func (sp *spec) launchInit(shared *Shared, files []*os.File) (wait func(), err error) {
+func (sp *spec) launchInit(shared *Shared, files []*os.File) (pid int, wait func(), err error) {
 	args, env := []string{"paddock", initArgument}, []string{"GOMAXPROCS=1"}
 	if sp.Network {
 		cmd := &exec.Cmd{Path: self, Args: args, Dir: "/", Env: env, ExtraFiles: files, SysProcAttr: initAttributes(0)}
 		if err := cmd.Start(); err != nil {
-			return nil, errNoNamespaces(err)
+			return 0, nil, errNoNamespaces(err)
 		}
-		return func() { _ = cmd.Wait() }, nil
+		return cmd.Process.Pid, func() { _ = cmd.Wait() }, nil
 	}
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	keeper, err := shared.loopback.open()
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	child, err := keeper.spawn(spawnRequest{Args: args, Env: env}, append(make([]*os.File, 3), files...))
 	if err != nil {
 		shared.loopback.close() // the next run gets a new one
-		return nil, err
+		return 0, nil, err
 	}
-	return func() { child.Wait(); child.Kill() }, nil
+	return child.PID(), func() { child.Wait(); child.Kill() }, nil
 }
 
 // Start implements proc.Sandbox.

@@ -2,6 +2,12 @@
 
 package sandbox
 
+import (
+	"os/exec"
+
+	"paddock/internal/proc"
+)
+
 const mountsTmp = false
 
 // loopback is the host's own here.
@@ -11,6 +17,12 @@ func (loopback) close() {}
 
 // eachAlone confines every program by itself, in a tree that ends with it.
 type eachAlone struct{ *spec }
+
+// Start implements proc.Sandbox.
+func (e eachAlone) Start(cmd *exec.Cmd) (proc.Tree, error) {
+	capFileSize(cmd, e.Caps.File)
+	return e.spec.Start(cmd)
+}
 
 func (eachAlone) close() {}
 

@@ -70,6 +70,7 @@ func enter(requests io.Reader) (pid int, err error) {
 		run  func() error
 	}{
 		{"limits", sp.setLimits},
+		{"caps", sp.applyCaps},
 		{"mounts", sp.buildRoot},
 		{"streams", reopenNullStreams},
 		{"loopback", sp.setUpNetwork},

@@ -33,6 +33,11 @@ type Config struct {
 	// Env names the variables that are passed through.
 	Env          []string `toml:"env"`
 	MaxProcesses int      `toml:"max_processes"`
+	// The caps are in MiB. Nil is the default, and 0 no cap.
+	MaxMemoryMB *int `toml:"max_memory_mb"`
+	MaxFileMB   *int `toml:"max_file_mb"`
+	MaxTmpMB    *int `toml:"max_tmp_mb"`
+	MinFreeMB   *int `toml:"min_free_mb"`
 }
 
 // Options is what a sandbox is made from. Its paths are absolute.
@@ -180,5 +185,5 @@ func (c Config) Validate() (key string, err error) {
 	case slices.ContainsFunc(c.Env, func(name string) bool { return name == "" || strings.Contains(name, "=") }):
 		return "env", errors.New(`lists the names of variables to pass through, as in ["CI"], without values`)
 	}
-	return "", nil
+	return c.validateCaps()
 }

@@ -38,6 +38,7 @@ type spec struct {
 	// SharesLoopback means that the network namespace is the connection's, and set up already.
 	SharesLoopback bool
 	MaxProcesses   int
+	Caps           Caps
 }
 
 type bindMount struct {

@@ -191,8 +191,8 @@ func (m *measured) Write(data []byte) (int, error) {
 	m.files.unmeasured += len(data)
 	if m.files.unmeasured >= every {
 		m.files.unmeasured = 0
-		if m.tmp.Size()+int64(len(data)) > scratch.MaxTmpBytes {
-			m.files.script.Abort(run.ErrTmpFull())
+		if limit := m.files.runner.Sandbox().Caps().Tmp; limit > 0 && m.tmp.Size()+int64(len(data)) > limit {
+			m.files.script.Abort(run.ErrTmpFull(limit))
 			return 0, command.ErrClosed
 		}
 	}

@@ -46,6 +46,11 @@ func Confinement(footer *registry.Footer, job *run.Job, failed bool) {
 	if strings.Contains(lower, "read-only file system") {
 		footer.Note(".git, protected files and all outside the workspace are read-only in the sandbox; vcs_update changes Git")
 	}
+	// These are the words for EFBIG and SIGXFSZ.
+	refused := strings.Contains(lower, "file too large") || strings.Contains(lower, "file size limit exceeded")
+	if job.Caps.File > 0 && (refused || job.PassedFileCap()) {
+		footer.Note("no file can grow past %s, the cap of [sandbox] max_file_mb", text.Size(job.Caps.File))
+	}
 }
 
 // namedIn gives the paths whose last name stands in the output as a whole name, so that process.env

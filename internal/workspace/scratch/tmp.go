@@ -6,15 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/gofrs/flock"
 
 	"paddock/internal/policy"
 )
-
-// MaxTmpBytes bounds a Tmp. It leaves room for the work folder of a large build.
-const MaxTmpBytes = 4 << 30
 
 const tmpPrefix = policy.TemporaryPrefix + "c"
 
@@ -27,6 +25,7 @@ type Tmp struct {
 	root *os.Root
 	// lock tells other processes that the folder is in use.
 	lock *flock.Flock
+	size atomic.Int64
 }
 
 // NewTmp makes an empty one, and removes those that killed processes left.
@@ -47,7 +46,7 @@ func NewTmp() (*Tmp, error) {
 	}
 	if err != nil {
 		_ = t.lock.Close()
-		removeAll(top)
+		RemoveAll(top)
 		return nil, unavailable(err)
 	}
 	go removeAbandoned(parent)
@@ -65,13 +64,13 @@ func removeAbandoned(parent string) {
 		lock := flock.New(filepath.Join(top, "lock"), flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
 		if free, _ := lock.TryLock(); free {
 			_ = lock.Close()
-			removeAll(top)
+			RemoveAll(top)
 		}
 	}
 }
 
-// removeAll also removes folders that a program has made read-only, as Go does its module cache.
-func removeAll(top string) {
+// RemoveAll also removes folders that a program has made read-only, as Go does its module cache.
+func RemoveAll(top string) {
 	if os.RemoveAll(top) == nil {
 		return
 	}
@@ -90,7 +89,7 @@ func removeAll(top string) {
 // Close removes the folder.
 func (t *Tmp) Close() {
 	_, _ = t.root.Close(), t.lock.Close()
-	removeAll(filepath.Dir(t.Dir))
+	RemoveAll(filepath.Dir(t.Dir))
 }
 
 // ErrNotRegular is the error for a folder, pipe or socket where a file is needed.
@@ -154,5 +153,9 @@ func (t *Tmp) Size() (total int64) {
 		}
 		return nil // files come and go while programs run
 	})
+	t.size.Store(total)
 	return total
 }
+
+// LastSize is what Size gave last.
+func (t *Tmp) LastSize() int64 { return t.size.Load() }
