@@ -124,4 +124,4 @@ func (s *Sandbox) RunEnvironment(shared *Shared, root, dir string) ([]string, er
 func (s *Sandbox) MountsTmp() bool { return mountsTmp && !s.Off() }
 
 // OutOfSight explains why a program that exists was not found in the sandbox.
-const OutOfSight = "it, or its interpreter, is missing or outside the sandbox; the operator can add its folder to [sandbox] read"
+const OutOfSight = "the program, or its interpreter, is missing or outside the sandbox; the operator can add its folder to [sandbox] read"

@@ -87,6 +87,9 @@ func enter(requests io.Reader) (pid int, err error) {
 	if request.Command == nil {
 		return 0, nil
 	}
+	if _, err := os.Stat(request.Command.Dir); errors.Is(err, unix.ENOENT) && request.Command.Dir != "" {
+		return 0, fmt.Errorf("%sthe working folder %s is not in the sandbox", execReport, request.Command.Dir)
+	}
 	pid, err = startCommand(*request.Command, []uintptr{0, 1, 2})
 	if errors.Is(err, unix.ENOENT) {
 		err = errors.New(OutOfSight)

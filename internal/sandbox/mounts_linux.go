@@ -72,7 +72,7 @@ func (sp *spec) buildRoot() error {
 		b.attach(tmp, "/tmp")
 	}
 	for i, s := range sp.Mounts {
-		if !strings.HasPrefix(s.Path, "/tmp/") {
+		if scratchAbove(s.Path) == "" {
 			b.attach(mounts[i], s.Path)
 		}
 	}
@@ -88,12 +88,13 @@ func (sp *spec) buildRoot() error {
 	b.root = ""
 	var tops []string
 	for i, s := range sp.Mounts {
-		if rest, inTmp := strings.CutPrefix(s.Path, "/tmp/"); inTmp {
-			top, _, nested := strings.Cut(rest, "/")
+		if above := scratchAbove(s.Path); above != "" {
+			top, _, nested := strings.Cut(s.Path[len(above):], "/")
+			top = above + top
 			// Otherwise a write beside a workspace under /tmp would seem to work.
 			if nested && !slices.Contains(tops, top) {
-				_ = unix.Unlink("/tmp/" + top) // a file or link of a script's would stop or steer the mount
-				b.skeleton("/tmp/" + top)
+				_ = unix.Unlink(top) // a file or link of a script's would stop or steer the mount
+				b.skeleton(top)
 			}
 			tops = append(tops, top)
 			b.attach(mounts[i], s.Path)
@@ -114,6 +115,16 @@ func (sp *spec) buildRoot() error {
 		})
 	}
 	return b.err
+}
+
+// scratchAbove gives the sandbox's own scratch folder that would cover a path of the host, or "".
+func scratchAbove(path string) string {
+	for _, folder := range []string{"/tmp/", "/dev/shm/"} {
+		if strings.HasPrefix(path, folder) {
+			return folder
+		}
+	}
+	return ""
 }
 
 func (b *builder) populateDev(devices map[string]int) {
