@@ -28,6 +28,10 @@ func (s *Sandbox) runDefaults(survey *confine.Survey, home string, network bool)
 		// Cargo's fingerprints hold each dependency's path. Under another, a run would rebuild all of
 		// the user's target folder, and the user all of the run's.
 		variables = append(variables, "CARGO_HOME="+cargo)
+		if runtime.GOOS == "darwin" {
+			// Cargo does without a lock that it may not write, but not without one that looks missing.
+			read = append(read, cargo+"/.package-cache", cargo+"/.package-cache-mutate")
+		}
 	}
 	if program, executable := s.lendGoCache(home); program != "" {
 		variables, read = append(variables, "GOCACHEPROG="+program), append(read, executable)
@@ -35,14 +39,13 @@ func (s *Sandbox) runDefaults(survey *confine.Survey, home string, network bool)
 	return variables, read
 }
 
-// canBuildFrom reports whether Cargo's home has packages, and Cargo can use it with nothing else of
-// it shared. Seatbelt leaves the name of its config in sight, and Cargo fails if it cannot read that.
+// canBuildFrom reports whether Cargo's home has packages.
 func canBuildFrom(cargo string) bool {
 	has := func(name string) bool {
 		_, err := os.Stat(filepath.Join(cargo, name))
 		return err == nil
 	}
-	return (has("registry") || has("git")) && (runtime.GOOS != "darwin" || !has("config.toml") && !has("config"))
+	return has("registry") || has("git")
 }
 
 // lendGoCache gives the GOCACHEPROG through which a run borrows from the user's build cache, and

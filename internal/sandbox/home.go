@@ -24,12 +24,8 @@ import (
 // into it by themselves and last from run to run, apart from the user's own, which a run could
 // otherwise poison.
 func (s *Sandbox) prepareHome(survey *confine.Survey, access Access) (string, error) {
-	if s.options.StateDir == "" {
-		return "", errors.New("there is no state folder")
-	}
-	sum := sha256.Sum256([]byte(survey.Root))
-	folder := filepath.Join(s.options.StateDir, "sandbox", "v1", hex.EncodeToString(sum[:8]), map[bool]string{true: "run", false: "read-" + url.QueryEscape(access.reader)}[access.Write])
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	folder, err := s.makeHome(survey.Root, access)
+	if err != nil {
 		return "", err
 	}
 	// Earlier runs wrote here, so no link in it may be followed out.
@@ -60,16 +56,33 @@ func (s *Sandbox) prepareHome(survey *confine.Survey, access Access) (string, er
 	}
 	if access.Write {
 		settings += goBuildSettings(s.finder, flags)
-		prepareGit(home, s.userExcludes(survey))
+		includes := ""
+		if runtime.GOOS == "darwin" {
+			includes = includeSubstitutes(home, survey.Substitutes)
+		}
+		prepareGit(home, includes, s.userExcludes(survey))
 	}
 	replace(home, goSettingsFile(), settings)
+	return folder, nil
+}
+
+// makeHome gives the real path of that folder.
+func (s *Sandbox) makeHome(root string, access Access) (string, error) {
+	if s.options.StateDir == "" {
+		return "", errors.New("there is no state folder")
+	}
+	sum := sha256.Sum256([]byte(root))
+	folder := filepath.Join(s.options.StateDir, "sandbox", "v1", hex.EncodeToString(sum[:8]), map[bool]string{true: "run", false: "read-" + url.QueryEscape(access.reader)}[access.Write])
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", err
+	}
 	return filepath.EvalSymlinks(folder)
 }
 
 // prepareGit gives git an identity, without which a test cannot commit in a repository of its own,
 // and the user's excludes. The user's config is not shared, as it may hold credentials.
-func prepareGit(home *os.Root, excludes string) {
-	replace(home, ".config/git/config", "[user]\n\tname = Paddock\n\temail = sandbox@paddock.invalid\n")
+func prepareGit(home *os.Root, includes, excludes string) {
+	replace(home, ".config/git/config", "[user]\n\tname = Paddock\n\temail = sandbox@paddock.invalid\n"+includes)
 	replace(home, ".config/git/ignore", excludes)
 	if _, err := home.Lstat(".gitconfig"); err != nil {
 		replace(home, ".gitconfig", "") // or git config --global would write to the file above
@@ -107,9 +120,6 @@ func goBuildSettings(finder *proc.Finder, flags string) (settings string) {
 		if plainGoFlag().MatchString(flag) {
 			flags += " " + flag
 		}
-	}
-	if runtime.GOOS == "darwin" {
-		flags += " -buildvcs=false" // git cannot read its config there, and go build would fail with it
 	}
 	return settings + "GOFLAGS=" + strings.TrimSpace(flags) + "\n"
 }

@@ -1,11 +1,17 @@
 package sandbox
 
 import (
+	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"paddock/internal/proc"
 )
@@ -25,38 +31,100 @@ func supported() error {
 	return nil
 }
 
-// seatbeltTree is a process group with a scratch folder that ends with it.
+// seatbeltTree is a process group with scratch folders that end with it.
 type seatbeltTree struct {
 	proc.Tree
-	scratch string
+	scratch []string
 }
 
 func (t seatbeltTree) Kill() {
 	t.Tree.Kill()
-	_ = os.RemoveAll(t.scratch)
+	removeEach(t.scratch)
 }
 
-func (sp *spec) Start(cmd *exec.Cmd) (_ proc.Tree, err error) {
+func removeEach(folders []string) {
+	for _, folder := range folders {
+		_ = os.RemoveAll(folder) // the system cleans up what is left, in time
+	}
+}
+
+// Start confines a program that is in no box, and so has temporary folders of its own.
+func (sp *spec) Start(cmd *exec.Cmd) (proc.Tree, error) { return seatbelt{spec: sp}.Start(cmd) }
+
+func (s seatbelt) Start(cmd *exec.Cmd) (_ proc.Tree, err error) {
 	// Short, since a socket's path in it may have 104 bytes.
-	scratch, err := os.MkdirTemp("/private/tmp", "paddock-")
+	folder, err := os.MkdirTemp("/private/tmp", "paddock-")
 	if err != nil {
 		return nil, err
 	}
+	scratch := []string{folder}
 	defer func() {
 		if err != nil {
-			_ = os.RemoveAll(scratch)
+			removeEach(scratch)
 		}
 	}()
-	// The profile can be longer than an argument may be. The child cannot reach its file.
-	temp, profile := filepath.Join(scratch, "tmp"), filepath.Join(scratch, "profile.sb")
-	if sp.Tmp != "" {
-		temp = sp.Tmp
+	if s.temp == "" {
+		s.temp = filepath.Join(folder, "tmp")
+		s.userDirs, err = makeUserDirs()
+		scratch = append(scratch, s.userDirs...)
+		if err := errors.Join(err, os.Mkdir(s.temp, 0o700)); err != nil {
+			return nil, err
+		}
 	}
-	if err := errors.Join(os.MkdirAll(temp, 0o700), os.WriteFile(profile, []byte(sp.seatbeltProfile(temp)), 0o600)); err != nil {
+	// The profile can be longer than an argument may be. The child cannot reach its file.
+	profile := filepath.Join(folder, "profile.sb")
+	if err := os.WriteFile(profile, []byte(s.profile()), 0o600); err != nil {
 		return nil, err
 	}
 	cmd.Path, cmd.Args = sandboxExec, slices.Concat([]string{sandboxExec, "-f", profile, cmd.Path}, cmd.Args[1:])
-	cmd.Env = withDefaults(cmd.Env, append(sp.tempDirEnv(temp), "HOME="+sp.Home, "TMPDIR="+temp)...)
+	cmd.Env = withDefaults(cmd.Env, s.variables()...)
 	started, err := proc.StartTree(cmd)
 	return seatbeltTree{started, scratch}, err
+}
+
+// systemOutput runs a program of the system, unconfined and with no environment.
+func systemOutput(program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	launcher := proc.NewLauncher()
+	defer launcher.Close()
+	var output strings.Builder
+	status, err := launcher.Run(ctx, proc.Command{Path: program, Args: args, Dir: "/", Stdout: &output})
+	if err == nil && status != 0 {
+		err = fmt.Errorf("%s exited with %d", program, status)
+	}
+	return output.String(), err
+}
+
+// darwinUserDirs are the user's temporary and cache folders under /var/folders. See confstr(3).
+var darwinUserDirs = sync.OnceValues(func() (folders []string, err error) {
+	for _, name := range []string{"DARWIN_USER_TEMP_DIR", "DARWIN_USER_CACHE_DIR"} {
+		printed, err := systemOutput("/usr/bin/getconf", name)
+		if err != nil {
+			return nil, err
+		}
+		folder, err := filepath.EvalSymlinks(strings.TrimSpace(printed))
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	return folders, nil
+})
+
+// makeUserDirs makes a folder of one new name in each of those.
+func makeUserDirs() (made []string, err error) {
+	parents, err := darwinUserDirs()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the user's temporary folder: %w", err)
+	}
+	name := "paddock-" + rand.Text()[:8]
+	for _, parent := range parents {
+		if err := os.Mkdir(filepath.Join(parent, name), 0o700); err != nil {
+			removeEach(made)
+			return nil, err
+		}
+		made = append(made, filepath.Join(parent, name))
+	}
+	return made, nil
 }

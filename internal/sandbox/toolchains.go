@@ -19,9 +19,9 @@ func systemFolders(network bool) []string {
 	if runtime.GOOS == "darwin" {
 		return []string{
 			"/usr", "/bin", "/sbin", "/etc", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes",
-			"/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app",
+			"/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java",
 			"/Library/Preferences/com.apple.dt.Xcode.plist", "/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link",
-			"/var/select", "/var/run/resolv.conf", "/nix/store",
+			"/var/select", "/var/run/resolv.conf", "/nix/store", selectedXcode(),
 		}
 	}
 	folders := []string{
@@ -32,6 +32,15 @@ func systemFolders(network bool) []string {
 		folders = append(folders, "/etc/resolv.conf") // often a link into /run
 	}
 	return folders
+}
+
+// selectedXcode is the bundle that xcode-select(1) has chosen, whose tools load all of it.
+func selectedXcode() string {
+	developer, _ := os.Readlink("/var/db/xcode_select_link") // without it the default is in use
+	if bundle, found := strings.CutSuffix(developer, ".app/Contents/Developer"); found {
+		return bundle + ".app"
+	}
+	return "/Applications/Xcode.app"
 }
 
 // systemSecrets lie in folders that are shared. Most are unreadable by their mode, but not to root.

@@ -158,13 +158,10 @@ func (p *Programs) kill(c *command.Call) error {
 		if process != nil {
 			word = strconv.Itoa(process.PID())
 		}
-		// Without a shared sandbox, one program may not signal another.
-		if process != nil && group.Job.Confined && !p.runner.Sandbox().MountsTmp() {
+		if sent, err := p.signalMember(word, signal); sent {
 			c.Status = 0
-			if hasEnded(process) {
-				c.Warn("(%s) - No such process", word)
-			} else if !slices.Contains(signal, "-0") {
-				process.Kill()
+			if err != nil {
+				c.Warn("(%s) - %v", word, err)
 			}
 		} else {
 			args := slices.Concat([]string{"-c", `kill "$@"`, "kill"}, signal, []string{word})
@@ -176,6 +173,29 @@ func (p *Programs) kill(c *command.Call) error {
 	}
 	c.Status = worst
 	return nil
+}
+
+// signalMember has Paddock signal a process of one of the connection's programs. Without a shared
+// sandbox, no other program may.
+func (p *Programs) signalMember(word string, options []string) (member bool, err error) {
+	pid, err := strconv.Atoi(word)
+	if err != nil || p.runner.Sandbox().MountsTmp() {
+		return false, nil
+	}
+	name := "TERM"
+	for _, option := range options {
+		if option != "-s" && option != "--" {
+			name = strings.TrimPrefix(option, "-")
+		}
+	}
+	for _, group := range append(p.session.Live(), p.group) {
+		for _, process := range group.Running() {
+			if member, err := process.SignalMember(pid, name); member {
+				return true, err
+			}
+		}
+	}
+	return false, nil
 }
 
 // owner finds the job that a process id is from: this script's, or else the newest that started it.

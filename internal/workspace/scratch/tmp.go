@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 
@@ -30,7 +31,12 @@ type Tmp struct {
 
 // NewTmp makes an empty one, and removes those that killed processes left.
 func NewTmp() (*Tmp, error) {
-	parent, err := filepath.EvalSymlinks(os.TempDir())
+	parent := os.TempDir()
+	if runtime.GOOS == "darwin" {
+		// Programs make sockets in it under its real path, which may have 104 bytes. TMPDIR takes 57.
+		parent = "/tmp"
+	}
+	parent, err := filepath.EvalSymlinks(parent)
 	if err != nil {
 		return nil, unavailable(err)
 	}
