@@ -137,3 +137,12 @@ func TestAHostEntryMeansTheSameFromAnotherFolder(t *testing.T) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
+
+func TestTheEntryForWSLRefusesAWindowsDrive(t *testing.T) {
+	t.Setenv(wslDistribution, "Debian")
+	for root, refused := range map[string]bool{"/mnt/c/src/app": true, "/mnt/d": true, "/mnt/data/app": false, "/home/ada/mnt/c": false} {
+		if _, err := (hostEntry{}).throughWSL(root); (err != nil) != refused {
+			t.Errorf("%s: %v", root, err)
+		}
+	}
+}

@@ -35,8 +35,8 @@ func (c *doctorReport) check(subject, detail string, err error, status int) bool
 	return true
 }
 
-// doctor checks what the operator sets up, then prints the replies of the SelfCheck tools. A missing
-// language server is advice, not a failure.
+// doctor checks what the operator sets up, then prints the replies of the SelfCheck tools. It fails if
+// something that is granted cannot work. A missing language server is advice.
 func doctor(ctx context.Context, line *commandLine) error {
 	var c doctorReport
 	settings, err := line.settings()
@@ -52,6 +52,9 @@ func doctor(ctx context.Context, line *commandLine) error {
 	var reports strings.Builder
 	if ready {
 		c.askTools(ctx, settings, root, &reports)
+	}
+	if ready && settings.trusted() {
+		reports.WriteString(c.checkRunning(settings, root))
 	}
 	if err := emit(versionLine() + "\n" + table(c.rows) + reports.String()); err != nil || c.status == statusOK {
 		return err

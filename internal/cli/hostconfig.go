@@ -2,11 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"slices"
 	"strings"
+
+	"paddock/internal/text"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -48,6 +51,30 @@ type hostEntry struct {
 	Env *struct{} `json:"env,omitempty" toml:"-"`
 }
 
+// wslDistribution is the variable in which WSL names the distribution.
+const wslDistribution = "WSL_DISTRO_NAME"
+
+// windowsDrive matches a path under WSL's default mount of one.
+var windowsDrive = text.LazyPattern(`^/mnt/[a-z](/|$)`)
+
+// throughWSL gives the entry as a host on Windows starts it. With --exec no shell reads the arguments,
+// and no profile prints into the protocol's stream.
+func (e hostEntry) throughWSL(root string) (hostEntry, error) {
+	distribution := os.Getenv(wslDistribution)
+	if distribution == "" {
+		return e, errors.New("--wsl needs " + wslDistribution + "; run Paddock's Linux binary in the WSL distribution that has the repository, without sudo")
+	}
+	if windowsDrive().MatchString(root) {
+		return e, fmt.Errorf("%s is on a Windows drive, where a file has other names that the sandbox may not hide; clone the repository into the distribution, as under ~", root)
+	}
+	args := []string{"--distribution", distribution}
+	if user := os.Getenv("USER"); user != "" { // it need not be the distribution's default
+		args = append(args, "--user", user)
+	}
+	e.Command, e.Args = "wsl.exe", slices.Concat(args, []string{"--exec", e.Command}, e.Args)
+	return e, nil
+}
+
 // hostConfig prints an entry whose paths are all absolute, since hosts start servers in / or the
 // home folder with a short PATH.
 func hostConfig(_ context.Context, line *commandLine) error {
@@ -78,8 +105,16 @@ func hostConfig(_ context.Context, line *commandLine) error {
 	}
 
 	warnAbout(root)
-	log.Printf("merge this into %s", h.file)
 	entry := hostEntry{Type: h.transport, Command: executable, Args: line.serverArgs(root)}
+	if line.remote.wsl {
+		entry, err = entry.throughWSL(root)
+		if err != nil {
+			return err
+		}
+	} else if os.Getenv(wslDistribution) != "" {
+		log.Print("this entry is for a host inside WSL; for one on Windows, add --wsl")
+	}
+	log.Printf("merge this into %s", h.file)
 	switch h.name {
 	case "codex":
 		body, err := toml.Marshal(entry)

@@ -18,10 +18,10 @@ import (
 	"paddock/internal/remote"
 )
 
-// remoteFlags are those of serve and auth.
+// remoteFlags are those of serve, auth and host-config.
 type remoteFlags struct {
 	remote.Addresses
-	force, all bool
+	force, all, wsl bool
 	// owners maps each flag that was given to the one command that takes it.
 	owners map[string]string
 }
@@ -55,6 +55,7 @@ func (f *remoteFlags) declare(set *flag.FlagSet) {
 	})
 	declare(set.BoolFunc, "auth init", "force", "replace the password", toggle(&f.force))
 	declare(set.BoolFunc, "auth revoke", "all", "end every grant", toggle(&f.all))
+	declare(set.BoolFunc, "host-config", "wsl", "for a host on Windows, which starts this Paddock through wsl.exe", toggle(&f.wsl))
 }
 
 // check refuses a flag that the command would ignore.

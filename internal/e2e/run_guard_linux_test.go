@@ -358,14 +358,8 @@ func TestWithoutASandboxNothingRuns(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)
 	root := testkit.TempDir(t)
-	cmd := testkit.Command(t, withEverything(t, "--workspace", root)...)
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"`, "sh"}, cmd.Args...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-	}
-	client := testkit.Connect(t, cmd)
-	wantMatch(t, client.Fails("unavailable", "run_command", `{"argv":["touch","ran"]}`), `(?s)user.max_user_namespaces is 0.*\[sandbox\] mode = "off"`)
+	client := testkit.Connect(t, withoutNamespaces(testkit.Command(t, withEverything(t, "--workspace", root)...)))
+	wantMatch(t, client.Fails("unavailable", "run_command", `{"argv":["touch","ran"]}`), `(?s)user.max_user_namespaces is 0.*can set the sysctl user.max_user_namespaces=.*\[sandbox\] mode = "off"`)
 	wantMatch(t, client.OK("workspace_info", nil), `unavailable: running: .*\nunavailable: sandbox: there is no sandbox here`)
 	if _, err := os.Stat(filepath.Join(root, "ran")); err == nil {
 		t.Error("the command ran")

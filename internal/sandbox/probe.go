@@ -12,6 +12,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox/remedy"
 	"paddock/internal/text"
 )
 
@@ -29,7 +30,7 @@ echo done`
 // beside it. A sandbox that sets up without an error and confines nothing fails here.
 func (s *Sandbox) probe() error {
 	if err := supported(); err != nil {
-		return err
+		return mendable{err, remedy.ThisMachine().ForSystem()}
 	}
 	folder, err := os.MkdirTemp("", "paddock-probe-")
 	if err != nil {
@@ -56,9 +57,29 @@ func (s *Sandbox) probe() error {
 	var output bytes.Buffer
 	_, err = s.launcher.Run(ctx, proc.Command{Path: "/bin/sh", Args: []string{"-c", probeScript}, Dir: root, Stdout: &output, Stderr: &output, Sandbox: sp})
 	if err != nil {
-		return errors.New(strings.TrimPrefix(fault.From(err).Message, "cannot start sh: "))
+		cause := strings.TrimPrefix(fault.From(err).Message, "cannot start sh: ")
+		return mendable{errors.New("a trial run of /bin/sh failed: " + cause), remedy.ThisMachine().ForNamespaces()}
 	}
-	return checkProbeOutput(output.String())
+	if err := checkProbeOutput(output.String()); err != nil {
+		return err
+	}
+	// The script sees this only if it can also see the canary.
+	if _, err := os.Lstat(filepath.Join(folder, "planted")); err == nil {
+		return errors.New("a confined program could still write outside")
+	}
+	return nil
+}
+
+// mendable is a failed probe, with what the operator can do about it.
+type mendable struct {
+	error
+	remedy remedy.Remedy
+}
+
+// Remedy says how to get a sandbox where Check fails, if that is known.
+func (s *Sandbox) Remedy() remedy.Remedy {
+	failed, _ := errors.AsType[mendable](s.probed())
+	return failed.remedy
 }
 
 func checkProbeOutput(output string) error {

@@ -82,7 +82,8 @@ func (s *Sandbox) Check() error {
 	}
 	if err := s.probed(); err != nil {
 		return fault.New(fault.Unavailable, "there is no sandbox here: %v", err).
-			WithHint(`the operator can mend that, or accept unconfined programs with [sandbox] mode = "off"`)
+			WithHint("the operator can %s (`paddock doctor` has the details), or accept unconfined programs with [sandbox] mode = \"off\"",
+				cmp.Or(s.Remedy().Short, "mend that"))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"paddock/internal/proc"
+	"paddock/internal/sandbox/remedy"
 )
 
 const (
@@ -128,12 +129,8 @@ func errNoNamespaces(cause error) error {
 
 // namespaceAdvice names the sysctl that forbids unprivileged user namespaces, if one does.
 func namespaceAdvice() string {
-	for _, setting := range [][2]string{
-		{"kernel.apparmor_restrict_unprivileged_userns", "1"}, {"kernel.unprivileged_userns_clone", "0"}, {"user.max_user_namespaces", "0"},
-	} {
-		if value, _ := os.ReadFile("/proc/sys/" + strings.ReplaceAll(setting[0], ".", "/")); strings.TrimSpace(string(value)) == setting[1] {
-			return fmt.Sprintf("; the sysctl %s is %s", setting[0], setting[1])
-		}
+	if setting := remedy.ThisMachine().Sysctl(); setting != "" {
+		return "; the sysctl " + setting
 	}
 	return ""
 }
