@@ -86,7 +86,7 @@ func TestJobFixABug(t *testing.T) {
 			}
 			theirs, ours := &transcript{t: t}, &transcript{t: t}
 			work(func(script string) {
-				theirs.add(script, runPeer(t, repo.Dir, "bash", "-c", `HOME="$0" PATH="$PWD/.venv/bin:$PATH"; `+script, os.Getenv("HOME")))
+				theirs.add(script, runPeer(t, repo.Dir, "bash", "-c", `unset RUST_BACKTRACE; HOME="$0" PATH="$PWD/.venv/bin:$PATH"; `+script, os.Getenv("HOME")))
 			}, "git diff --stat")
 
 			server := testkit.Command(t, "--workspace", repo.Dir, "--allow-run", "--state-dir", t.TempDir())

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -60,6 +61,7 @@ func TestScriptsWithProgramsDoAsBashDoes(t *testing.T) {
 		`[ -d /usr ] && [[ -d /usr ]] && cd /usr && pwd && ls -d bi* && cd - >/dev/null && echo /usr/bi*; grep -c /a/b list.txt`,
 		`d=$(mktemp -d); cd "$d"; mkdir p; echo a > p/f; cat p/*; tee g < p/f; cp g "$OLDPWD/back"; cd -  >/dev/null; rm -rf "$d"; ls "$d" 2>/dev/null`,
 		`ln -s /usr/bin/env link; [ -x link ] && readlink -f link; ls /usr/none 2>&1; rm link`,
+		`for i in 1 2; do echo $i; awk 'END { print NR }' log; done > log; cat log; perl -e 'print "x" x 2e7' > big; wc -c < big; rm big`,
 		`cat sub/*.txt | od -An -c; set -e; perl -e 'exit 9'; echo unreached`,
 	}
 	ours, theirs := testkit.Tree(t, files), testkit.Tree(t, files)
@@ -137,6 +139,26 @@ func TestTmpLeadsNoBuiltInOutAndEndsWithTheConnection(t *testing.T) {
 	}
 }
 
+func TestRemovalInTmpReachesNoWork(t *testing.T) {
+	t.Parallel()
+	root := testkit.Tree(t, testkit.Files{"kept/a": "a"})
+	client := servePrograms(t, root, "")
+	client.OK("sh", script(`ln -s "$PWD/kept" /tmp/link; mkdir -p /tmp/own/deep; rm -rf /tmp/own /tmp/none/x`))
+	for _, operand := range []string{"/tmp/link/", "/tmp/link/.", "/tmp/link/a", "/tmp/link/../kept", "/tmp/none kept", filepath.Dir(root)} {
+		client.Fails("denied", "sh", script("rm -rf "+operand))
+	}
+	wantMatch(t, client.OK("sh", script(`rm -rf /tmp/link; cat kept/a; ls -d /tmp/link /tmp/own 2>/dev/null | wc -l`)), `^a0\n`)
+}
+
+func TestAScriptStartsNothingInAJobThatHasTheNetwork(t *testing.T) {
+	t.Parallel()
+	client := servePrograms(t, testkit.TempDir(t), "[scripts.wide]\nargv = ['sleep', '600']\nnetwork = true")
+	client.OK("run_script", `{"name":"wide","background":true}`)
+	reply := client.OK("sh", script(`mkdir /tmp/bin; printf '#!/bin/sh\nreadlink /proc/self/ns/net\n' > /tmp/bin/ps; chmod +x /tmp/bin/ps
+		[ "$(PATH=/tmp/bin:$PATH ps)" = "$(/tmp/bin/ps)" ] && echo same`))
+	wantMatch(t, reply, `^same\n`)
+}
+
 func TestASecretSurvivesItsWayThroughProgramsAndTmp(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "awk")
@@ -147,6 +169,15 @@ func TestASecretSurvivesItsWayThroughProgramsAndTmp(t *testing.T) {
 		cat config.yaml | awk '{ print > "c.yaml" }'; awk 1 config.yaml > d.yaml; cat /tmp/a; awk -F'"' '{ print $2 }' config.yaml`))
 	if strings.Contains(reply, secret) || len(regexp.MustCompile(`<secret:`).FindAllString(reply, -1)) != 2 {
 		t.Errorf("want the secret masked twice:\n%s", reply)
+	}
+	client := servePrograms(t, root, "")
+	testkit.Write(t, root, testkit.Files{"prod.env": "export DB_PASSWORD=" + secret + "\n"})
+	reply = client.OK("sh", script(`source prod.env; awk 'BEGIN { print length(ENVIRON["DB_PASSWORD"]), length(ARGV[1]) }' "$DB_PASSWORD"
+		cat config.yaml | base64 | base64 -d | rev | cut -c1-8; yes | awk '{ exit }'`))
+	wantMatch(t, reply, fmt.Sprintf(`^%d %[1]d\n1 :trop\n">\d{6}\n$`, len(secret)))
+	client.Fails("stale", "sh", script("awk '{ print > \"lost\" }' <<'E'\npassword: <secret:password:123456>\nE"))
+	if _, err := os.Stat(filepath.Join(root, "lost")); err == nil {
+		t.Error("a program stored a placeholder")
 	}
 	for _, name := range []string{"a.yaml", "b.yaml", "c.yaml", "d.yaml"} {
 		if got := testkit.Read(t, root, name); !strings.Contains(got, secret) {
@@ -167,6 +198,8 @@ func TestTheOperatorGovernsProgramsInScripts(t *testing.T) {
 		"a mode":                {"[commands]\nmode = 'safe'", writes, `^denied: .*mode "safe" refuses`},
 		"a reserved variable":   {"[commands]\nmode = 'trusted'", "LD_PRELOAD=x " + writes, `^denied: LD_PRELOAD`},
 		"a destructive command": {"max_output = 9999", "bash -c 'touch ran; rm -rf none'", `^denied: .*recursive force delete`},
+		"a built-in's tool":     {"disable_tools = ['fs_delete']", "rm staged /tmp/none", `^unavailable: rm: fs_delete`},
+		"consent to that tool":  {"confirm_tools = ['fs_delete']", "rm staged /tmp/none", `^denied: rm: fs_delete needs a person's consent`},
 		"disable_tools":         {"disable_tools = ['run_command']", writes, `^unsupported: the command awk`},
 		"consent to programs":   {"confirm_tools = ['run_command']", writes, `^denied: .*run_command needs a person's consent`},
 		"consent to scripts":    {"confirm_tools = ['sh']", writes, `^denied: sh needs a person's consent`},

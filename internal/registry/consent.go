@@ -111,12 +111,12 @@ func (c *Call) Confirm(ctx context.Context, summary string) error {
 
 // consentToWorkOf applies confirm_tools to a shell command that does a tool's work, as rm does fs_delete's.
 // Consent to a staged write is deferred to the script's commit. Anything else is asked at once, once per tool.
-func (c *Call) consentToWorkOf(ctx context.Context, tool *Tool) error {
+func (c *Call) consentToWorkOf(ctx context.Context, tool *Tool, unstaged bool) error {
 	request := consentOf(ctx)
 	if request == nil || !c.registry.confirms(tool.Name) {
 		return nil
 	}
-	if tool.Writes && tool.InScript == OnStagedView {
+	if tool.Writes && tool.InScript == OnStagedView && !unstaged {
 		request.addPending(tool.Name)
 		return nil
 	}

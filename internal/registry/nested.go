@@ -35,7 +35,7 @@ func (c *Call) Permit(ctx context.Context, step Step) error {
 	if err != nil {
 		return err
 	}
-	return c.consentToWorkOf(ctx, tool)
+	return c.consentToWorkOf(ctx, tool, step.Unstaged)
 }
 
 // Step is a command of a script that did a tool's work.
@@ -48,6 +48,8 @@ type Step struct {
 	// Argv and Dir are for hooks.
 	Argv []string
 	Dir  string
+	// Unstaged is set if a program does the work, so that no commit will ask for consent.
+	Unstaged bool
 	// Line is a program's command line, for log_commands.
 	Line string
 }

@@ -116,6 +116,11 @@ func isExplained(cause error) bool {
 	return coded
 }
 
+// WiderThan reports whether its sandbox may allow what another group's does not.
+func (g *Group) WiderThan(other *Group) bool {
+	return g.access.Network && !other.access.Network || len(g.access.Read) > 0
+}
+
 // Extend gives the job this long from now, in place of its time-out.
 func (g *Group) Extend(limit time.Duration) { g.limit.Reset(limit) }
 

@@ -88,7 +88,7 @@ func (c caller) runFor(call *command.Call, stmts []*syntax.Stmt) error {
 
 func (c caller) evaluate(call *command.Call, source string) error {
 	// What is unsupported matters only if it is reached.
-	file, err := grammar.Parse(source, grammar.Bash)
+	file, err := grammar.ParseMasked(source)
 	if err != nil {
 		return &command.Failure{Status: 2, Message: fault.From(err).Message}
 	}

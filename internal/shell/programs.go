@@ -44,7 +44,14 @@ func (l launcher) changed() external.Variables {
 	return changed
 }
 
-func (l launcher) program(name string) *command.Command { return l.programs.Command(name, l.changed()) }
+func (l launcher) program(name string) *command.Command {
+	return l.programs.Command(name, l.changed(), "")
+}
+
+// insteadOfBuiltIn gives the program of a built-in command's name.
+func (l launcher) insteadOfBuiltIn(argv []string) *command.Command {
+	return l.programs.Command(argv[0], l.changed(), external.ToolOf(l.commands[argv[0]], argv))
+}
 
 func (l launcher) installed(argv []string) bool {
 	_, found := l.programs.Find(argv, l.dir, l.changed())
@@ -54,7 +61,7 @@ func (l launcher) installed(argv []string) bool {
 // choose gives the real program in place of a built-in command that could not reach its operands.
 func (l launcher) choose(found *command.Command, argv []string) *command.Command {
 	if standIns[argv[0]] != nil && l.programs.NeedsProgram(argv, l.dir) && l.installed(argv) {
-		return l.program(argv[0])
+		return l.insteadOfBuiltIn(argv)
 	}
 	return found
 }
@@ -67,14 +74,14 @@ func (l launcher) handOver(ended *command.Call, argv []string, err error) (*comm
 		return ended, err
 	}
 	call := l.newCall(argv[1:], ended.Streams)
-	return call, call.Run(l.program(name))
+	return call, call.Run(l.insteadOfBuiltIn(argv))
 }
 
 // capture gives what a program prints, and whether it succeeded.
 func (l launcher) capture(argv ...string) (output []byte, succeeded bool) {
 	printed := &command.Buffer{Script: l.Script, What: "the output of " + argv[0]}
 	call := l.newCall(argv[1:], command.Streams{Stdout: printed, Stderr: &command.Null{Script: l.Script}})
-	l.Abort(call.Run(l.program(argv[0])))
+	l.Abort(call.Run(l.insteadOfBuiltIn(argv)))
 	return printed.Take(), call.Status == 0 && l.Err() == nil
 }
 

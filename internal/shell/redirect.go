@@ -194,9 +194,9 @@ func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ co
 	if err != nil {
 		return nil, nil, err
 	}
-	buffer := &command.Buffer{Script: r.Script, What: "what is written to " + text.QuotePath(name), ForFile: true}
-	return buffer, func() error {
-		content := buffer.Take()
+	file := &command.FileSink{Buffer: command.Buffer{Script: r.Script, What: "what is written to " + text.QuotePath(name), ForFile: true}, Dir: dir, Name: name}
+	file.Stage = func() error {
+		content := file.Take()
 		if len(content) == 0 {
 			return nil
 		}
@@ -208,7 +208,8 @@ func (r redirector) openOutput(name string, operator syntax.RedirOperator) (_ co
 			r.status, err = 1, nil
 		}
 		return err
-	}, nil
+	}
+	return file, file.Stage, nil
 }
 
 func (r redirector) openInTmp(name string, operator syntax.RedirOperator, mode command.WriteMode) (command.Sink, func() error, error) {

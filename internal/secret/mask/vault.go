@@ -101,14 +101,11 @@ func (v *Vault) HasSecrets() bool {
 	return len(v.secrets) > 0
 }
 
-// Reveal gives text as a program in the sandbox needs it, with the kept secrets in their places. If a
-// placeholder is unknown or cut, the text stays as it is.
-func (v *Vault) Reveal(shown []byte) []byte {
+// Reveal gives text as a program in the sandbox needs it, with the kept secrets in their places. It
+// fails for a placeholder that is unknown or cut.
+func (v *Vault) Reveal(shown []byte) ([]byte, error) {
 	raw, _, err := v.fill(shown, shown)
-	if err != nil {
-		return shown
-	}
-	return raw
+	return raw, err
 }
 
 // ErrExposed is the error for a change after which a secret would be readable.

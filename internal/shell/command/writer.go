@@ -147,6 +147,14 @@ func (b *Buffer) Take() []byte {
 	return data
 }
 
+// FileSink is a redirection into a file of the workspace.
+type FileSink struct {
+	Buffer
+	Dir, Name string
+	// Stage adds what has been written so far to the file.
+	Stage func() error
+}
+
 // Divert runs work with Out leading to a buffer, and gives what it wrote.
 func (c *Call) Divert(what string, work func()) []byte {
 	buffer, out := &Buffer{Script: c.Script, What: what}, c.Out

@@ -126,7 +126,8 @@ func (p *Programs) controlProcesses(c *command.Call, changed Variables) error {
 	if err != nil {
 		return err
 	}
-	groups := p.session.Live()
+	// The program and its arguments are the client's, so they stay out of a job that may do more.
+	groups := slices.DeleteFunc(p.session.Live(), func(other *run.Group) bool { return other.WiderThan(p.group) })
 	if len(groups) == 0 || !p.runner.Sandbox().MountsTmp() {
 		groups = []*run.Group{p.group}
 	}

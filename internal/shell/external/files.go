@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -88,14 +89,29 @@ func (f *Files) InTmp(dir, name string) bool {
 	return inside
 }
 
+// staysInTmp reports whether all that a program finds under a name is in /tmp: the way there has no link
+// that leads out, and the workspace is not mounted below it.
+func (f *Files) staysInTmp(dir, name string) bool {
+	rel, inside := f.inTmp(dir, name)
+	tmp, err := f.tmp()
+	if !inside || err != nil || strings.Contains(name, "..") || policy.Within(path.Join("/tmp", rel), f.script.View.Root()) {
+		return false
+	}
+	if !strings.HasSuffix(name, "/") && !strings.HasSuffix(name, ".") {
+		rel = path.Dir(rel)
+	}
+	_, err = tmp.ReadDir(rel)
+	return err == nil || errors.Is(err, fs.ErrNotExist)
+}
+
 // onHost gives the real path of an absolute one that a script knows.
-func (f *Files) onHost(path string) string {
-	if rel, inside := f.inTmp(".", path); inside && isAbs(path) {
+func (f *Files) onHost(name string) string {
+	if rel, inside := f.inTmp(".", name); inside && isAbs(name) {
 		if tmp, err := f.tmp(); err == nil {
 			return filepath.Join(tmp.Dir, rel)
 		}
 	}
-	return path
+	return name
 }
 
 // forProgram spells a word that is a path in /tmp, or an option with one, as a program must be given it.
@@ -103,9 +119,9 @@ func (f *Files) forProgram(word string) string {
 	if f.runner.Sandbox().MountsTmp() {
 		return word
 	}
-	option, path, isOption := strings.Cut(word, "=")
+	option, value, isOption := strings.Cut(word, "=")
 	if isOption && !isAbs(word) {
-		return option + "=" + f.forProgram(path)
+		return option + "=" + f.forProgram(value)
 	}
 	if real := f.onHost(word); real != word && strings.HasSuffix(word, "/") {
 		return real + "/"

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/shell/command"
 )
 
 // Built-in commands reach the workspace, and some can read and write a file of /tmp. For any other
@@ -29,10 +30,7 @@ func (f *Files) NeedsProgram(argv []string, dir string) bool {
 	if slices.Contains(takeNoFiles, name) {
 		return false
 	}
-	editsInPlace := name == "sed" && slices.ContainsFunc(argv[1:], func(arg string) bool {
-		return strings.HasPrefix(arg, "--in-place") || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "i")
-	})
-	reachesTmp := slices.Contains(openOnly, name) && !editsInPlace
+	reachesTmp := slices.Contains(openOnly, name) && !editsInPlace(argv)
 	if isAbs(dir) && (!reachesTmp || !f.InTmp(dir, ".")) {
 		return true
 	}
@@ -52,6 +50,27 @@ func (f *Files) NeedsProgram(argv []string, dir string) bool {
 		}
 		return true
 	})
+}
+
+func editsInPlace(argv []string) bool {
+	return argv[0] == "sed" && slices.ContainsFunc(argv[1:], func(arg string) bool {
+		return strings.HasPrefix(arg, "--in-place") || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "i")
+	})
+}
+
+// ToolOf names the tool whose work a built-in command would do, if any.
+func ToolOf(builtIn *command.Command, argv []string) string {
+	switch name := argv[0]; {
+	case editsInPlace(argv):
+		return "fs_patch"
+	case name == "tee":
+		return "fs_write"
+	case name == "rg" || strings.HasSuffix(name, "grep"):
+		return "search"
+	case name == "diff" || slices.Contains(openOnly, name):
+		return "fs_read"
+	}
+	return builtIn.Needs
 }
 
 // IsStream reports whether a name is one of the devices that the shell serves itself.

@@ -134,18 +134,44 @@ func (p *Programs) locate(argv []string, dir string, env []string) (path string,
 	return p.runner.Finder().Find(argv[0])
 }
 
-// Command gives the command that runs a program to its end.
-func (p *Programs) Command(name string, changed Variables) *command.Command {
+// Command gives the command that runs a program to its end. One that stands in for a built-in command
+// needs the grant of that command's tool too.
+func (p *Programs) Command(name string, changed Variables, tool string) *command.Command {
 	return &command.Command{Name: name, Needs: command.RunTool, Run: func(c *command.Call) error {
 		if controlsProcesses(name) {
 			return p.controlProcesses(c, changed)
+		}
+		if tool != "" {
+			step := registry.Step{Tool: tool, Argv: append([]string{name}, c.Args...), Dir: c.Dir, Unstaged: true}
+			if err := c.Host.Permit(c.Ctx, step); err != nil {
+				return fault.From(err).About(name)
+			}
+		}
+		files, err := p.filesOf(c)
+		if err != nil {
+			return err
 		}
 		program, err := p.prepare(c, changed)
 		if err != nil {
 			return err
 		}
-		return p.pump(c, p.group, program)
+		return p.pump(c, p.group, p.redirected(program, files))
 	}}
+}
+
+// filesOf gives the redirections into the workspace that a program is to hold itself. The file then grows
+// while it runs, to any size. The script has made or emptied it already, under the rules for a write.
+func (p *Programs) filesOf(c *command.Call) (files []Redirection, err error) {
+	if runtime.GOOS == "windows" || !needsSecrets(c.Name) {
+		return nil, nil
+	}
+	for i, sink := range []command.Sink{c.Stdout, c.Stderr} {
+		if file, is := sink.(*command.FileSink); is {
+			err = cmp.Or(err, file.Stage())
+			files = append(files, Redirection{Operator: [...]string{">>", "2>>"}[i], Target: p.abs(file.Dir, file.Name)})
+		}
+	}
+	return files, err
 }
 
 // prepare checks a command against policy, finds its program, and puts the script's writes on the disk.
@@ -171,11 +197,18 @@ func (p *Programs) prepare(c *command.Call, changed Variables) (program proc.Com
 	for _, arg := range c.Args {
 		program.Args = append(program.Args, p.forProgram(arg))
 	}
+	if needsSecrets(c.Name) {
+		revealAll(c.Script, program.Args)
+		revealAll(c.Script, program.Env)
+	}
+	if err := c.Err(); err != nil {
+		return program, err
+	}
 	return program, p.begin()
 }
 
 func (p *Programs) permit(argv []string, dir string) error {
-	isWork := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !p.InTmp(dir, arg) }
+	isWork := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !p.staysInTmp(dir, arg) }
 	if p.grant.Config.Sandboxed() && argv[0] == "rm" && !slices.ContainsFunc(argv[1:], isWork) &&
 		p.grant.Rules.Check(argv).Verdict == policy.Dangerous {
 		return nil // nobody's work is in /tmp

@@ -162,16 +162,15 @@ func (m *pump) moveInput() (moved bool) {
 	if m.feed == nil || !m.feed.Ready() {
 		return false
 	}
-	in, vault := m.call.Input(), m.call.View.Vault()
+	in := m.call.Input()
 	switch {
 	case in.WouldWait():
 		return false
 	case !in.More():
 		m.feed.End()
-	case vault.HasSecrets():
-		// A program that wrote a placeholder to a file would lose the secret. One may span many chunks.
-		m.masked = in.All()
-		m.revealed = vault.Reveal(m.masked)
+	case needsSecrets(m.call.Name) && mayStartPlaceholder(m.call.Script, in.Peek()):
+		m.masked = in.All() // a key's lines may span many chunks
+		m.revealed = reveal(m.call.Script, m.masked)
 		m.feed.Send(m.revealed)
 	default:
 		for data := range in.Chunks() {

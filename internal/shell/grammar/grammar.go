@@ -8,7 +8,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"paddock/internal/fault"
+	"paddock/internal/secret/mask"
 	"paddock/internal/shell/command"
+	"paddock/internal/text"
 )
 
 // MaxScriptBytes is the size of the longest script.
@@ -164,3 +166,26 @@ func plainText(parts []syntax.WordPart) (text string) {
 	}
 	return text
 }
+
+// ParseMasked parses text that the script has read, in which a secret's placeholder is part of a word
+// and no redirection.
+func ParseMasked(source string) (*syntax.File, error) {
+	const opening, closing = "\uE000", "\uE001" // for private use, and so no syntax
+	file, err := Parse(placeholder().ReplaceAllString(source, opening+"$1"+closing), Bash)
+	if err != nil || !strings.Contains(source, mask.Prefix) {
+		return file, err
+	}
+	brackets := strings.NewReplacer(opening, "<", closing, ">")
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Lit:
+			node.Value = brackets.Replace(node.Value)
+		case *syntax.SglQuoted:
+			node.Value = brackets.Replace(node.Value)
+		}
+		return true
+	})
+	return file, nil
+}
+
+var placeholder = text.LazyPattern(`<(secret:[\w-]+:\d+)>`)
