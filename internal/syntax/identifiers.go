@@ -38,19 +38,6 @@ func (l *Language) Occurrences(content []byte, names ...string) ([]Occurrence, e
 	return l.occurrencesIn(tree, content, wanted), nil
 }
 
-// OccurrencesAndOutline gives both from one parse.
-func (l *Language) OccurrencesAndOutline(content []byte, names ...string) ([]Occurrence, *Outline, error) {
-	outline, tree, err := l.buildOutline(content, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	wanted := map[string]bool{}
-	for _, name := range names {
-		wanted[name] = true
-	}
-	return l.occurrencesIn(tree, content, wanted), outline, nil
-}
-
 // Uses is Occurrences without those that define the name. It gives the outline too, from the same parse.
 func (l *Language) Uses(content []byte, name string) ([]Occurrence, *Outline, error) {
 	key := usesKey{outlineKey{l, text.Sum(content)}, name}

@@ -27,7 +27,8 @@ type file struct {
 	listed   bool
 	unparsed bool
 
-	lines []patch.Change
+	// lines are the changes of a file whose diff is shown, and edits those of any source file.
+	lines, edits []patch.Change
 	// wide and narrow are the start of its diff, with three lines of context and with one.
 	wide, narrow string
 	symbols      []symbolChange
@@ -107,6 +108,9 @@ func (f *file) read(ctx context.Context, keep int, parse bool) error {
 	lines := patch.Diff(before, after)
 	for _, c := range lines {
 		f.Added, f.Removed = f.Added+c.NewEnd-c.NewStart, f.Removed+c.OldEnd-c.OldStart
+	}
+	if syntax.ForPath(f.Path) != nil {
+		f.edits = lines
 	}
 	if !f.listed {
 		return nil

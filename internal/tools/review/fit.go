@@ -17,14 +17,28 @@ type detail int
 
 const fullDetail detail = 1 << 30
 
-const maxName, maxSignature = 100, 300
+const maxName, maxSignature, maxBody = 100, 300, 4000
+
+// maxPlaces is the most uses of one symbol that spare room is spent on.
+const maxPlaces = 1000
+
+// level is how much a report shows.
+type level struct {
+	detail
+	// wide diffs have three lines of context, and others one.
+	wide bool
+	// places is how many more uses of each symbol are given than detail allows.
+	places int
+}
 
 func (d detail) commits() int { return min(3, int(d)) + int(d)/50 }
 func (d detail) symbols() int { return int(d) / 60 }
 func (d detail) targets() int { return int(d) / 12 }
 
-// uses is how many uses are quoted, and how many more are given by place alone. A body's change
-// seldom needs all its callers, so even full detail stops short.
+func (d detail) tests() int { return min(5, 1+int(d)/600) }
+
+// uses is how many uses are quoted, and how many more are given by place alone. Even at full detail
+// these are few: the rest get only the room that the diff leaves.
 func (d detail) uses(t *target) (quoted, placed int) {
 	if t.breaking() {
 		return min(10, int(d)/200), min(30, 1+int(d)/100)
@@ -44,40 +58,69 @@ func (d detail) diffBytes(r role) int {
 	return int(d)
 }
 
-// fit gives the most detailed report that the budget holds. Context lines are the first to go.
+// fit gives the most detailed report that the budget holds. Long lists of uses are the first to go,
+// and then context lines.
 func (a *analysis) fit() Report {
-	fits := func(r Report) bool {
+	fits := func(l level) bool {
+		r := a.report(l)
 		size := len(r.Text())
 		for _, line := range r.ClosingLines() {
 			size += len(line) + len("[]\n")
 		}
 		return size <= a.budget
 	}
-	if report := a.report(fullDetail, true); fits(report) {
-		return report
+	if whole := (level{fullDetail, true, maxPlaces}); fits(whole) {
+		return a.report(whole)
 	}
-	tooMuch := sort.Search(4*a.budget, func(d int) bool { return !fits(a.report(detail(d), false)) })
-	return a.report(detail(max(0, tooMuch-1)), false)
+	l := level{detail: fullDetail, wide: true}
+	if !fits(l) {
+		l = level{detail: detail(largest(4*a.budget, func(d int) bool { return fits(level{detail: detail(d)}) }))}
+	}
+	l.places = largest(maxPlaces, func(places int) bool { return fits(level{l.detail, l.wide, places}) })
+	return a.report(l)
 }
 
-func (a *analysis) report(d detail, wide bool) Report {
+// largest gives the last n up to limit for which ok holds, or 0.
+func largest(limit int, ok func(n int) bool) int {
+	return sort.Search(limit, func(n int) bool { return !ok(n + 1) })
+}
+
+func (a *analysis) report(l level) Report {
 	r := a.fixed
 	r.Notes = slices.Clone(r.Notes)
 	r.Alerts = a.alerts()
-	r.Commits = a.commits[:min(len(a.commits), d.commits())]
-	for _, f := range a.files {
-		r.Files = append(r.Files, f.at(d, wide))
-	}
-	shown := a.targets[:min(len(a.targets), d.targets())]
-	for _, t := range shown {
-		if users := t.at(d); len(users.Uses)+users.More+users.Doubtful+users.Unparsed > 0 {
-			r.Users = append(r.Users, users)
-		} else {
-			r.Unused = append(r.Unused, users.Symbol)
+	r.Commits = slices.Clone(a.commits[:min(len(a.commits), l.commits())])
+	for i := range r.Commits {
+		// Together the bodies get the share of one source file.
+		if body, limit := r.Commits[i].Body, int(l.detail)/len(r.Commits); len(body) > limit {
+			r.Commits[i].Body = body[:strings.LastIndexByte(body[:limit], '\n')+1] + "…"
 		}
 	}
-	a.nameWhatIsLeftOut(&r, a.droppedTargets+len(a.targets)-len(shown), wide)
+	for _, f := range a.files {
+		r.Files = append(r.Files, f.at(l.detail, l.wide))
+	}
+	shown := a.targets[:min(len(a.targets), l.targets())]
+	for _, t := range shown {
+		a.addTarget(&r, t, l)
+	}
+	a.nameWhatIsLeftOut(&r, a.droppedTargets+len(a.targets)-len(shown), l.wide)
 	return r
+}
+
+func (a *analysis) addTarget(r *Report, t *target, l level) {
+	name := shorten(cmp.Or(t.before, t.after).Qualified, maxName)
+	switch {
+	case t.change == added:
+	case len(t.uses)+len(t.possible)+t.unparsed > 0:
+		r.Users = append(r.Users, t.users(name, l))
+	default:
+		r.Unused = append(r.Unused, name)
+	}
+	if shown := t.tests[:min(len(t.tests), l.tests())]; len(shown) > 0 {
+		r.Tested = append(r.Tested, Tested{Symbol: name, Tests: shown, More: len(t.tests) - len(shown)})
+	} else if a.hasTests && t.unparsed == 0 && t.change != removed && t.symbol().Kind.IsCallable() {
+		r.Untested = append(r.Untested, name)
+	}
 }
 
 func (a *analysis) alerts() (alerts []string) {
@@ -173,6 +216,9 @@ func (f *file) at(d detail, wide bool) File {
 
 func (c symbolChange) describe(withSignature bool) Symbol {
 	s := Symbol{Change: c.change, Name: shorten(c.symbol().Qualified, maxName)}
+	if c.after != nil {
+		s.Line = c.after.NameAt.Line
+	}
 	if c.from != nil {
 		s.From = c.from.Path
 		if c.change == moved && c.before.own != c.after.own {
@@ -189,25 +235,36 @@ func (c symbolChange) describe(withSignature bool) Symbol {
 	return s
 }
 
-func (t *target) at(d detail) Users {
-	users := Users{Symbol: shorten(t.before.Qualified, maxName), Unparsed: t.unparsed}
-	quoted, placed := d.uses(t)
-	for i, u := range t.uses {
-		shown := Use{Path: u.path, Line: u.line}
-		switch {
-		case !u.likely && t.shared:
-			users.Doubtful++
-			continue
-		case quoted > 0 && (!u.test || t.breaking() && i < 2):
-			shown.Caller, shown.Text = shorten(u.caller, 60), u.text
-			quoted--
-		case placed > 0:
-			placed--
-		default:
-			users.More++
-			continue
+func (t *target) users(name string, l level) Users {
+	users := Users{Symbol: name, Doubtful: len(t.possible), Unparsed: t.unparsed}
+	quoted, placed := l.uses(t)
+	placed += l.places
+	show := func(uses []use) (shown []Use) {
+		for i, u := range uses {
+			next := Use{Path: u.path, Line: u.line, NotUpdated: t.notUpdated(u), Problem: u.problem}
+			switch {
+			case quoted > 0 && (u.problem != "" || u.rank < unlikely && (!u.inTest || t.breaking() && i < 2)):
+				next.Caller, next.Text = shorten(u.caller, 60), u.text
+				quoted--
+			case placed > 0:
+				placed--
+			default:
+				return shown
+			}
+			shown = append(shown, next)
 		}
-		users.Uses = append(users.Uses, shown)
+		return shown
+	}
+	users.Uses = show(t.uses)
+	users.Possible = show(t.possible)
+	users.More = len(t.uses) - len(users.Uses)
+	for _, u := range t.uses {
+		if t.notUpdated(u) {
+			users.NotUpdated++
+		}
+		if u.problem != "" {
+			users.Broken++
+		}
 	}
 	return users
 }
@@ -218,6 +275,12 @@ func (a *analysis) nameWhatIsLeftOut(r *Report, targetsLeft int, wide bool) {
 	var cuts []string
 	if left := r.CommitCount - len(r.Commits); left > 0 {
 		cuts = append(cuts, fmt.Sprintf("%s: vcs_log rev=%s..%s", text.Count(left, "older commit"), r.Base.Hash, r.Head.Hash))
+	}
+	for i, commit := range r.Commits {
+		if commit.Body != a.commits[i].Body {
+			cuts = append(cuts, fmt.Sprintf("whole messages: vcs_log rev=%s..%s body=true", r.Base.Hash, r.Head.Hash))
+			break
+		}
 	}
 	if len(a.unlisted) > 0 {
 		cuts = append(cuts, fmt.Sprintf("%s not listed (%s): vcs_diff %s output=stat", text.Count(len(a.unlisted), "file"), byFolder(a.unlisted), sides))
@@ -235,7 +298,7 @@ func (a *analysis) nameWhatIsLeftOut(r *Report, targetsLeft int, wide bool) {
 	} else if slices.ContainsFunc(a.files, func(f *file) bool { return f.role == roleSummarised }) {
 		r.Note("%s", wholeDiff)
 	}
-	if slices.ContainsFunc(r.Users, func(u Users) bool { return u.More+u.Doubtful+u.Unparsed > 0 }) {
+	if slices.ContainsFunc(r.Users, func(u Users) bool { return u.More+u.morePossible()+u.Unparsed > 0 }) {
 		r.Note("all uses in the working tree: ast_symbols name=NAME uses=true")
 	}
 	r.Cut = strings.Join(cuts, "; ")

@@ -7,6 +7,8 @@ import (
 	"go/token"
 	"path"
 	"strings"
+
+	"paddock/internal/syntax"
 )
 
 // goHeader is a Go file's package clause and imports. They say exactly which packages the file can
@@ -55,6 +57,23 @@ func (h goHeader) namesPackage(word string) bool {
 		}
 	}
 	return false
+}
+
+// rebinds reports whether a Go file may use the name of one of its imports for a variable too. A
+// package's name is always followed by a dot, outside its import and comments.
+func (p *parsedFile) rebinds(name string) bool {
+	rebound, known := p.rebound[name]
+	if known {
+		return rebound
+	}
+	for at := syntax.IndexWord(p.content, name, 0); at >= 0 && !rebound; at = syntax.IndexWord(p.content, name, at+1) {
+		before, after := lineBefore(p.content, at), p.content[at+len(name):]
+		inString := bytes.Count(before, []byte(`"`))%2 == 1
+		rebound = !inString && !bytes.Contains(before, []byte("//")) && !bytes.HasSuffix(before, []byte(".")) &&
+			!bytes.HasPrefix(after, []byte(".")) && !bytes.HasPrefix(after, []byte(` "`))
+	}
+	p.rebound[name] = rebound
+	return rebound
 }
 
 // goModules maps each folder that holds a go.mod to its module's path.

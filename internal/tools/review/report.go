@@ -1,13 +1,7 @@
 package review
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-	"unicode"
-
 	"paddock/internal/registry"
-	"paddock/internal/text"
 	"paddock/internal/vcs/history"
 )
 
@@ -19,8 +13,8 @@ type Report struct {
 	Head      End      `json:"head"`
 	MergeBase string   `json:"merge_base"`
 
-	CommitCount int               `json:"commit_count"`
-	Commits     []history.Heading `json:"commits,omitempty"`
+	CommitCount int      `json:"commit_count"`
+	Commits     []Commit `json:"commits,omitempty"`
 
 	FileCount int    `json:"file_count"`
 	Added     int    `json:"added"`
@@ -31,7 +25,17 @@ type Report struct {
 	Users []Users `json:"users,omitempty"`
 	// Unused names the changed symbols for which no use was found outside the diff.
 	Unused []string `json:"unused,omitempty"`
+	// Tested has the tests that name a changed or added symbol, and Untested the functions that none names.
+	Tested   []Tested `json:"tested,omitempty"`
+	Untested []string `json:"untested,omitempty"`
 	registry.Footer
+}
+
+// Commit is one commit of the branch.
+type Commit struct {
+	history.Heading
+	// Body ends in "…" if it was cut.
+	Body string `json:"body,omitempty"`
 }
 
 // End is the base or the head.
@@ -61,24 +65,34 @@ type File struct {
 // Symbol is a definition that differs.
 type Symbol struct {
 	// Change is added, removed, moved, changed (the body) or signature.
-	Change       string `json:"change"`
-	Name         string `json:"name"`
+	Change string `json:"change"`
+	Name   string `json:"name"`
+	// Line is that of its name in the head commit.
+	Line         int    `json:"line,omitempty"`
 	OldSignature string `json:"old_signature,omitempty"`
 	NewSignature string `json:"new_signature,omitempty"`
 	// From is the file that it moved from.
 	From string `json:"from,omitempty"`
 }
 
-// Users are the uses of one symbol on lines that the branch did not write.
+// Users are the uses of one symbol on lines that the branch did not write, and any call that no
+// longer fits its parameters.
 type Users struct {
 	Symbol string `json:"symbol"`
 	Uses   []Use  `json:"uses,omitempty"`
-	// More counts uses left out for room, Doubtful those that more likely mean another symbol with
-	// the same name, and Unparsed files that hold the word and were not looked into.
+	// Possible are the lines that syntax cannot tell from a use, the likeliest first.
+	Possible []Use `json:"possible,omitempty"`
+	// More counts uses left out for room, Doubtful all possible uses, listed or not, and Unparsed
+	// files that hold the word and were not looked into.
 	More     int `json:"more,omitempty"`
 	Doubtful int `json:"doubtful,omitempty"`
 	Unparsed int `json:"unparsed,omitempty"`
+	// NotUpdated counts the uses that have that mark, listed or not, and Broken those with a Problem.
+	NotUpdated int `json:"not_updated,omitempty"`
+	Broken     int `json:"broken,omitempty"`
 }
+
+func (u Users) morePossible() int { return u.Doubtful - len(u.Possible) }
 
 // Use is one line of the head commit. Without Text, only its place is given.
 type Use struct {
@@ -86,147 +100,25 @@ type Use struct {
 	Line   int    `json:"line"`
 	Caller string `json:"caller,omitempty"`
 	Text   string `json:"text,omitempty"`
+	// NotUpdated marks a call that the branch left as it was, though the signature changed or went.
+	NotUpdated bool `json:"not_updated,omitempty"`
+	// Problem says why its arguments no longer fit.
+	Problem string `json:"problem,omitempty"`
 }
 
-// Text lays the report out. Whatever the branch wrote is indented, quoted or behind a diff's sign,
-// so that it cannot pass for a line of the report.
-func (r Report) Text() string {
-	var out strings.Builder
-	for _, alert := range r.Alerts {
-		out.WriteString("! " + alert + "\n")
-	}
-	fmt.Fprintf(&out, "%s against %s, merge base %s\n", r.Head, r.Base, r.MergeBase)
-	fmt.Fprintf(&out, "# %s\n", text.Count(r.CommitCount, "commit"))
-	for _, commit := range r.Commits {
-		out.WriteString(commit.Line() + "\n")
-	}
-	fmt.Fprintf(&out, "# %s +%d -%d\n", text.Count(r.FileCount, "file"), r.Added, r.Removed)
-	for _, f := range r.Files {
-		f.writeSummary(&out)
-	}
-	if len(r.Users)+len(r.Unused) > 0 {
-		out.WriteString("# uses outside the diff (syntactic: matched by name)\n")
-	}
-	for _, users := range r.Users {
-		users.write(&out)
-	}
-	if len(r.Unused) > 0 {
-		out.WriteString("none found: " + strings.Join(r.Unused, ", ") + "\n")
-	}
-	for _, f := range r.Files {
-		if f.Diff == "" {
-			continue
-		}
-		out.WriteString("# diff " + text.QuotePath(f.Path) + "\n" + f.Diff)
-		if f.MoreLines > 0 {
-			fmt.Fprintf(&out, "[%s more]\n", text.Count(f.MoreLines, "changed line"))
-		}
-	}
-	return out.String()
+// Tested lists the tests that name one symbol.
+type Tested struct {
+	Symbol string `json:"symbol"`
+	Tests  []Test `json:"tests,omitempty"`
+	More   int    `json:"more,omitempty"`
 }
 
-func (e End) String() string {
-	if strings.HasPrefix(e.Name, e.Hash) {
-		return e.Hash
-	}
-	return e.Name + " (" + e.Hash + ")"
-}
-
-func (f File) writeSummary(out *strings.Builder) {
-	out.WriteString(f.Status + " ")
-	if f.From != "" {
-		out.WriteString(text.QuotePath(f.From) + " -> ")
-	}
-	out.WriteString(text.QuotePath(f.Path))
-	if f.Added+f.Removed > 0 {
-		fmt.Fprintf(out, " +%d -%d", f.Added, f.Removed)
-	}
-	if f.Withheld != "" {
-		out.WriteString(" [withheld]")
-	}
-	for _, note := range f.Notes {
-		out.WriteString(" [" + note + "]")
-	}
-	if f.Diff == "" && f.MoreLines > 0 {
-		out.WriteString(" [cut]")
-	}
-	// Bare names of one kind share a line.
-	listing := ""
-	for _, s := range f.Symbols {
-		label := s.Change
-		if s.From != "" {
-			label += " from " + text.QuotePath(s.From)
-		}
-		switch {
-		case s.OldSignature != "" && s.NewSignature != "":
-			fmt.Fprintf(out, "\n %s: %s\n  was %s\n  now %s", label, s.Name, s.OldSignature, s.NewSignature)
-			label = ""
-		case s.OldSignature+s.NewSignature != "":
-			out.WriteString("\n " + label + ": " + s.OldSignature + s.NewSignature)
-			label = ""
-		case label == listing:
-			out.WriteString(", " + s.Name)
-		default:
-			out.WriteString("\n " + label + ": " + s.Name)
-		}
-		listing = label
-	}
-	if f.MoreSymbols > 0 {
-		fmt.Fprintf(out, " [%s more]", text.Count(f.MoreSymbols, "symbol"))
-	}
-	out.WriteByte('\n')
-}
-
-func (u Users) write(out *strings.Builder) {
-	out.WriteString(u.Symbol)
-	var gaps []string
-	for _, gap := range []struct {
-		count int
-		what  string
-	}{{u.More, "more"}, {u.Doubtful, "likely of another symbol with this name"}, {u.Unparsed, "files not parsed"}} {
-		if gap.count > 0 {
-			gaps = append(gaps, strconv.Itoa(gap.count)+" "+gap.what)
-		}
-	}
-	if len(gaps) > 0 {
-		out.WriteString(" [" + strings.Join(gaps, ", ") + "]")
-	}
-	var last Use
-	for _, use := range u.Uses {
-		separator := ","
-		if use.Path != last.Path || use.Text == "" && last.Text != "" {
-			out.WriteString("\n " + text.QuotePath(use.Path))
-			separator = ":"
-		}
-		last = use
-		if use.Text == "" {
-			out.WriteString(separator + strconv.Itoa(use.Line))
-		} else {
-			fmt.Fprintf(out, "\n  %s: %s", strings.TrimSpace(strconv.Itoa(use.Line)+" "+use.Caller), use.Text)
-		}
-	}
-	out.WriteByte('\n')
-}
-
-// shorten makes one line of the branch's code fit to show.
-func shorten(code string, limit int) string { return history.Shorten(reveal(code), limit) }
-
-// reveal spells out the characters by which code can read differently from how it runs.
-func reveal(code string) string {
-	hidden := func(r rune) bool {
-		return r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
-	}
-	code = strings.ToValidUTF8(code, "\uFFFD")
-	if !strings.ContainsFunc(code, hidden) {
-		return code
-	}
-	var out strings.Builder
-	for _, r := range code {
-		if hidden(r) {
-			fmt.Fprintf(&out, "<%U>", r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+// Test is one test. Without a Name it is the code of a test file that lies outside any.
+type Test struct {
+	Path string `json:"path"`
+	Name string `json:"name,omitempty"`
+	Line int    `json:"line"`
+	// Changed is whether the branch wrote or changed it, and Possible whether its use is only possible.
+	Changed  bool `json:"changed,omitempty"`
+	Possible bool `json:"possible,omitempty"`
 }

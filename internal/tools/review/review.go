@@ -2,8 +2,10 @@
 // commits only, never the working tree, and takes denials and attributes from the base.
 //
 // Build diffs the head against the merge base, compares the outlines of each changed file to find the
-// symbols that differ (symbols.go), and searches the head commit for their uses (uses.go). It then
-// finds by binary search the most detailed report that fits the budget (fit.go).
+// symbols that differ (symbols.go), and searches the head commit for their names (uses.go). Each
+// occurrence is ranked by how firmly syntax ties it to the symbol (rank.go), held against the old and
+// new parameters (parameters.go), and put down to its test (tests.go). Binary search then finds the
+// most detailed report that fits the budget (fit.go).
 package review
 
 import (
@@ -16,6 +18,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/parallel"
+	"paddock/internal/patch"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/change"
@@ -41,15 +44,19 @@ type analysis struct {
 	base, head, mergeBase plumbing.Hash
 	// fixed is the part of a report that does not depend on its detail.
 	fixed   Report
-	commits []history.Heading
+	commits []Commit
 	// files are those that the report has room to list, in its order, and unlisted the others.
 	files, unlisted []*file
 	byPath          map[string]*file
-	targets         []*target
+	// edits has the changed lines of each source file, listed or not.
+	edits   map[string][]patch.Change
+	targets []*target
 	// droppedTargets counts the changed symbols beyond maxTargets.
 	droppedTargets int
 	// unsearched are the quoted names of unchanged files that are denied, and so may hide a use.
 	unsearched []string
+	// hasTests is whether the head has a test file in a changed symbol's language.
+	hasTests bool
 }
 
 // Build reviews what head adds to its merge base with base.
@@ -143,11 +150,23 @@ func (a *analysis) listCommits(ctx context.Context, scope string) error {
 			return true, nil
 		}
 		summary, err := commits.Summarize(logged.ID)
-		a.commits = append(a.commits, summary.Heading)
+		a.commits = append(a.commits, Commit{summary.Heading, commitBody(summary.Body)})
 		room -= len(summary.Line())
 		return true, err
 	})
 	return err
+}
+
+// commitBody leaves out blank lines, and the trailers that only name a person.
+func commitBody(body string) string {
+	var kept []string
+	for line := range strings.SplitSeq(body, "\n") {
+		key, _, _ := strings.Cut(strings.ToLower(line), ": ")
+		if line != "" && key != "signed-off-by" && key != "co-authored-by" {
+			kept = append(kept, reveal(line))
+		}
+	}
+	return history.Shorten(strings.Join(kept, "\n"), maxBody)
 }
 
 func (a *analysis) readFiles(ctx context.Context, scope string) error {
@@ -176,7 +195,9 @@ func (a *analysis) readFiles(ctx context.Context, scope string) error {
 			a.fixed.Skip("changed but not parsed for symbols", 1)
 		}
 	}
+	a.edits = map[string][]patch.Change{}
 	for _, f := range all {
+		a.edits[f.Path] = f.edits
 		a.fixed.FileCount, a.fixed.Added, a.fixed.Removed = a.fixed.FileCount+1, a.fixed.Added+f.Added, a.fixed.Removed+f.Removed
 	}
 	return err

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"slices"
+	"sort"
+	"strings"
 
 	"paddock/internal/patch"
 	"paddock/internal/syntax"
@@ -27,6 +29,31 @@ type definition struct {
 	syntax.Symbol
 	// own digests the symbol without those inside it, and whole with them.
 	own, whole [sha256.Size]byte
+}
+
+// head is a function's signature without a body that stands on the same line: an empty one, an arrow
+// function's expression, or what follows Python's colon.
+func (d *definition) head() string {
+	signature := d.Signature
+	if !d.Kind.IsCallable() {
+		return signature
+	}
+	isDef := strings.HasPrefix(strings.TrimPrefix(signature, "async "), "def ")
+	depth, assigned := 0, false
+	for i, c := range signature {
+		switch {
+		case strings.ContainsRune("([{", c):
+			depth++
+		case strings.ContainsRune(")]}", c):
+			depth--
+		case depth > 0:
+		case isDef && c == ':', assigned && strings.HasPrefix(signature[i:], " =>"):
+			return signature[:i]
+		case strings.HasPrefix(signature[i:], " = "):
+			assigned = true
+		}
+	}
+	return strings.TrimSuffix(signature, " {}")
 }
 
 // symbolChange has no before if the symbol was added, and no after if it was removed.
@@ -140,7 +167,7 @@ func classify(before, after *definition, lines []patch.Change) string {
 	switch {
 	case before == nil:
 		return added
-	case before.Signature != after.Signature:
+	case before.head() != after.head():
 		return redefined
 	case before.own != after.own:
 		return changed
@@ -154,6 +181,12 @@ func classify(before, after *definition, lines []patch.Change) string {
 func isNewLine(lines []patch.Change, line int) bool {
 	i, _ := slices.BinarySearchFunc(lines, line, func(c patch.Change, line int) int { return c.NewEnd - line })
 	return i < len(lines) && lines[i].NewStart < line
+}
+
+// touches reports whether the diff adds any of the lines first to last, or removes one between them.
+func touches(lines []patch.Change, first, last int) bool {
+	i := sort.Search(len(lines), func(i int) bool { return lines[i].NewEnd >= first })
+	return i < len(lines) && lines[i].NewStart < last
 }
 
 // joinMoves turns a symbol that one place loses and one other gains into a move, then drops the
@@ -188,7 +221,7 @@ func joinBy(files []*file, keyOf func(*definition) symbolKey) {
 		if to := gained[key]; len(from) == 1 && len(to) == 1 && family(from[0].file.language) == family(to[0].file.language) {
 			source, target := &from[0].file.symbols[from[0].index], &to[0].file.symbols[to[0].index]
 			target.change, target.before, target.from = moved, source.before, from[0].file
-			if target.before.Signature != target.after.Signature {
+			if target.before.head() != target.after.head() {
 				target.change = redefined
 			}
 			source.change = ""

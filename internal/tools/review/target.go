@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
 	"path"
 	"slices"
@@ -20,25 +19,87 @@ type target struct {
 	// name is the word that a user writes. owner is the type that it is a member of, if any, and
 	// module the word by which other files import it.
 	name, owner, module string
+	// constructs is true of a constructor, which goes by the name of its class.
+	constructs bool
 	// goPackage stands in for module in Go.
 	goPackage goPackage
 
-	uses []use
+	// oldParameters and newParameters are nil if the signature does not tell them.
+	oldParameters, newParameters *parameters
+
+	// uses are those that syntax ties to the symbol, once settle has taken the others out into possible.
+	uses, possible []use
+	tests          []Test
 	// shared is set once another definition of the name has been seen.
 	shared bool
 	// unparsed counts files that hold the word and were not looked into.
 	unparsed int
 }
 
+// use is one line that holds a target's name.
 type use struct {
 	path         string
 	line         int
 	caller, text string
-	test, likely bool
+	rank         rank
+	// written is true of a line that the branch wrote, and updated of a call in which it changed any.
+	written, isCall, updated bool
+	// problem says why a call that fitted the old parameters does not fit the new.
+	problem string
+	inTest  bool
+	test    *Test
+}
+
+func compareUses(x, y use) int {
+	return cmp.Or(trueFirst(x.problem != "", y.problem != ""), cmp.Compare(x.rank, y.rank), trueFirst(x.isCall, y.isCall))
+}
+
+// notUpdated is true of a call that is still written for a signature which has changed or gone.
+func (t *target) notUpdated(u use) bool {
+	return t.breaking() && u.isCall && (!u.updated || u.problem != "")
+}
+
+// isFirm holds once every file has been searched.
+func (t *target) isFirm(u use) bool { return u.rank == bound || u.rank == boundIfUnique && !t.shared }
+
+// settle parts the firm uses from the possible ones, and puts each kind in the report's order.
+func (t *target) settle() {
+	all := t.uses
+	t.uses, t.tests = nil, t.testsAmong(all)
+	for _, u := range all {
+		switch {
+		case t.change == added || u.written && u.problem == "":
+		case t.isFirm(u):
+			u.rank = bound
+			t.uses = append(t.uses, u)
+		default:
+			t.possible = append(t.possible, u)
+		}
+	}
+	sortUses(t.uses)
+	sortUses(t.possible)
+}
+
+// sortUses puts the calls that no longer fit first. The other lines of a file stay together, at the
+// place of its best, so that its path is written once.
+func sortUses(uses []use) {
+	best := map[string]rank{}
+	for _, u := range uses {
+		if known, ok := best[u.path]; !ok || u.rank < known {
+			best[u.path] = u.rank
+		}
+	}
+	slices.SortStableFunc(uses, func(x, y use) int {
+		return cmp.Or(trueFirst(x.problem != "", y.problem != ""), cmp.Compare(best[x.path], best[y.path]),
+			trueFirst(y.inTest, x.inTest), cmp.Compare(x.path, y.path), cmp.Compare(x.rank, y.rank))
+	})
 }
 
 // breaking reports whether the change can break a user outright.
 func (t *target) breaking() bool { return t.change == removed || t.change == redefined }
+
+// word is what a file must hold to use the target. JavaScript's "#" and "$" are no part of one.
+func (t *target) word() string { return leadingWord(strings.TrimLeft(t.name, "#$")) }
 
 func (t *target) isGo() bool { return t.home.language.Name == "go" }
 
@@ -56,12 +117,12 @@ func targetsOf(files []*file) (targets []*target) {
 
 // same is true of neighbouring overloads, whose users cannot be told apart.
 func (t *target) same(other *target) bool {
-	return t.home == other.home && t.name == other.name && t.owner == other.owner
+	return t.home == other.home && (t.change == added) == (other.change == added) && t.name == other.name && t.owner == other.owner
 }
 
 func newTarget(f *file, c symbolChange) *target {
-	d := c.before
-	if c.change == added || isTest(f.Path) || d.Kind == syntax.Module || d.Kind == syntax.Impl || c.change == moved && c.from == nil {
+	d := cmp.Or(c.before, c.after)
+	if isTest(f.Path) || d.Kind == syntax.Module || d.Kind == syntax.Impl || c.change == moved && c.from == nil || c.change == added && d.Kind.IsValue() {
 		return nil
 	}
 	t := &target{symbolChange: c, home: f, name: d.Name}
@@ -72,16 +133,22 @@ func newTarget(f *file, c symbolChange) *target {
 		t.owner = holders[len(holders)-2]
 	}
 	if t.owner != "" && (d.Kind == syntax.Constructor || slices.Contains([]string{"__init__", "constructor", "initialize", "__construct"}, t.name)) {
-		t.name, t.owner = t.owner, ""
+		t.name, t.owner, t.constructs = t.owner, "", true
 	}
-	if t.owner == "" && slices.Contains([]string{"main", "init", "_"}, t.name) || strings.HasPrefix(t.name, "__") && strings.HasSuffix(t.name, "__") {
+	if t.owner == "" && slices.Contains([]string{"main", "init", "_"}, t.name) || d.Kind.IsCallable() && strings.HasPrefix(t.name, "__") && strings.HasSuffix(t.name, "__") {
 		return nil // the language calls these
+	}
+	if t.word() == "" {
+		return nil // an operator has no name to search for
+	}
+	if c.before != nil && c.after != nil {
+		t.oldParameters, t.newParameters = parametersOf(&c.before.Symbol, f.language), parametersOf(&c.after.Symbol, f.language)
 	}
 	if t.isGo() {
 		return t
 	}
 	t.module = strings.TrimSuffix(path.Base(t.home.oldPath()), path.Ext(t.home.oldPath()))
-	if slices.Contains([]string{"index", "__init__", "mod", "lib"}, t.module) {
+	if slices.Contains([]string{"index", "__init__"}, t.module) || t.home.language.Name == "rust" && (t.module == "mod" || t.module == "lib") {
 		t.module = path.Base(path.Dir(t.home.oldPath()))
 	}
 	// Only whole words are indexed, and "date-utils" is two.
@@ -110,6 +177,8 @@ func (t *target) proximity(c *candidate) proximity {
 		return outOfReach
 	case c.path == t.home.Path:
 		return sameFile
+	case first == '#': // private to its class
+		return outOfReach
 	case folder == path.Dir(t.home.Path) || folder == path.Dir(t.home.oldPath()):
 		return sameFolder
 	case t.isGo() && !unicode.IsUpper(first):
@@ -124,40 +193,4 @@ func (t *target) proximity(c *candidate) proximity {
 		return namesHome
 	}
 	return elsewhere
-}
-
-// checkOccurrence looks at the code round one occurrence of the name: can it mean the target, and is that likely?
-func (t *target) checkOccurrence(c *candidate, near proximity, content []byte, offset int) (possible, likely bool) {
-	before, after := bytes.TrimRight(content[:offset], " \t\r\n"), content[offset+len(t.name):]
-	selected := slices.ContainsFunc([]string{".", "->", "::"}, func(operator string) bool { return bytes.HasSuffix(before, []byte(operator)) }) &&
-		!bytes.HasSuffix(before, []byte("...")) && (len(before) == offset || !isCommentLine(content, len(before)))
-	qualifier, isField := lastWord(bytes.TrimSuffix(before, []byte("."))), t.before.Kind == syntax.Field
-	switch {
-	case t.isGo() && t.owner != "" && selected:
-		// A variable often has the name of its type's package, but not in a file that imports that.
-		return !c.goHeader.namesPackage(qualifier), near <= namesHome || near == importsHome && !isField
-	case t.isGo() && t.owner != "":
-		return isField && bytes.HasPrefix(after, []byte(":")), near <= namesHome
-	case t.isGo() && selected:
-		return qualifier != "" && qualifier == c.goHeader.qualifierFor(t.goPackage), true
-	case t.isGo():
-		return near <= sameFolder || c.goHeader.qualifierFor(t.goPackage) == ".", true
-	case t.owner != "":
-		return true, near == sameFile || selected && near <= namesHome
-	}
-	return true, near <= namesHome
-}
-
-// isCommentLine spots a sentence's full stop, which would pass for a selector on the next line.
-func isCommentLine(content []byte, end int) bool {
-	line := content[syntax.LineStart(content, end):end]
-	return bytes.Contains(line, []byte("//")) || bytes.Contains(line, []byte("#"))
-}
-
-func lastWord(code []byte) string {
-	start := len(code)
-	for start > 0 && syntax.IsWordByte(code[start-1]) {
-		start--
-	}
-	return string(code[start:])
 }

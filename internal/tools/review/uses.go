@@ -2,12 +2,12 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"path"
 	"slices"
 
 	"paddock/internal/parallel"
+	"paddock/internal/patch"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
@@ -16,9 +16,8 @@ import (
 
 // Parsing is far slower than reading, so these bound it. The files nearest each symbol go first.
 const (
-	maxTargets        = 400
-	maxFilesPerTarget = 40
-	maxParsedBytes    = 4 << 20
+	maxTargets     = 400
+	maxParsedBytes = 4 << 20
 )
 
 // candidate is a file of the head commit that may use a target.
@@ -39,15 +38,20 @@ type candidate struct {
 // own .gitignore could hide a caller.
 func (a *analysis) findUses(ctx context.Context) error {
 	a.targets = targetsOf(a.files)
-	if len(a.targets) > maxTargets {
-		a.targets, a.droppedTargets = a.targets[:maxTargets], len(a.targets)-maxTargets
-	}
 	if len(a.targets) == 0 {
 		return nil
 	}
 	candidates, err := a.listCandidates(ctx)
 	if err != nil {
 		return err
+	}
+	a.targets = slices.DeleteFunc(a.targets, func(t *target) bool { return t.change == added && !a.hasTests })
+	if len(a.targets) > maxTargets {
+		a.targets, a.droppedTargets = a.targets[:maxTargets], len(a.targets)-maxTargets
+	}
+	// Whatever uses a new symbol is in the diff, so only its tests are sought.
+	if !slices.ContainsFunc(a.targets, func(t *target) bool { return t.change != added }) {
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !isTest(c.path) })
 	}
 	words := newWordSet(a.targets)
 	err = parallel.Each(ctx, len(candidates), func(i int) error {
@@ -69,10 +73,9 @@ func (a *analysis) findUses(ctx context.Context) error {
 		return nil
 	})
 	for _, found := range slices.Concat(findings...) {
-		found.target.shared = found.target.shared || found.sameName
-		if !found.sameName {
-			found.target.uses = append(found.target.uses, found.use)
-		}
+		t := found.target
+		t.shared = t.shared || found.definesName
+		t.uses = append(t.uses, found.uses...)
 	}
 	for _, c := range candidates {
 		if c.unread {
@@ -80,9 +83,7 @@ func (a *analysis) findUses(ctx context.Context) error {
 		}
 	}
 	for _, t := range a.targets {
-		slices.SortStableFunc(t.uses, func(x, y use) int {
-			return cmp.Or(trueFirst(x.likely, y.likely), trueFirst(y.test, x.test), cmp.Compare(x.path, y.path))
-		})
+		t.settle()
 	}
 	return err
 }
@@ -117,6 +118,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 				a.unsearched = append(a.unsearched, text.QuotePath(f.Path))
 			}
 		default:
+			a.hasTests = a.hasTests || isTest(f.Path)
 			candidates = append(candidates, &candidate{path: f.Path, source: f, language: language})
 		}
 	}
@@ -150,7 +152,7 @@ type wordSet struct {
 func newWordSet(targets []*target) *wordSet {
 	set := &wordSet{words: map[string]bool{}}
 	for _, t := range targets {
-		for _, word := range []string{leadingWord(t.name), t.owner, t.module} {
+		for _, word := range []string{t.word(), t.owner, t.module} {
 			if word != "" {
 				set.words[word] = true
 				set.lengths[word[0]] |= 1 << (len(word) % 64)
@@ -189,12 +191,12 @@ func (s *wordSet) foundIn(content []byte) (found map[string]bool) {
 // choose gives each target its nearest file, then each its second nearest, and so on while parsing
 // is affordable.
 func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
-	ranked := make([][]*candidate, len(targets))
+	ranked, rounds := make([][]*candidate, len(targets)), 0
 	for i, t := range targets {
 		var tiers [outOfReach + 1][2][]*candidate
-		word := leadingWord(t.name)
+		word := t.word()
 		for _, c := range candidates {
-			if c.words[word] {
+			if c.words[word] && (t.change != added || isTest(c.path)) {
 				tier := &tiers[t.proximity(c)][trueFirst(false, isTest(c.path))]
 				*tier = append(*tier, c)
 			}
@@ -202,10 +204,10 @@ func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
 		for _, tier := range tiers[:outOfReach] {
 			ranked[i] = append(append(ranked[i], tier[0]...), tier[1]...)
 		}
-		t.unparsed = len(ranked[i])
+		t.unparsed, rounds = len(ranked[i]), max(rounds, len(ranked[i]))
 	}
 	left := maxParsedBytes
-	for round := range maxFilesPerTarget {
+	for round := range rounds {
 		for i, t := range targets {
 			if round >= len(ranked[i]) {
 				continue
@@ -224,11 +226,28 @@ func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
 	return chosen
 }
 
-// finding is a use of a target, or another definition of its name.
+// finding is what one file holds of a target.
 type finding struct {
 	target *target
-	use
-	sameName bool
+	uses   []use
+	// definesName is whether the file has another symbol with the target's name.
+	definesName bool
+}
+
+// parsedFile is a candidate while it is being searched.
+type parsedFile struct {
+	*candidate
+	content []byte
+	outline *syntax.Outline
+	// defined has the outline's symbols by the offset of their name.
+	defined map[int]*syntax.Symbol
+	// changed is nil unless the report lists the file. edits are there even if it shows no diff of it.
+	changed *file
+	edits   []patch.Change
+	isTest  bool
+	tests   []testSpan
+	// rebound remembers the answers of rebinds.
+	rebound map[string]bool
 }
 
 func (a *analysis) search(c *candidate) (found []finding) {
@@ -237,46 +256,71 @@ func (a *analysis) search(c *candidate) (found []finding) {
 	for i, t := range c.targets {
 		names[i] = t.name
 	}
-	occurrences, outline, err := c.language.OccurrencesAndOutline(content, names...)
+	references, outline, err := c.language.References(content, names...)
 	c.unread = c.unread || err != nil
 	if c.unread {
 		return nil
 	}
-	defined := map[int]*syntax.Symbol{}
-	for i := range outline.Symbols {
-		defined[outline.Symbols[i].NameAt.Offset] = &outline.Symbols[i]
+	p := &parsedFile{
+		candidate: c, content: content, outline: outline, changed: a.byPath[c.path], edits: a.edits[c.path], isTest: isTest(c.path),
+		defined: map[int]*syntax.Symbol{}, rebound: map[string]bool{},
 	}
-	inDiff := a.byPath[c.path]
+	for i := range outline.Symbols {
+		p.defined[outline.Symbols[i].NameAt.Offset] = &outline.Symbols[i]
+	}
+	if p.isTest {
+		p.tests = testSpans(content, outline)
+	}
 	for _, t := range c.targets {
-		near, lastLine := t.proximity(c), 0
-		hasSameName := func(s syntax.Symbol) bool {
-			own := s.Qualified == t.symbol().Qualified && (near == sameFile || t.from != nil && inDiff != nil)
-			return s.Name == t.name && !s.Declared && !own && t.name == t.symbol().Name
+		found = append(found, p.find(t, references[t.name]))
+	}
+	return found
+}
+
+func (p *parsedFile) find(t *target, references []syntax.Reference) finding {
+	found, scope := finding{target: t}, fileScope{parsedFile: p, near: t.proximity(p.candidate), imported: unrelated}
+	isOwn := func(s *syntax.Symbol) bool {
+		return s.Qualified == t.symbol().Qualified && (scope.near == sameFile || t.from != nil && p.changed != nil)
+	}
+	for _, at := range references {
+		if at.Imported {
+			scope.imported = min(scope.imported, t.rankImport(p, at.From))
 		}
-		shadowed := slices.ContainsFunc(outline.Symbols, hasSameName)
-		if shadowed {
-			found = append(found, finding{target: t, sameName: true})
+		if s := p.defined[at.Offset]; s != nil && !s.Declared && !isOwn(s) && t.name == t.symbol().Name {
+			found.definesName, scope.shadows = true, scope.shadows || s.Depth == 0
 		}
-		for _, at := range occurrences {
-			if at.Name != t.name || at.Line == lastLine || inDiff != nil && isNewLine(inDiff.lines, at.Line) {
+	}
+	for _, at := range references {
+		u := use{path: p.path, line: at.Line, inTest: p.isTest, isCall: at.Call != nil}
+		// A prototype has to follow the definition, so it counts as a user.
+		if s := p.defined[at.Offset]; s == nil || s.Declared {
+			u.rank = t.rank(scope, at)
+		} else {
+			u.rank, u.isCall = t.rankDefinition(scope, s, isOwn(s)), false
+		}
+		if u.rank == unrelated {
+			continue
+		}
+		u.written = p.changed != nil && isNewLine(p.changed.lines, at.Line)
+		if u.isCall {
+			t.checkCall(&u, at.Call, qualifierAt(p.content, at.Offset).word)
+			u.updated = touches(p.edits, at.Line, at.Call.EndLine)
+		}
+		if p.isTest && !at.Imported {
+			u.test = p.testAt(at.Line)
+		}
+		// A line counts once, by its best occurrence.
+		if last := len(found.uses) - 1; last >= 0 && found.uses[last].line == at.Line {
+			if compareUses(found.uses[last], u) <= 0 {
 				continue
 			}
-			// A prototype has to follow the definition, so it counts as a user.
-			if symbol := defined[at.Offset]; symbol != nil && !symbol.Declared {
-				continue
-			}
-			possible, likely := t.checkOccurrence(c, near, content, at.Offset)
-			if !possible {
-				continue
-			}
-			lastLine = at.Line
-			u := use{path: c.path, line: at.Line, text: lineAround(content, at.Offset), test: isTest(c.path)}
-			u.likely = likely && (!shadowed || near == sameFile || t.isGo() && t.owner == "")
-			if caller := outline.Enclosing(at.Line); caller != nil {
-				u.caller = caller.Name
-			}
-			found = append(found, finding{target: t, use: u})
+			found.uses = found.uses[:last]
 		}
+		u.text = lineAround(p.content, at.Offset)
+		if caller := p.outline.Enclosing(at.Line); caller != nil {
+			u.caller = caller.Name
+		}
+		found.uses = append(found.uses, u)
 	}
 	return found
 }
