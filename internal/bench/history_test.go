@@ -139,7 +139,7 @@ func TestHistoryReview(t *testing.T) {
 		var reviewed wholeReview
 		times = append(times, timed(func() { reviewed = reviewOf(t, client, branch) })())
 		base, head, _ := strings.Cut(branch, "...")
-		shown := len(repo.Git("log", "--oneline", base+".."+head) + repo.Git("diff", "--stat", "--patch", branch))
+		shown := len(repo.Git("log", "--format=%h %s%n%b", base+".."+head) + repo.Git("diff", "--stat", "--patch", branch))
 		symbols := soughtSymbols(reviewed)
 		grepped := ""
 		if len(symbols) > 0 {

@@ -74,7 +74,7 @@ func TestJobReview(t *testing.T) {
 	ours.tool(client, "vcs_blame", testkit.Args{"path": changed, "rev": fork, "start_line": first, "end_line": first + count - 1})
 
 	theirs := &transcript{t: t}
-	theirs.bash(repo.Dir, fmt.Sprintf("git log --oneline %s..%s; git diff --stat --patch %s", base, head, branch))
+	theirs.bash(repo.Dir, fmt.Sprintf("git log --format='%%h %%s%%n%%b' %s..%s; git diff --stat --patch %s", base, head, branch))
 	theirs.bash(repo.Dir, fmt.Sprintf("git grep -nwE --heading '%s' %s -- '*.go'; git blame --date=short -L %d,+%d %s -- %s",
 		strings.Join(symbols, "|"), head, first, count, fork, changed))
 
