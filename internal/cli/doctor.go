@@ -75,6 +75,7 @@ func (c *doctorReport) checkSettings(s settings) {
 			err = fmt.Errorf("%w; name a writable folder with --state-dir", err)
 		}
 		c.check("state", s.StateDir, err, statusFailed)
+		c.noteStorage(s.StateDir)
 	}
 	if s.AuditLog == "" {
 		c.note("ok", "audit log", "off; --audit-log names a file")

@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"log"
+	"strings"
 	"time"
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
+	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 	"paddock/internal/workspace/txn"
 )
 
@@ -18,8 +21,8 @@ func journalOptions(s settings) *journal.Options {
 	return options
 }
 
-// openToServe is open, and rolls back any change that a crashed process left half made. A journal
-// error does not fail the start: reading still works, and each write reports it.
+// openToServe is open, and rolls back any change that a crashed process left half made, and
+// quarantines what its jobs planted. A journal error does not fail the start: reading still works, and each write reports it.
 func openToServe(s settings, root string) (*app, error) {
 	a, err := open(s, root)
 	if err != nil || !s.trusted() {
@@ -31,5 +34,24 @@ func openToServe(s settings, root string) (*app, error) {
 	if _, err := txn.Journal(ctx, a.roots.current.workspace); err != nil && !fault.Is(err, fault.Timeout) {
 		log.Print("warning: no change can be made: ", fault.From(err).Message)
 	}
+	finishQuarantine(a.roots.current.workspace)
+	a.tendState(a.roots.current.workspace.Root())
 	return a, nil
+}
+
+func finishQuarantine(ws *workspace.Workspace) {
+	// What is not done by then is left for the next run.
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	done, doubtful, err := confine.FinishAbandoned(ctx, ws)
+	const killed = "Paddock was killed during a run"
+	if len(done.Paths) > 0 {
+		log.Printf("%s, which made the protected files %q; they are now in %s", killed, done.Paths, strings.Join(done.Folders, " and "))
+	}
+	if len(doubtful) > 0 {
+		log.Printf("warning: %s; check %q, which are new since it began and have changed since it ended", killed, doubtful)
+	}
+	if err != nil {
+		log.Printf("warning: %s, which may have left protected files: %s", killed, fault.From(err).Message)
+	}
 }

@@ -54,7 +54,7 @@ func TestAFileStopsAtItsCap(t *testing.T) {
 func TestAJobThatFillsTmpIsStoppedAndTheNextCanEmptyIt(t *testing.T) {
 	y := ownYard(t, "[sandbox]\nmax_tmp_mb = 2\n", nil)
 	const named = `/tmp holds over 2 MiB, the cap of \[sandbox\] max_tmp_mb`
-	_, reply := y.tries("head -c 3M /dev/zero >deps/a; fallocate -l 3M /tmp/a; sleep 20")
+	_, reply := y.tries("seq 450000 >deps/a; fallocate -l 3M /tmp/a; sleep 20")
 	wantMatch(t, reply, `(?s)^stopped after .*`+named)
 	if ok, reply := y.tries("sleep 0.7; rm /tmp/a"); !ok {
 		t.Error(reply)

@@ -239,7 +239,7 @@ func kernelCapsRoot() bool {
 func TestNewProtectedFilesAreSetAside(t *testing.T) {
 	forEachUser(t, func(t *testing.T, uid int) {
 		y := newYard(t, uid, "", nil)
-		_, reply := y.tries(`set -e
+		reply := y.unwatched(t, `set -e
 			mkdir -p sub/.git shut/.claude dark x masked bare/objects bare/refs
 			echo {} | tee sub/.git/config .vscode/mcp.json deps/.mcp.json shut/.claude/settings.json dark/.mcp.json x/mcp.json sub/.env deps/test.pem masked/.mcp.json
 			mv x .cursor
@@ -307,7 +307,10 @@ func TestAJobEndsWithPaddockOrItsCall(t *testing.T) {
 			if name == "cancel" {
 				wantMatch(t, y.OK("run_job", `{"action":"wait","job":"j1"}`), "^stopped after")
 			}
-			if _, err := os.Stat(filepath.Join(y.root, "conf/.mcp.json")); err == nil && name != "SIGKILL" {
+			if name == "SIGKILL" {
+				testkit.ServeTrusted(t, y.root, "--state-dir", filepath.Join(y.work, "state"))
+			}
+			if _, err := os.Stat(filepath.Join(y.root, "conf/.mcp.json")); err == nil {
 				t.Error("what the job planted is still there")
 			}
 		})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -27,15 +28,19 @@ func (y *yard) pause(t *testing.T, id, script string) (resume func() (reply stri
 	}
 }
 
+// Installed packages are left alone until a job ends, so these files are there for the second to meet.
 func TestOneJobCannotVouchForWhatAnotherPlants(t *testing.T) {
-	y := ownYard(t, "", func(y *yard) { testkit.Must(t, syscall.Mkfifo(filepath.Join(y.root, ".zed"), 0o600)) })
-	first := y.pause(t, "j1", "rm conf/.mcp.json")
-	testkit.Write(t, y.root, testkit.Files{"conf/.mcp.json": "{}"}) // as the first could
-	testkit.Symlink(t, y.root, "deps/.mcp.json", "../a.txt")
-	second := y.pause(t, "j2", "mkdir .zed; echo {} | tee conf/.mcp.json .zed/tasks.json")
-	wantMatch(t, first(), `^exit 0 (?s:.*)protected files: deps/.mcp.json;`)
-	testkit.Must(t, os.Remove(filepath.Join(y.root, ".zed")))
-	wantMatch(t, second(), `protected files: .zed/tasks.json, conf/.mcp.json;`)
+	const a, b = "node_modules/a/", "node_modules/b/"
+	y := ownYard(t, "", func(y *yard) {
+		testkit.Write(t, y.root, testkit.Files{a: "", b: ""})
+		testkit.Must(t, syscall.Mkfifo(filepath.Join(y.root, a+".zed"), 0o600))
+	})
+	first := y.pause(t, "j1", "rm "+a+".mcp.json")
+	testkit.Write(t, y.root, testkit.Files{a + ".mcp.json": "{}", b + ".mcp.json": "{}"}) // as the first could
+	second := y.pause(t, "j2", "cd "+a+"; mkdir .zed; echo {} | tee .mcp.json .zed/tasks.json")
+	wantMatch(t, first(), `^exit 0 (?s:.*)protected files: `+b+`.mcp.json;`)
+	testkit.Must(t, os.Remove(filepath.Join(y.root, a+".zed")))
+	wantMatch(t, second(), `protected files: `+a+`.mcp.json, `+a+`.zed/tasks.json;`)
 
 	// With no job left, what is there is the person's.
 	testkit.Write(t, y.root, testkit.Files{"conf/.mcp.json": "{}"})
@@ -46,7 +51,7 @@ func TestOneJobCannotVouchForWhatAnotherPlants(t *testing.T) {
 
 func TestADeniedFolderSheltersNothing(t *testing.T) {
 	y := ownYard(t, "", nil)
-	_, reply := y.tries("mkdir -p .paddock-tmp-x/.git deps/x.tfstate/.git")
+	reply := y.unwatched(t, "mkdir -p .paddock-tmp-x/.git deps/x.tfstate/.git")
 	wantMatch(t, reply, `protected files: .paddock-tmp-x, deps/x.tfstate;`)
 }
 
@@ -78,20 +83,12 @@ func TestStdinLiesOnAReadOnlyMount(t *testing.T) {
 	}
 }
 
-func TestAProtectedFileThatIsSavedDuringAJobIsReported(t *testing.T) {
-	y := ownYard(t, "", nil)
-	resume := y.pause(t, "j1", "echo planted >.vscode/tasks.json")
-	testkit.Write(t, y.root, testkit.Files{"saved": "{}\n"})
-	testkit.Must(t, os.Rename(filepath.Join(y.root, "saved"), filepath.Join(y.root, ".vscode/tasks.json")))
-	wantMatch(t, resume(), `warning: protected files changed .* check .vscode/tasks.json\]`)
-}
-
 func TestAPathTooLongToMountOnStopsNoRun(t *testing.T) {
 	y := ownYard(t, "", nil)
 	const descend = `name=$(printf %0200d 0); for _ in $(seq 22); do mkdir -p $name && cd $name || exit; done; `
-	if ok, reply := y.tries(descend + "echo secret >.env"); !ok {
-		t.Fatal(reply)
-	}
+	plant := exec.Command("bash", "-c", descend+"echo secret >.env")
+	plant.Dir = y.root
+	testkit.Must(t, plant.Run())
 	if _, reply := y.tries("cat a.txt; " + descend + "cat .env"); !strings.Contains(reply, "\na\n") || strings.Contains(reply, "secret") {
 		t.Error(reply)
 	}

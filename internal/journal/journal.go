@@ -33,6 +33,7 @@ const (
 	checkpointsFolder = "checkpoints"
 	packsFolder       = "packs"
 	quarantineFolder  = "set-aside"
+	runsFolder        = "runs"
 )
 
 // Options say where a journal lives and how large it may grow.

@@ -78,6 +78,7 @@ func (r *Runner) Begin(ctx context.Context, session *Session, ws *workspace.Work
 	}
 	g.release = survey.HoldRepository()
 	g.limit = time.NewTimer(terms.Timeout)
+	survey.Watch(r.sandbox.Enforcement(), job.stop)
 	go g.enforceTimeout()
 	g.enforceCaps(ws.Root())
 	return g, nil
@@ -228,7 +229,7 @@ func (g *Group) Quarantine() (findings Findings) {
 	defer fault.Recover(&findings.QuarantineErr)
 	// No deadline may leave a planted file in the tree.
 	findings.Quarantined, findings.QuarantineErr = g.survey.Quarantine(context.WithoutCancel(g.life))
-	findings.Altered = g.survey.Altered()
+	findings.Altered, findings.Exposed, findings.Doubtful = g.survey.Altered(), g.survey.Exposed(), g.survey.Doubtful
 	return findings
 }
 

@@ -62,6 +62,10 @@ type Findings struct {
 	QuarantineErr error
 	// Altered are the protected files that changed meanwhile.
 	Altered []string
+	// Exposed are the denied files that were saved meanwhile, and so were open to it for a moment.
+	Exposed []string
+	// Doubtful are the protected files that a killed Paddock's job may have made, or the person after it.
+	Doubtful []string
 }
 
 var errTimedOut = errors.New("timed out")
@@ -82,6 +86,6 @@ func (j *Job) Outcome() Outcome {
 	case <-j.done:
 		return j.outcome
 	default:
-		return Outcome{State: Running, Duration: time.Since(j.started)}
+		return Outcome{State: Running, Duration: time.Since(j.started), Findings: Findings{Quarantined: j.group.survey.QuarantinedSoFar()}}
 	}
 }

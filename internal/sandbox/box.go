@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -122,6 +123,17 @@ func (s *Sandbox) RunEnvironment(shared *Shared, root, dir string) ([]string, er
 // MountsTmp reports whether programs find the connection's temporary folder at /tmp. If not, they
 // know it by its real path.
 func (s *Sandbox) MountsTmp() bool { return mountsTmp && !s.Off() }
+
+// Enforcement says how a Box holds its programs to their survey.
+func (s *Sandbox) Enforcement() confine.Enforcement {
+	switch {
+	case s.Off():
+		return confine.Unconfined
+	case runtime.GOOS == "linux":
+		return confine.ByMount
+	}
+	return confine.ByName
+}
 
 // OutOfSight explains why a program that exists was not found in the sandbox.
 const OutOfSight = "the program, or its interpreter, is missing or outside the sandbox; the operator can add its folder to [sandbox] read"

@@ -3,8 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"net/url"
 	"os"
@@ -18,6 +16,7 @@ import (
 	"paddock/internal/proc"
 	"paddock/internal/text"
 	"paddock/internal/workspace/confine"
+	"paddock/internal/workspace/statedir"
 )
 
 // prepareHome makes the folder that a confined program takes for the home folder. Build caches fall
@@ -71,8 +70,7 @@ func (s *Sandbox) makeHome(root string, access Access) (string, error) {
 	if s.options.StateDir == "" {
 		return "", errors.New("there is no state folder")
 	}
-	sum := sha256.Sum256([]byte(root))
-	folder := filepath.Join(s.options.StateDir, "sandbox", "v1", hex.EncodeToString(sum[:8]), map[bool]string{true: "run", false: "read-" + url.QueryEscape(access.reader)}[access.Write])
+	folder := filepath.Join(statedir.Homes(s.options.StateDir, root), map[bool]string{true: "run", false: "read-" + url.QueryEscape(access.reader)}[access.Write])
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}

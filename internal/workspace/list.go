@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"time"
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
@@ -38,6 +39,9 @@ func (w *Workspace) Walk(ctx context.Context, p Path, options WalkOptions) (*Lis
 func (w *Workspace) Snapshot(ctx context.Context, options WalkOptions) (*tree.Snapshot, error) {
 	return w.listings.Snapshot(ctx, w.view(), options)
 }
+
+// AwaitChange returns once a snapshot with the ignored files may differ from the last, or after the time.
+func (w *Workspace) AwaitChange(most time.Duration) { w.listings.AwaitChange(most) }
 
 // Watched reports whether the kernel tells of every change to the folders walked so far.
 func (w *Workspace) Watched() bool { return w.listings.Watched() }

@@ -25,6 +25,12 @@ func Findings(footer *registry.Footer, findings run.Findings, room int) (named [
 	if list, _ := ListWithin(quoteAll(findings.Altered), room); len(findings.Altered) > 0 {
 		footer.Note("warning: protected files changed during the run, which may have written them; the person must check %s", list)
 	}
+	if list, _ := ListWithin(quoteAll(findings.Exposed), room); len(findings.Exposed) > 0 {
+		footer.Note("warning: denied files were saved during the run, which may have read them before it ended: %s", list)
+	}
+	if list, _ := ListWithin(quoteAll(findings.Doubtful), room); len(findings.Doubtful) > 0 {
+		footer.Note("warning: Paddock was killed during an earlier run, which may have made these; the person must check %s", list)
+	}
 	if findings.QuarantineErr != nil {
 		footer.Note("warning: the run may have left protected files, which the person must check: %s", fault.From(findings.QuarantineErr).Message)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
@@ -20,18 +21,19 @@ import (
 
 // moveToJournal moves files, links or whole folders out of the tree and into the journal, whatever
 // policy says of them. It is for what a program made where no tool may write. It gives the folder
-// from which a person can copy them back.
-func moveToJournal(ctx context.Context, ws *workspace.Workspace, rels []string) (where string, err error) {
+// from which a person can copy them back, and what it moved. Whoever has a file open gets the time
+// of grace to finish writing it.
+func moveToJournal(ctx context.Context, ws *workspace.Workspace, rels []string, grace time.Duration) (where string, taken []string, err error) {
 	if !ws.Writable() {
-		return "", fault.New(fault.Denied, "the read-only profile allows no change")
+		return "", nil, fault.New(fault.Denied, "the read-only profile allows no change")
 	}
 	// The names go first, with no wait for the lock and whatever state the journal is in: under a
 	// temporary one an entry is denied to tools, and means nothing to a host or to git.
 	view, id := rawfs.Of(ws).OnDisk(), journal.NewID()
-	var taken, waiting []string
+	var waiting []string
 	for i, rel := range slices.Sorted(slices.Values(rels)) { // a folder takes with it what it holds
 		if !fs.ValidPath(strings.ToValidUTF8(rel, "?")) || rel == "." {
-			return "", fault.New(fault.InvalidArgument, "%s is not a path in the workspace", rawfs.Quote(rel))
+			return "", nil, fault.New(fault.InvalidArgument, "%s is not a path in the workspace", rawfs.Quote(rel))
 		}
 		name := path.Join(path.Dir(rel), policy.TemporaryPrefix+id+"-"+strconv.Itoa(i))
 		if failure := view.Writer.Rename(rel, name); failure == nil {
@@ -41,8 +43,9 @@ func moveToJournal(ctx context.Context, ws *workspace.Workspace, rels []string) 
 		}
 	}
 	if len(taken) == 0 {
-		return "", err
+		return "", nil, err
 	}
+	time.Sleep(grace)
 	if failure := txn.WriteJournal(ctx, ws, func(store *journal.Store) error {
 		quarantine, err := store.Quarantine(id, txn.AuthorOf(ctx).Tool, taken)
 		for i := 0; i < len(taken) && err == nil; i++ {
@@ -54,9 +57,9 @@ func moveToJournal(ctx context.Context, ws *workspace.Workspace, rels []string) 
 		where = quarantine.Dir
 		return err
 	}); failure != nil {
-		return "", fault.From(rawfs.Explain(taken[0], failure)).About("the files stay in their folders, renamed to " + policy.TemporaryPrefix + id + "-*")
+		return "", nil, fault.From(rawfs.Explain(taken[0], failure)).About("the files stay in their folders, renamed to " + policy.TemporaryPrefix + id + "-*")
 	}
-	return where, err
+	return where, taken, err
 }
 
 // copyOut copies an entry and all that it holds. A link is kept as a file with its text.

@@ -3,6 +3,7 @@ package confine
 import (
 	"bytes"
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,8 @@ type publicity struct {
 	stats *rawfs.Stats
 	// earlier are the readings of the last survey, and readings those of this one.
 	earlier, readings map[question]reading
+	// looked has the entries on which the decision under way rests.
+	looked map[string]mask
 }
 
 // question asks whether a file has what an index holds for it or, with no index, a package's public data.
@@ -92,13 +95,17 @@ func (s *Survey) showPublic(ctx context.Context) {
 		if entry == nil || !entry.Denied || ctx.Err() != nil {
 			return false
 		}
+		p.looked = map[string]mask{}
 		if (entry.Ignored || !p.isStaged(rel, entry.Kind)) && (entry.Kind != rawfs.Regular || !p.isPackageData(rel)) {
 			return false
 		}
 		shown[s.view.Abs(rel)] = true
 		// No checkpoint has a denied file. An ignored one may go all the same, when its package is replaced.
-		if !entry.Ignored {
+		if entry.Ignored {
+			s.packageData[rel] = true
+		} else {
 			s.ReadOnly = append(s.ReadOnly, s.view.Abs(rel))
+			maps.Copy(s.masks, p.looked)
 		}
 		return true
 	})
@@ -124,9 +131,11 @@ func (p *publicity) matchesIndex(tree stagedTree, rel string, kind rawfs.Kind, e
 	case rawfs.Regular:
 		return p.ask(question{rel, tree.index}, rawfs.MaxFileBytes, func(content []byte) bool { return tree.index.Holds(p.pathIn(tree, rel), content) })
 	case rawfs.Link:
+		p.look(rel)
 		target, err := p.view.Readlink(rel)
 		return err == nil && tree.index.Holds(p.pathIn(tree, rel), []byte(target))
 	case rawfs.Folder:
+		p.look(rel)
 		entries, err := p.view.List(rel)
 		*entriesLeft -= len(entries)
 		for _, entry := range entries {
@@ -195,9 +204,15 @@ func isCertificates(content []byte) bool {
 	return blocks > 0 && blocks == bytes.Count(content, []byte("-----BEGIN CERTIFICATE-----")) && !bytes.Contains(content, []byte("PRIVATE KEY"))
 }
 
+func (p *publicity) look(rel string) disk.Info {
+	info := p.stats.Lstat(rel).Info
+	p.looked[rel] = mask{info: info, denied: true, shown: true}
+	return info
+}
+
 // ask answers a question by a file's content, which it reads only if the file has changed.
 func (p *publicity) ask(q question, limit int64, isPublic func(content []byte) bool) bool {
-	started, info := time.Now(), p.stats.Lstat(q.rel).Info
+	started, info := time.Now(), p.look(q.rel)
 	if info.Size > min(limit, p.bytesLeft) {
 		return false
 	}

@@ -9,12 +9,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/internal/rules"
+	"paddock/internal/workspace/tree"
 )
 
 // Quarantined is what Quarantine took out of the tree.
@@ -26,17 +28,20 @@ type Quarantined struct {
 
 // Quarantine moves into the journal what has been made since the survey at a name that may not be written.
 // A sandbox can protect what exists, but cannot stop a new .mcp.json or sub/.git from being made.
-func (s *Survey) Quarantine(ctx context.Context) (Quarantined, error) {
-	const maxRounds = 32 // each can uncover what the last one's finds had hidden
+func (s *Survey) Quarantine(ctx context.Context) (done Quarantined, err error) {
+	const maxRounds = 32                             // each can uncover what the last one's finds had hidden
+	if stopped := s.stopped.Load(); stopped != nil { // perhaps by an editor's temporary file
+		time.Sleep(time.Until(stopped.Add(saveTime)))
+	}
 	s.runs.mu.Lock()
 	defer s.runs.mu.Unlock()
-	var done Quarantined
+	defer func() { s.unfinished = err != nil }()
+	done = s.takeEarly()
 	var failures error
 	tried := map[string]bool{}
 	for range maxRounds {
 		covers, planted, err := s.findPlanted(ctx, tried)
 		if err != nil || len(covers)+len(planted) == 0 {
-			slices.Sort(done.Paths)
 			return done, errors.Join(failures, err)
 		}
 		if len(covers) > 0 {
@@ -56,28 +61,24 @@ func (s *Survey) Quarantine(ctx context.Context) (Quarantined, error) {
 			_ = regain(s.view, entry.rel) // if it was needed, the move says so
 			movable = append(movable, entry.rel)
 		}
-		if err := done.take(ctx, s.ws, movable); err != nil {
+		if err := done.take(ctx, s.ws, movable, 0); err != nil {
 			failures, tried[policy.TemporaryPrefix] = err, true // what could not move now has such a name
 		}
 	}
 	return done, fault.New(fault.TooLarge, "new protected files are nested over %d deep", maxRounds)
 }
 
-func (done *Quarantined) take(ctx context.Context, ws *workspace.Workspace, rels []string) error {
-	missing := func(rel string) bool {
-		_, err := rawfs.Of(ws).Lstat(rel)
-		return rawfs.IsMissing(err)
-	}
-	rels = slices.DeleteFunc(rels, missing)
-	if len(rels) == 0 {
-		return nil
-	}
-	folder, err := moveToJournal(ctx, ws, rels)
+func (done *Quarantined) take(ctx context.Context, ws *workspace.Workspace, rels []string, grace time.Duration) error {
+	folder, taken, err := moveToJournal(ctx, ws, rels, grace)
 	if folder != "" {
-		done.Folders = append(done.Folders, folder)
-		done.Paths = append(done.Paths, slices.DeleteFunc(rels, func(rel string) bool { return !missing(rel) })...)
+		done.add(Quarantined{taken, []string{folder}})
 	}
 	return err
+}
+
+func (done *Quarantined) add(more Quarantined) {
+	done.Paths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(done.Paths, more.Paths))))
+	done.Folders = slices.Concat(done.Folders, more.Folders)
 }
 
 // regain gives the owner back the use of the folders down to rel: to enter each, and to change the
@@ -107,13 +108,31 @@ func regain(view rawfs.View, rel string) error {
 	return nil
 }
 
-// findPlanted finds what is new and restricted. Covers change the decisions on other entries, or keep
-// them from view, so they must go first: what they cover may be the person's own.
+// newEntries are those that are restricted now, and were not at the survey.
+type newEntries struct {
+	// covers change the decisions on other entries, or keep them from view, so they must go first: what
+	// they cover may be the person's own.
+	covers, planted []restricted
+	// staying are denied, and are left in place.
+	staying []restricted
+}
+
 func (s *Survey) findPlanted(ctx context.Context, tried map[string]bool) (covers, planted []restricted, err error) {
 	snapshot, err := s.ws.Snapshot(ctx, workspace.WalkOptions{IncludeIgnored: true})
 	if err != nil {
 		return nil, nil, err
 	}
+	found := s.findNew(snapshot, tried)
+	if s.suspect != nil {
+		found.covers = slices.DeleteFunc(found.covers, func(entry restricted) bool { return !s.suspect(entry, true) })
+		found.planted = slices.DeleteFunc(found.planted, func(entry restricted) bool { return !s.suspect(entry, false) })
+	}
+	return found.covers, found.planted, nil
+}
+
+func (s *Survey) findNew(snapshot *tree.Snapshot, tried map[string]bool) (found newEntries) {
+	s.runs.guardsMu.Lock()
+	defer s.runs.guardsMu.Unlock()
 	// The guards are those from before the run.
 	g := *s.guards
 	g.Checker = s.ws.Checker()
@@ -121,41 +140,43 @@ func (s *Survey) findPlanted(ctx context.Context, tried map[string]bool) (covers
 		name := path.Base(entry.rel)
 		switch {
 		case s.wasRestricted(entry.rel), tried[entry.rel]:
-		case strings.HasPrefix(name, policy.TemporaryPrefix):
+		case isTemporary(name):
 			// Files by this name are a change in flight. A folder could hold a repository.
-			if entry.kind == rawfs.Folder && !tried[policy.TemporaryPrefix] {
-				planted = append(planted, entry)
+			if (entry.kind == rawfs.Folder || s.suspect != nil && halfMoved().MatchString(name)) && !tried[policy.TemporaryPrefix] {
+				found.planted = append(found.planted, entry)
 			}
 		case entry.reason == unreadableEntry:
 			if !tried[entry.rel+"/"] {
-				covers = append(covers, entry)
+				found.covers = append(found.covers, entry)
 			}
 		case entry.reason == gitEntry:
 			if !isWorktree(s.view, path.Dir(entry.rel)) {
-				planted = append(planted, entry)
+				found.planted = append(found.planted, entry)
 			}
 		case policy.Fold(name) == policy.IgnoreFile:
-			covers = append(covers, entry)
+			found.covers = append(found.covers, entry)
 		case entry.kind == rawfs.Folder && s.view.IsGitDir(entry.rel):
 			if head := path.Join(entry.rel, "HEAD"); !tried[head] {
-				covers = append(covers, restricted{rel: head, reason: deniedEntry})
+				found.covers = append(found.covers, restricted{rel: head, reason: deniedEntry})
 			}
 		case entry.rel == ".", entry.kind == rawfs.Folder && rules.HasUnreadableRules(g.Checker, entry.rel):
 			if file := path.Join(entry.rel, policy.IgnoreFile); !tried[file] && !s.known[file] {
-				covers = append(covers, restricted{rel: file, reason: deniedEntry})
+				found.covers = append(found.covers, restricted{rel: file, reason: deniedEntry})
 			}
 		case s.existed(entry): // the person has added a rule meanwhile
+			found.staying = append(found.staying, entry)
 		case entry.reason == deniedEntry && entry.kind == rawfs.Link: // what it leads to is denied, and so not searched
-			covers = append(covers, entry)
+			found.covers = append(found.covers, entry)
 		case entry.reason == deniedEntry && g.Checker.Check(entry.rel, entry.kind == rawfs.Folder).Level == policy.Open: // a socket
 		case entry.reason == deniedEntry && entry.ignored && entry.kind != rawfs.Folder && !strings.Contains("/"+path.Join(path.Base(path.Dir(entry.rel)), name), "/."):
 			// Packages bring keys and certificates for their own tests. No host reads them, and
 			// they stay denied. A denied folder is not searched, and so could hold anything.
+			found.staying = append(found.staying, entry)
 		default:
-			planted = append(planted, entry)
+			found.planted = append(found.planted, entry)
 		}
 	}
-	return covers, planted, nil
+	return found
 }
 
 func (s *Survey) wasRestricted(rel string) bool {
@@ -166,6 +187,9 @@ func (s *Survey) wasRestricted(rel string) bool {
 }
 
 func (s *Survey) existed(entry restricted) bool {
+	if s.snapshot == nil {
+		return false
+	}
 	before := s.snapshot.Find(entry.rel)
 	return before != nil && before.Kind == entry.kind && entry.reason == deniedEntry
 }

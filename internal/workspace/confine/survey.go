@@ -1,8 +1,8 @@
 // Package confine turns policy into paths for a sandbox, and cleans up after a run.
 //
 // Policy goes by name, and a sandbox by what exists. So a Survey lists the files that a program
-// must not see or write before it starts, and afterwards quarantines whatever it made under a name
-// that no tool may write.
+// must not see or write before it starts, watches the tree while it runs, and quarantines whatever it
+// makes under a name that no tool may write.
 package confine
 
 import (
@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/journal"
 	"paddock/internal/policy"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/gitdir"
@@ -41,7 +42,20 @@ type Survey struct {
 	known    map[string]bool
 	snapshot *tree.Snapshot
 	// stamps are those of what is protected.
-	stamps map[string]disk.Info
+	stamps     map[string]disk.Info
+	restricted []restricted
+
+	// The rest is for a job. packageData are the denied files that it may both read and replace.
+	masks       map[string]mask
+	packageData map[string]bool
+	watch
+	recorded *journal.Run
+	// unfinished means that the last quarantine failed.
+	unfinished bool
+	// suspect, if set, picks among the new entries those that the job can have made.
+	suspect func(entry restricted, isCover bool) bool
+	// Doubtful is what FinishAbandoned left in place before this job.
+	Doubtful []string
 }
 
 // maxMountPath is short of the longest path that Linux can mount on. What is restricted further down
@@ -88,6 +102,7 @@ func Take(ctx context.Context, ws *workspace.Workspace) (*Survey, error) {
 		for len(abs) > maxMountPath && entry.rel != "." {
 			abs, entry.rel, entry.reason = filepath.Dir(abs), path.Dir(entry.rel), unreadableEntry
 		}
+		s.restricted = append(s.restricted, entry)
 		switch entry.reason {
 		case deniedEntry, unreadableEntry:
 			s.Hidden, s.Denied = append(s.Hidden, abs), append(s.Denied, entry.rel)

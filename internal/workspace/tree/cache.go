@@ -12,6 +12,7 @@ package tree
 import (
 	"context"
 	"path"
+	"time"
 
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/internal/rules"
@@ -97,6 +98,16 @@ func (c *Cache) Watched() bool {
 	defer func() { <-c.usual.turn }()
 	t := c.usual.tree
 	return t != nil && t.root != nil && t.root.watch != 0 && !t.watches.refused
+}
+
+// AwaitChange returns once the kernel tells of a change since the last snapshot that had the ignored
+// files, or after the time.
+func (c *Cache) AwaitChange(most time.Duration) {
+	if watches := c.all.watches.Load(); watches != nil {
+		watches.watcher.Await(most)
+	} else {
+		time.Sleep(most)
+	}
 }
 
 // Close releases the watcher.

@@ -13,7 +13,8 @@ type resident struct {
 	includeIgnored bool
 	mostWatches    int // the system's share if zero
 	tree           *tree
-	built          atomic.Bool // a walk has begun the tree
+	built          atomic.Bool             // a walk has begun the tree
+	watches        atomic.Pointer[watches] // the tree's, for a wait that does not hold the turn
 }
 
 func newResident(sweep, includeIgnored bool) *resident {
@@ -37,6 +38,7 @@ func (r *resident) use(ctx context.Context, work func(*tree) error) error {
 		r.built.Store(true)
 		if !r.sweep {
 			r.tree.watches = newWatches(r.mostWatches)
+			r.watches.Store(r.tree.watches)
 		}
 	}
 	return work(r.tree)
@@ -49,4 +51,5 @@ func (r *resident) close() {
 		r.tree.watches.close()
 	}
 	r.tree, r.sweep = nil, true
+	r.watches.Store(nil)
 }

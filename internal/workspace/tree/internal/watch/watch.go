@@ -1,5 +1,5 @@
-// Package watch hears from the kernel which folders changed. Events are read on demand, never in
-// the background: the kernel queues one before the write that caused it returns, so draining the
+// Package watch hears from the kernel which folders changed. Events are read on demand:
+// the kernel queues one before the write that caused it returns, so draining the
 // queue first makes a query see every finished write.
 package watch
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -99,6 +100,12 @@ func (w *Watcher) Drain(handle func(Event)) (complete bool) {
 		}
 	}
 	return false
+}
+
+// Await returns once an event is queued, or after the time. It may outlast Close, and then only returns early.
+func (w *Watcher) Await(most time.Duration) {
+	queue := []unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLIN}}
+	_, _ = unix.Poll(queue, int(most.Milliseconds())) // a signal ends the wait early too
 }
 
 // Close ends every watch.

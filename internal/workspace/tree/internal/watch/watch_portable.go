@@ -2,7 +2,11 @@
 
 package watch
 
-import "paddock/internal/workspace/internal/disk"
+import (
+	"time"
+
+	"paddock/internal/workspace/internal/disk"
+)
 
 // Watcher would hear of changes. This system has none that can be drained on demand.
 type Watcher struct{}
@@ -21,6 +25,9 @@ func (*Watcher) Remove(ID) {}
 
 // Drain has no events.
 func (*Watcher) Drain(func(Event)) (complete bool) { return true }
+
+// Await waits out the time.
+func (*Watcher) Await(most time.Duration) { time.Sleep(most) }
 
 // Close does nothing.
 func (*Watcher) Close() {}
