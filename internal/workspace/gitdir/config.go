@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 const (
@@ -30,6 +28,8 @@ type Config struct {
 	sources []configSource
 	// dormant are the includes whose condition does not hold now, as it may on another branch.
 	dormant []string
+	// remoteURLs are what hasconfig: conditions are matched against.
+	remoteURLs []string
 }
 
 type configSource struct {
@@ -46,8 +46,16 @@ func (r *Repo) Config() *Config {
 	if r.config != nil && r.config.current() {
 		return r.config
 	}
-	config := &Config{}
-	for _, path := range outerConfigFiles() {
+	r.config = r.readConfig(nil)
+	if urls := r.config.awaitedURLs(); urls != nil {
+		r.config = r.readConfig(urls)
+	}
+	return r.config
+}
+
+func (r *Repo) readConfig(remoteURLs []string) *Config {
+	config := &Config{remoteURLs: remoteURLs}
+	for _, path := range outerConfigFiles(r.Top) {
 		if filepath.IsAbs(path) {
 			config.load(r, Dir{path: filepath.Dir(path)}, filepath.Base(path), 0)
 		}
@@ -57,7 +65,6 @@ func (r *Repo) Config() *Config {
 	if config.Bool("extensions.worktreeconfig", false) {
 		config.load(r, r.Private(), "config.worktree", 0)
 	}
-	r.config = config
 	return config
 }
 
@@ -81,47 +88,12 @@ func (c *Config) load(r *Repo, dir Dir, name string, depth int) {
 		if !strings.HasPrefix(setting.Key, "include") || !strings.HasSuffix(setting.Key, ".path") {
 			continue
 		}
-		if path := joinUnlessAbs(dir.path, expandHome(setting.Value)); c.includes(r, dir, setting.Key) {
+		if path := joinUnlessAbs(dir.path, expandHome(setting.Value)); c.includes(r, filepath.Join(dir.path, name), setting.Key) {
 			c.load(r, Dir{path: filepath.Dir(path), fence: dir.fence}, filepath.Base(path), depth+1)
 		} else if len(c.dormant) < maxConfigFiles {
 			c.dormant = append(c.dormant, path)
 		}
 	}
-}
-
-// includes reports whether key, met in a file in dir, is an include that applies to r.
-func (c *Config) includes(r *Repo, dir Dir, key string) bool {
-	condition, conditional := strings.CutPrefix(key, "includeif.")
-	if !conditional || !strings.HasSuffix(condition, ".path") {
-		return key == "include.path"
-	}
-	kind, pattern, _ := strings.Cut(strings.TrimSuffix(condition, ".path"), ":")
-	if strings.HasSuffix(pattern, "/") {
-		pattern += "**"
-	}
-	var subject string
-	switch kind {
-	case "onbranch":
-		var onBranch bool
-		subject, onBranch = strings.CutPrefix(strings.TrimSpace(string(c.read(r.Private(), "HEAD"))), "ref: refs/heads/")
-		if !onBranch {
-			return false
-		}
-	case "gitdir", "gitdir/i":
-		subject, pattern = filepath.ToSlash(r.GitDir), expandHome(pattern)
-		if rest, relative := strings.CutPrefix(pattern, "./"); relative {
-			pattern = filepath.ToSlash(dir.path) + "/" + rest
-		} else if !filepath.IsAbs(pattern) {
-			pattern = "**/" + pattern
-		}
-		if kind == "gitdir/i" {
-			subject, pattern = strings.ToLower(subject), strings.ToLower(pattern)
-		}
-	default:
-		return false
-	}
-	matched, _ := doublestar.Match(strings.ReplaceAll(pattern, "{", `\{`), subject)
-	return matched
 }
 
 // Files returns the absolute paths that were read or looked for, and every include that they name.

@@ -110,16 +110,14 @@ func userConfigFile(name string) string {
 }
 
 // outerConfigFiles lists the system's and the user's config files, weakest first.
-func outerConfigFiles() []string {
+func outerConfigFiles(top string) []string {
 	var files []string
 	switch named := os.Getenv("GIT_CONFIG_SYSTEM"); {
 	case parseBool(os.Getenv("GIT_CONFIG_NOSYSTEM"), false):
 	case named != "":
 		files = append(files, named)
 	case runtime.GOOS == "windows":
-		// Git for Windows keeps its core.autocrlf here.
-		files = append(files, filepath.Join(os.Getenv("ProgramFiles"), "Git", "etc", "gitconfig"),
-			filepath.Join(os.Getenv("LOCALAPPDATA"), "Programs", "Git", "etc", "gitconfig"))
+		files = append(files, windowsSystemConfig(top))
 	case runtime.GOOS == "darwin":
 		files = append(files, "/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig")
 	default:
