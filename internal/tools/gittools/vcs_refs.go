@@ -23,8 +23,7 @@ const defaultRefLimit = 100
 type vcsRefsArgs struct {
 	Kind    string `json:"kind" enum:"branches,tags,stashes,remotes,worktrees"`
 	Resolve string `json:"resolve" desc:"A revision to give the full hash of"`
-	// Path picks a nested repository.
-	Path string `json:"path" arg:"path,hidden"`
+	Path    string `json:"path" arg:"path" desc:"In a nested repository"`
 	registry.Paged
 	registry.Sized
 }
