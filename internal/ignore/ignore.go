@@ -14,6 +14,8 @@ type Rule struct {
 	// Line counts from 1.
 	Line    int
 	Negated bool
+	// Text is the line, without the spaces that end it.
+	Text string
 
 	folderOnly bool
 	name       string   // for a rule that matches a name at any depth
@@ -34,7 +36,7 @@ func Parse(content string) Rules {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		rule := Rule{Line: number}
+		rule := Rule{Line: number, Text: line}
 		line, rule.Negated = strings.CutPrefix(line, "!")
 		line, rule.folderOnly = strings.CutSuffix(line, "/")
 		if strings.Contains(line, "/") {

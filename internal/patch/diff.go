@@ -17,12 +17,36 @@ func Diff(before, after []byte) []Change {
 	if bytes.Equal(before, after) {
 		return nil
 	}
-	return diffLines(splitLines(before), splitLines(after))
+	return diffLines(splitLines(before), splitLines(after), IgnoreNothing)
+}
+
+// PlainDiff is Diff as git makes it for word diffs and for log -L, with no regard to indentation.
+func PlainDiff(before, after []byte) []Change {
+	before, after = TrimCommonTail(before, after)
+	return align(side{lines: splitLines(before)}, side{lines: splitLines(after)})
+}
+
+// TrimCommonTail drops the whole kilobytes that two texts end in. Git does so in trim_common_tail
+// (xdiff-interface.c) where it wants no context, which moves a change that could stand in several places.
+func TrimCommonTail(a, b []byte) (_, _ []byte) {
+	const block = 1024
+	n := 0
+	for n+block <= min(len(a), len(b)) && bytes.Equal(a[len(a)-n-block:len(a)-n], b[len(b)-n-block:len(b)-n]) {
+		n += block
+	}
+	_, wholeLines, _ := bytes.Cut(a[len(a)-n:], lf)
+	return a[:len(a)-len(wholeLines)], b[:len(b)-len(wholeLines)]
 }
 
 // Stat counts changed lines as git's --numstat does.
-func Stat(before, after []byte) (added, removed int) {
-	for _, change := range Diff(before, after) {
+func Stat(before, after []byte) (added, removed int) { return IgnoreNothing.Stat(before, after) }
+
+// Stat counts the lines that differ in more than what is ignored.
+func (ignore Ignore) Stat(before, after []byte) (added, removed int) {
+	if bytes.Equal(before, after) {
+		return 0, 0
+	}
+	for _, change := range diffLines(splitLines(before), splitLines(after), ignore) {
 		added += change.NewEnd - change.NewStart
 		removed += change.OldEnd - change.OldStart
 	}
@@ -51,13 +75,20 @@ func (l lines) at(i int) []byte { return l.content[l.starts[i]:l.starts[i+1]] }
 
 // side is one of the two texts, with a mark on each line that the other lacks.
 type side struct {
+	// lines are what is compared.
 	lines
 	changed []bool
+	// indented is the text as it was written, by which the indent heuristic goes. Nil turns that off.
+	indented *lines
 }
 
-func diffLines(before, after lines) []Change {
-	a, b := side{before, make([]bool, before.len())}, side{after, make([]bool, after.len())}
-	head, tail := commonEnds(before, after)
+func diffLines(before, after lines, ignore Ignore) []Change {
+	return align(side{lines: ignore.keys(before), indented: &before}, side{lines: ignore.keys(after), indented: &after})
+}
+
+func align(a, b side) []Change {
+	a.changed, b.changed = make([]bool, a.len()), make([]bool, b.len())
+	head, tail := commonEnds(a.lines, b.lines)
 	keptA, keptB := candidates(a, b, head, tail)
 	markDifferences(keptA, keptB)
 	a.slideGroups(b)

@@ -82,10 +82,10 @@ func (s *slider) settle() {
 		}
 	}
 	target := facingChange
-	if target < 0 {
-		target = s.side.bestEnd(s.at, highest)
+	if target < 0 && s.side.indented != nil {
+		target = s.side.indented.bestEnd(s.at, highest)
 	}
-	for s.at.end > target {
+	for target >= 0 && s.at.end > target {
 		s.up()
 	}
 }

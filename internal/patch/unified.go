@@ -19,6 +19,18 @@ type Options struct {
 	// Section names what a hunk lies in, given its first change. Where it is nil or answers "",
 	// git's rule holds: the nearest line above the hunk that starts with a letter, _ or $.
 	Section func(first Change) string
+	// Ignore is the white space in which lines may differ and still be context. They are shown as they are after.
+	Ignore Ignore
+	// Words, if set, makes Render compare words in place of lines.
+	Words *WordDiff
+}
+
+// Render gives a hunk's text.
+func (o Options) Render(hunk UnifiedHunk) []byte {
+	if o.Words != nil {
+		return o.Words.AppendHunk(nil, hunk)
+	}
+	return hunk.AppendTo(nil)
 }
 
 // UnifiedHunk is one "@@" block. Its starts count from 1, as printed: a side with no lines has the
@@ -42,8 +54,11 @@ func Unified(before, after []byte, options Options) []UnifiedHunk {
 	context := max(0, min(options.Context, old.len()))
 	var hunks []UnifiedHunk
 	headings := headingFinder{text: old}
-	for changes := range groupChanges(diffLines(old, updated), context) {
+	for changes := range groupChanges(diffLines(old, updated, options.Ignore), context) {
 		hunk := buildHunk(old, updated, changes, context)
+		if options.Ignore != IgnoreNothing {
+			hunk.takeContextFrom(updated)
+		}
 		if options.Section != nil {
 			hunk.Section, _, _ = strings.Cut(options.Section(changes[0]), "\n")
 		}
@@ -116,7 +131,24 @@ func buildHunk(old, updated lines, changes []Change, context int) UnifiedHunk {
 	return hunk
 }
 
-// headingFinder applies git's default rule for a heading, def_ff (xdiff/xemit.c). It remembers how far
+func (h UnifiedHunk) takeContextFrom(updated lines) {
+	next := h.NewStart - 1
+	for i, line := range h.Lines {
+		if line.Op == ' ' {
+			h.Lines[i].Text = updated.at(next)
+		}
+		if line.Op != '-' {
+			next++
+		}
+	}
+}
+
+// IsHeading is git's default rule for a line that starts a function, def_ff (xdiff/xemit.c).
+func IsHeading(line []byte) bool {
+	return len(line) > 0 && (line[0] == '_' || line[0] == '$' || 'a' <= line[0]|0x20 && line[0]|0x20 <= 'z')
+}
+
+// headingFinder finds the heading above a line. It remembers how far
 // it has looked, so that all hunks together read the text once.
 type headingFinder struct {
 	text     lines
@@ -127,8 +159,7 @@ type headingFinder struct {
 func (f *headingFinder) above(line int) string {
 	const maxHeading = 80
 	for i := line - 1; i >= f.searched; i-- {
-		candidate := f.text.at(i)
-		if c := candidate[0]; c == '_' || c == '$' || 'a' <= c|0x20 && c|0x20 <= 'z' {
+		if candidate := f.text.at(i); IsHeading(candidate) {
 			f.heading = string(bytes.TrimRight(text.Clip(candidate, maxHeading), " \t\r\n"))
 			break
 		}
@@ -137,15 +168,19 @@ func (f *headingFinder) above(line int) string {
 	return f.heading
 }
 
-// AppendTo appends the hunk's text to out.
-func (h UnifiedHunk) AppendTo(out []byte) []byte {
+func (h UnifiedHunk) appendHeader(out []byte) []byte {
 	out = appendRange(append(out, "@@ -"...), h.OldStart, h.OldLines)
 	out = appendRange(append(out, " +"...), h.NewStart, h.NewLines)
 	out = append(out, " @@"...)
 	if h.Section != "" {
 		out = append(append(out, ' '), h.Section...)
 	}
-	out = append(out, '\n')
+	return append(out, '\n')
+}
+
+// AppendTo appends the hunk's text to out.
+func (h UnifiedHunk) AppendTo(out []byte) []byte {
+	out = h.appendHeader(out)
 	for _, line := range h.Lines {
 		out = AppendLine(append(out, line.Op), line.Text)
 	}

@@ -30,7 +30,7 @@ func (l *Loaded) Patch(options patch.Options) Patch {
 		hunks := patch.Unified(part.Before, part.After, options)
 		p := Patch{Header: part.header(l.checkout.Store.Abbrev), Hunks: make([][]byte, len(hunks))}
 		for i, hunk := range hunks {
-			p.Hunks[i] = hunk.AppendTo(nil)
+			p.Hunks[i] = options.Render(hunk)
 		}
 		if len(hunks) > 0 {
 			p.Header = append(p.Header, fileLine("--- ", "a/"+l.OldPath, part.Old)+fileLine("+++ ", "b/"+l.Path, part.New)...)

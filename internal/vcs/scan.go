@@ -124,7 +124,7 @@ func (c *Checkout) cleanVersions(staged *index.Index, tree listing) []uint64 {
 	maphash.WriteComparable(&digest, [2]string{string(user), string(info)})
 	for folder := c.Prefix; folder != "" && folder != "."; {
 		folder = path.Dir(folder)
-		above, _ := c.files.AttributesFile(path.Join(folder, ".gitattributes"))
+		above, _ := c.files.RulesFile(path.Join(folder, ".gitattributes"))
 		maphash.WriteComparable(&digest, string(above))
 	}
 	for i := range tree.entries {

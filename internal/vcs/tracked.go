@@ -23,6 +23,12 @@ func (e *Engine) Index(repo *gitdir.Repo) workspace.Index {
 	return tracked{staged, kept.objects}
 }
 
+// Tracks reports whether the index has a path, or anything below it.
+func (c *Checkout) Tracks(path string) (bool, error) {
+	staged, err := c.index()
+	return err == nil && (staged.Find(path) != nil || len(index.Below(staged.Entries, path)) > 0), err
+}
+
 type tracked struct {
 	staged  *index.Index
 	objects *store.Store

@@ -186,7 +186,7 @@ func (c *Checkout) CheckScope(commits ...plumbing.Hash) error {
 	if c.Scope == c.Prefix || stats.Lstat(c.Scope) != (checkout.FileStat{}) {
 		return nil
 	}
-	if staged, err := c.index(); err == nil && (staged.Find(c.Scope) != nil || len(index.Below(staged.Entries, c.Scope)) > 0) {
+	if tracked, _ := c.Tracks(c.Scope); tracked {
 		return nil
 	}
 	head, err := c.Store.Head()

@@ -34,9 +34,11 @@ func (e *Engine) Close() {
 // claim reports whether the caller makes the first scan.
 func (w *warmer) claim() bool { return w != nil && !w.claimed.Swap(true) }
 
-// follow scans a checkout again once the reply is likely to have left.
+// follow scans a checkout again once the reply is likely to have left. It looks at the disk: the call may
+// have seen a script's staged view, which is still being written, and may never be committed.
 func (w *warmer) follow(c *Checkout) {
 	const delay = 20 * time.Millisecond
+	disk, top := c.files.Workspace().OnDisk(), "./"+c.name(c.Prefix)
 	time.AfterFunc(delay, func() {
 		w.running.Lock()
 		defer w.running.Unlock()
@@ -45,7 +47,7 @@ func (w *warmer) follow(c *Checkout) {
 		}
 		var err error // the next call meets the same failure, and reports it
 		defer fault.Recover(&err)
-		if again, err := c.engine.open(c.files, c.Prefix); err == nil {
+		if again, err := c.engine.Open(disk, top); err == nil {
 			_, _ = again.scan(w.ctx)
 		}
 	})

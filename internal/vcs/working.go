@@ -48,7 +48,7 @@ func (w *workingTree) rules(read func(path string) []byte) *attributes.Rules {
 
 // attributesFile falls back on the index as git does, which a sparse checkout relies on.
 func (w *workingTree) attributesFile(path string) []byte {
-	if content, found := w.files.AttributesFile(path); found {
+	if content, found := w.files.RulesFile(path); found {
 		return content
 	}
 	return w.stagedBlob(path)

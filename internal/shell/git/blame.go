@@ -1,15 +1,12 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
@@ -29,13 +26,12 @@ func blame(r *repository) error {
 	if err != nil {
 		return err
 	}
-	content := file.Content
-	r.Hold(len(content) + 24*text.CountLines(content))
-	lines := slices.Collect(bytes.Lines(content))
-	query.Start, query.End, err = lineRange(r.Value("L"), len(lines))
-	if err != nil || len(lines) == 0 {
+	content := r.numbered(file.Content)
+	wanted, err := content.lineRange(r.Value("L"), 0)
+	if err != nil || len(content.lines) == 0 {
 		return err
 	}
+	query.Start, query.End = wanted.Start, wanted.End
 	var runs []history.Run
 	var gaps history.Gaps
 	if query.Commit.IsZero() {
@@ -49,7 +45,7 @@ func blame(r *repository) error {
 	if gaps.Shallow {
 		r.Note("this shallow clone's history ends early; %s", history.Deepen)
 	}
-	return r.writeBlame(runs, lines, query)
+	return r.writeBlame(runs, content.lines, query)
 }
 
 // blamed gives the version of a file that is asked about, and names it in the query.
@@ -75,24 +71,6 @@ func (r *repository) blamed(query *history.BlameQuery, name string, revision []s
 	}
 	file.Content, err = committed.Read()
 	return file, err
-}
-
-// lineRange reads A,B or A,+N, either end of which may be left out. It counts from 0, and end is past the last.
-func lineRange(spec string, total int) (start, end int, _ error) {
-	from, to, _ := strings.Cut(spec, ",")
-	first, badFirst := strconv.Atoi(cmp.Or(from, "1"))
-	last, badLast := strconv.ParseInt(cmp.Or(to, strconv.Itoa(total)), 10, 32)
-	end = int(last)
-	if strings.HasPrefix(to, "+") {
-		end += first - 1
-	}
-	switch {
-	case badFirst != nil || badLast != nil || last < 0:
-		return 0, 0, command.Unsupported("git blame -L "+spec, "give lines, as in -L 10,20 or -L 10,+5; ast_symbols finds those of a function")
-	case spec != "" && (first < 1 || first > total || end < first):
-		return 0, 0, fault.New(fault.InvalidArgument, "-L %s: the file has %s", spec, text.Count(total, "line"))
-	}
-	return first - 1, min(end, total), nil
 }
 
 // blameColumns are what stands before a run's lines.

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // changeFlags say how changes are shown. Renames are always found, and there is never colour.
 const changeFlags = "p|u|patch s|no-patch U|unified= stat=? numstat shortstat name-only name-status diff-filter= " +
-	"M|find-renames no-color color=? no-ext-diff"
+	"M|find-renames no-color color=? no-ext-diff " + whitespaceFlags + " " + pickaxeFlags
 
 func diff(r *repository) error {
 	revisions, err := r.revisionsAndPaths()
@@ -31,14 +32,18 @@ func diff(r *repository) error {
 	}
 	sides.TrackedOnly, sides.FromIndex = true, revisions[0] == "" && !sides.Staged
 	files, err := r.changes(sides)
-	if err != nil {
+	if err == nil {
+		files, err = r.pick(files)
+	}
+	if err == nil && r.Has("quiet", "exit-code") {
+		var differs bool
+		differs, err = r.anyDiffers(files)
+		if differs {
+			r.Call.Status = 1
+		}
+	}
+	if err != nil || r.Has("quiet") {
 		return err
-	}
-	if len(files) > 0 && r.Has("quiet", "exit-code") {
-		r.Call.Status = 1
-	}
-	if r.Has("quiet") {
-		return nil
 	}
 	return r.writeChanges(files, true)
 }
@@ -58,17 +63,19 @@ func (r *repository) changes(sides vcs.Comparison) ([]*vcs.File, error) {
 }
 
 func (r *repository) wantsSummary() bool {
-	return r.Has("stat", "numstat", "shortstat", "name-only", "name-status")
+	return r.Has("stat", "numstat", "shortstat", "name-only", "name-status", "check")
 }
 
 func (r *repository) wantsPatch(byDefault bool) bool {
-	return !r.Has("s", "name-only", "name-status") && (r.Has("p", "U") || byDefault && !r.wantsSummary())
+	return !r.Has("s", "name-only", "name-status", "check") && (r.Has("p", "U") || byDefault && !r.wantsSummary())
 }
 
 func (r *repository) writeChanges(files []*vcs.File, patchByDefault bool) error {
 	switch {
 	case len(files) == 0 || r.Has("s"):
 		return nil
+	case r.Has("check"):
+		return r.writeProblems(files)
 	case r.Has("name-only", "name-status"):
 		r.writeNames(files)
 	case r.wantsSummary():
@@ -82,9 +89,11 @@ func (r *repository) writeChanges(files []*vcs.File, patchByDefault bool) error 
 	if r.wantsSummary() {
 		r.Out.Byte('\n')
 	}
-	context, err := r.Count(patch.DefaultContext, "U")
+	context, badContext := r.Count(patch.DefaultContext, "U")
+	words, badWords := r.wordDiff()
+	options, err := patch.Options{Context: min(context, 1<<24), Ignore: r.ignoredSpace(), Words: words}, cmp.Or(badContext, badWords)
 	for i := 0; i < len(files) && err == nil && !r.Stopped(); i++ {
-		err = r.writePatch(files[i], min(context, 1<<24))
+		err = r.writePatch(files[i], options)
 	}
 	return err
 }
@@ -115,13 +124,13 @@ func (r *repository) load(file *vcs.File) (*vcs.Loaded, error) {
 	return loaded, err
 }
 
-func (r *repository) writePatch(file *vcs.File, context int) error {
+func (r *repository) writePatch(file *vcs.File, options patch.Options) error {
 	loaded, err := r.load(file)
-	if err != nil {
+	if err != nil || r.onlyIgnoredSpace(loaded) {
 		return err
 	}
 	if !loaded.Binary && !loaded.Opaque {
-		r.Out.Bytes(loaded.Patch(patch.Options{Context: context}).Bytes())
+		r.Out.Bytes(loaded.Patch(options).Bytes())
 		return nil
 	}
 	sides := [2]string{"/dev/null", "/dev/null"}
@@ -144,34 +153,39 @@ type fileCount struct {
 }
 
 func (r *repository) writeCounts(files []*vcs.File) error {
-	counts, added, removed := make([]fileCount, len(files)), 0, 0
-	for i, file := range files {
+	counts, added, removed := make([]fileCount, 0, len(files)), 0, 0
+	for _, file := range files {
 		loaded, err := r.load(file)
 		if err != nil {
 			return err
 		}
-		count := &counts[i]
-		count.name = renameName(file.OldPath, file.Path)
+		if r.onlyIgnoredSpace(loaded) {
+			continue
+		}
+		count := fileCount{name: renameName(file.OldPath, file.Path)}
 		switch {
 		case loaded.Withheld != "":
 			count.other = loaded.Withheld
 		case loaded.Binary || loaded.Opaque:
 			count.other = fmt.Sprintf("Bin %d -> %d bytes", len(loaded.Before), len(loaded.After))
 		default:
-			count.added, count.removed = loaded.Stat()
+			count.added, count.removed = r.ignoredSpace().Stat(loaded.Before, loaded.After)
 		}
-		added, removed = added+count.added, removed+count.removed
+		counts, added, removed = append(counts, count), added+count.added, removed+count.removed
 		if r.Has("numstat") && count.other != "" {
 			r.Out.Line("-\t-\t" + count.name)
 		} else if r.Has("numstat") {
 			r.Out.Printf("%d\t%d\t%s\n", count.added, count.removed, count.name)
 		}
 	}
+	if len(counts) == 0 {
+		return nil
+	}
 	if r.Has("stat") {
 		r.writeGraph(counts)
 	}
 	if r.Has("stat", "shortstat") {
-		r.Out.String(" " + text.Count(len(files), "file") + " changed")
+		r.Out.String(" " + text.Count(len(counts), "file") + " changed")
 		if added > 0 || removed == 0 {
 			r.Out.String(", " + text.Count(added, "insertion") + "(+)")
 		}

@@ -53,7 +53,7 @@ func (r *repository) listedFiles() (names []string, _ error) {
 			return nil, err
 		}
 		for _, entry := range state.Entries {
-			if working := entry.Code[1]; r.Has("o") && working == '?' || r.Has("d") && working == 'D' || r.Has("m") && working != '?' && working != ' ' {
+			if working := entry.Code[1]; r.Has("o") && working == '?' || r.Has("d") && working == 'D' && !r.isFolder(entry.Path) || r.Has("m") && working != '?' && working != ' ' {
 				names = append(names, entry.Path)
 			}
 		}
@@ -63,6 +63,12 @@ func (r *repository) listedFiles() (names []string, _ error) {
 	}
 	tracked, err := r.trackedFiles()
 	return append(names, tracked...), err
+}
+
+// isFolder tells a file that a folder has replaced, which ls-files calls modified and not deleted.
+func (r *repository) isFolder(name string) bool {
+	entry, err := r.Stat(r.relative(name), false)
+	return err == nil && entry.Kind == workspace.Folder
 }
 
 func (r *repository) trackedFiles() (names []string, _ error) {

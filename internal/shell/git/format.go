@@ -47,8 +47,7 @@ func newPrinter(r *repository) (*printer, error) {
 		return nil, command.Unsupported("the format "+chosen.Value, "use oneline, short, medium, full, fuller or a template such as '%h %an %s'")
 	}
 	var err error
-	p.changedLine, err = r.pattern("G", true)
-	if err == nil && (p.decorates || strings.Contains(strings.ToLower(p.template), "%d")) {
+	if p.decorates || strings.Contains(strings.ToLower(p.template), "%d") {
 		p.decorations, err = r.decorations()
 	}
 	if _, known := formatDate(time.Time{}, r.Value("date")); !known {
@@ -62,6 +61,7 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	var files []*vcs.File
 	isMerge := len(commit.ParentHashes) > 1 && !p.Has("first-parent")
 	switch wanted := p.wantsSummary() || p.wantsPatch(patchByDefault); {
+	case p.Has("L"):
 	case wanted && (!isMerge || patchByDefault && p.Has("stat", "numstat", "shortstat")):
 		files, err = p.changesOf(commit)
 		if err != nil {
@@ -88,6 +88,12 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 			p.Out.String("---")
 		}
 		p.Out.Byte('\n')
+	}
+	if p.Has("L") && !p.Has("s") {
+		p.Out.Byte('\n')
+		for _, file := range commit.lines {
+			p.writeLineChange(file)
+		}
 	}
 	err = p.writeChanges(files, patchByDefault)
 	p.Out.Flush()

@@ -30,24 +30,26 @@ type subcommand struct {
 
 func subcommands() map[string]subcommand {
 	return map[string]subcommand{
-		"status":     {"vcs_status", "s|short b|branch porcelain=? u|untracked-files=? --", status},
-		"ls-files":   {"vcs_status", "c|cached o|others m|modified d|deleted exclude-standard full-name error-unmatch z --", lsFiles},
-		"diff":       {"vcs_diff", changeFlags + " cached|staged merge-base quiet exit-code --", diff},
-		"log":        {"vcs_log", logFlags, log},
-		"reflog":     {"vcs_log", logFlags, reflog},
-		"stash list": {"vcs_log", logFlags, stashList},
-		"show":       {"vcs_log", changeFlags + " " + formatFlags + " --", show},
-		"rev-list":   {"vcs_log", selectFlags + " count --", revList},
-		"shortlog":   {"vcs_log", "s|summary n|numbered e|email " + strings.Replace(selectFlags, "n|max-count=", "max-count=", 1) + " --", shortlog},
-		"blame":      {"vcs_blame", "L= s l e|show-email date= --", blame},
-		"rev-parse":  {"vcs_refs", "short=? abbrev-ref verify q|quiet show-toplevel show-prefix is-inside-work-tree", revParse},
-		"merge-base": {"vcs_refs", "is-ancestor", mergeBase},
-		"branch":     {"vcs_refs", "a|all r|remotes l|list show-current sort= no-color", branch},
-		"tag":        {"vcs_refs", "l|list sort=", tag},
-		"describe":   {"vcs_refs", "tags always abbrev=?", describe},
-		"ls-tree":    {"vcs_log", "r name-only --", lsTree},
-		"grep":       {"vcs_status", grepFlags, grep},
-		"remote":     {"vcs_refs", "v|verbose", remote},
+		"status":       {"vcs_status", "s|short b|branch porcelain=? u|untracked-files=? --", status},
+		"ls-files":     {"vcs_status", "c|cached o|others m|modified d|deleted exclude-standard full-name error-unmatch z --", lsFiles},
+		"diff":         {"vcs_diff", changeFlags + " cached|staged merge-base quiet exit-code --", diff},
+		"log":          {"vcs_log", logFlags, log},
+		"reflog":       {"vcs_log", logFlags, reflog},
+		"stash list":   {"vcs_log", logFlags, stashList},
+		"show":         {"vcs_log", changeFlags + " " + formatFlags + " --", show},
+		"rev-list":     {"vcs_log", selectFlags + " count --", revList},
+		"shortlog":     {"vcs_log", "s|summary n|numbered e|email " + strings.Replace(selectFlags, "n|max-count=", "max-count=", 1) + " --", shortlog},
+		"blame":        {"vcs_blame", "L= s l e|show-email date= --", blame},
+		"rev-parse":    {"vcs_refs", "short=? abbrev-ref verify q|quiet show-toplevel show-prefix is-inside-work-tree", revParse},
+		"merge-base":   {"vcs_refs", "is-ancestor", mergeBase},
+		"branch":       {"vcs_refs", "a|all r|remotes l|list show-current sort= no-color " + refFilterFlags, branch},
+		"tag":          {"vcs_refs", "l|list sort= " + refFilterFlags, tag},
+		"describe":     {"vcs_refs", "tags always abbrev=?", describe},
+		"ls-tree":      {"vcs_log", "r name-only --", lsTree},
+		"grep":         {"vcs_status", grepFlags, grep},
+		"cat-file":     {"vcs_log", "p t s e", catFile},
+		"check-ignore": {"vcs_status", checkIgnoreFlags, checkIgnore},
+		"remote":       {"vcs_refs", "v|verbose", remote},
 	}
 }
 
@@ -63,6 +65,8 @@ type repository struct {
 	// folder is the current one as the repository names it.
 	folder string
 	paths  pathspecs
+	// pickaxe is set once -S or -G has been read.
+	pickaxe *pickaxe
 }
 
 func run(c *command.Call) error {
@@ -81,6 +85,9 @@ func run(c *command.Call) error {
 	}
 	if len(c.Args) > 1 && c.Args[0] == "stash" && c.Args[1] == "list" {
 		c.Args = append([]string{"stash list"}, c.Args[2:]...)
+	}
+	if c.Args[0] == "branch" || c.Args[0] == "tag" {
+		c.Args = withDefaultCommit(c.Args)
 	}
 	if write, known := writes()[c.Args[0]]; known && c.Host.Grants(updateTool) {
 		return runWrite(c, write)
@@ -111,8 +118,6 @@ func unknownSubcommand(name string) error {
 	switch name {
 	case "add", "commit", "switch", "checkout", "restore", "stash", "worktree", "reset":
 		instead = "git changes the repository only where vcs_update is granted, which also makes worktrees; vcs_refs lists stashes and worktrees"
-	case "cat-file":
-		instead = "use git show REV:PATH, for a file or a folder"
 	}
 	return command.Unsupported("git "+text.QuotePath(text.Clip(name, 40)), instead)
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"math"
@@ -10,29 +9,26 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"paddock/internal/fault"
-	"paddock/internal/patch"
 	"paddock/internal/shell/command"
 	"paddock/internal/shell/regex"
-	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/history"
 )
 
 const (
-	selectFlags = "n|max-count= # skip= all author= grep= i|regexp-ignore-case E|extended-regexp since|after= until|before= " +
+	selectFlags = "n|max-count= # skip= all branches tags remotes author= grep= i|regexp-ignore-case E|extended-regexp since|after= until|before= " +
 		"merges no-merges first-parent reverse"
-	logFlags = selectFlags + " g|walk-reflogs follow graph S= G= " + formatFlags + " " + changeFlags + " --"
+	logFlags = selectFlags + " g|walk-reflogs follow graph L= " + formatFlags + " " + changeFlags + " --"
 )
 
 // selection chooses among the commits of a walk.
 type selection struct {
 	*repository
-	author, message, changedLine *regex.Regexp
-	until                        time.Time
+	author, message *regex.Regexp
+	until           time.Time
 	// revisions are as they were typed.
 	revisions []string
 	// mainline is the next commit on the line of first parents.
@@ -62,30 +58,32 @@ func (r *repository) query() (query history.LogQuery, s selection, err error) {
 	}
 	query = history.LogQuery{Path: r.Checkout.Scope, Follow: r.Has("follow"), Visible: func(path string) bool { return !r.Denied(path) }}
 	s.repository, s.revisions = r, revisions
-	var errs [8]error
+	var errs [7]error
 	query.Range, errs[0] = r.rangeOf(revisions)
 	query.Since, errs[1] = history.ParseDate("--since", r.Value("since"), time.Now())
 	s.until, errs[2] = history.ParseDate("--until", r.Value("until"), time.Now())
 	s.author, errs[3] = r.pattern("author", r.Has("E"))
 	s.message, errs[4] = r.pattern("grep", r.Has("E"))
-	s.changedLine, errs[5] = r.pattern("G", true)
 	if query.Follow && (query.Path == r.Prefix || r.Denied(query.Path)) {
-		errs[6] = fault.New(fault.InvalidArgument, "--follow needs the path of one file that may be read")
+		errs[5] = fault.New(fault.InvalidArgument, "--follow needs the path of one file that may be read")
 	}
 	switch {
-	case !r.Has("first-parent") || r.Has("g"):
+	case !r.Has("first-parent") || r.Has("g", "L"):
 	case query.Path != "" || len(query.Range.Include) != 1:
-		errs[7] = command.Unsupported("--first-parent with a path or several revisions", "leave one of them out")
+		errs[6] = command.Unsupported("--first-parent with a path or several revisions", "leave one of them out")
 	default:
 		s.mainline = query.Range.Include[0]
 	}
 	return query, s, cmp.Or(errs[:]...)
 }
 
-// sizeOf is about how many bytes a decoded commit takes.
-func sizeOf(commit *object.Commit) int {
-	const fixed = 256
-	return fixed + len(commit.Message) + len(commit.Author.String()) + len(commit.Committer.String()) + len(commit.Encoding) + len(commit.Hash)*len(commit.ParentHashes)
+// sizeOf is about how many bytes a logged commit takes.
+func sizeOf(commit logged) int {
+	size := 256
+	for _, file := range commit.lines {
+		size += len(file.Before) + len(file.After)
+	}
+	return size + len(commit.Message) + len(commit.Author.String()) + len(commit.Committer.String()) + len(commit.Encoding) + len(commit.Hash)*len(commit.ParentHashes)
 }
 
 // logged is a commit with the path that it is to be compared within.
@@ -95,6 +93,8 @@ type logged struct {
 	scope, from string
 	// reflog is set in a walk of a reflog.
 	reflog *reflogEntry
+	// lines are the changes that -L shows.
+	lines []history.LineChange
 }
 
 // when is the date that --until goes by.
@@ -131,7 +131,7 @@ func (r *repository) walk(work func(logged) error) error {
 		left--
 		if r.Has("reverse") {
 			held = append(held, entry)
-			return left > 0 && r.Hold(sizeOf(entry.Commit)), nil
+			return left > 0 && r.Hold(sizeOf(entry)), nil
 		}
 		return left > 0 && !r.Stopped(), work(entry)
 	})
@@ -146,6 +146,9 @@ func (r *repository) walk(work func(logged) error) error {
 
 // candidates yields the commits that are to be chosen among.
 func (s *selection) candidates(query history.LogQuery, yield func(logged) (bool, error)) (history.Gaps, error) {
+	if s.Has("L") {
+		return s.walkLines(query, yield)
+	}
 	if s.Has("g") {
 		return history.Gaps{}, s.walkReflog(s.revisions, query.Since, yield)
 	}
@@ -162,7 +165,7 @@ func (s *selection) candidates(query history.LogQuery, yield func(logged) (bool,
 }
 
 func (s *selection) chooses(commit logged) (bool, error) {
-	if s.Has("first-parent") && !s.Has("g") {
+	if s.Has("first-parent") && !s.Has("g", "L") {
 		if commit.Hash != s.mainline {
 			return false, nil
 		}
@@ -209,33 +212,10 @@ func (s *selection) changesOf(commit logged) ([]*vcs.File, error) {
 		s.Checkout.Scope = s.Prefix
 	}
 	files, err := s.changes(vcs.Comparison{Base: parent, Head: commit.Hash, Attributes: parent})
-	return slices.DeleteFunc(files, func(file *vcs.File) bool {
-		if commit.from != "" && file.New.Path != commit.scope {
-			return true
-		}
-		if !s.Has("S", "G") || err != nil {
-			return false
-		}
-		var loaded *vcs.Loaded
-		loaded, err = s.load(file)
-		return err != nil || !s.picks(loaded)
-	}), err
-}
-
-func (s *selection) picks(file *vcs.Loaded) bool {
-	if s.changedLine == nil {
-		wanted, before, after := []byte(s.Value("S")), file.Before, file.After
-		if s.Has("i") {
-			wanted, before, after = bytes.ToLower(wanted), bytes.ToLower(before), bytes.ToLower(after)
-		}
-		return bytes.Count(before, wanted) != bytes.Count(after, wanted)
+	if err != nil {
+		return nil, err
 	}
-	if file.Binary || !s.changedLine.Match(file.Before) && !s.changedLine.Match(file.After) {
-		return false
-	}
-	return slices.ContainsFunc(patch.Unified(file.Before, file.After, patch.Options{}), func(hunk patch.UnifiedHunk) bool {
-		return slices.ContainsFunc(hunk.Lines, func(line patch.Line) bool { return s.changedLine.Match(text.TrimEOL(line.Text)) })
-	})
+	return s.pick(slices.DeleteFunc(files, func(file *vcs.File) bool { return commit.from != "" && file.New.Path != commit.scope }))
 }
 
 func log(r *repository) error {
@@ -281,54 +261,6 @@ func show(r *repository) error {
 // isRange tells A..B from a path that climbs, such as ../a.
 func isRange(operand string) bool {
 	return strings.Contains(operand, "..") && !slices.Contains(strings.Split(operand, "/"), "..")
-}
-
-// showFiles is git show REV:PATH.
-func (r *repository) showFiles() error {
-	for _, operand := range r.Args {
-		revision, name, _ := strings.Cut(operand, ":")
-		if revision == "" {
-			return command.Unsupported("git show :PATH", "use git diff --staged, or git show HEAD:PATH")
-		}
-		if !strings.HasPrefix(name, "./") && !strings.HasPrefix(name, "../") {
-			name = strings.Repeat("../", depth(r.folder)) + name
-		}
-		if err := r.showFile(operand, revision, r.Locate(cmp.Or(name, "."))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *repository) showFile(operand, revision, name string) error {
-	checkout, err := r.Git.Open(r.view, name)
-	if err != nil {
-		return err
-	}
-	id, err := checkout.History.Resolve(r.Ctx, revision)
-	if err != nil {
-		return err
-	}
-	commit, err := checkout.Store.Commit(id)
-	if err != nil {
-		return err
-	}
-	if entry, _ := checkout.Store.Lookup(commit.TreeHash, checkout.Scope); entry.Mode == filemode.Dir && !checkout.Files().DeniedFolder(checkout.Scope) {
-		tree, err := checkout.Store.Tree(entry.ID)
-		r.Out.Line("tree " + operand + "\n")
-		for inner := range tree.All() {
-			r.Out.Line(text.QuotePath(string(inner.Name)) + map[bool]string{true: "/"}[inner.Mode == filemode.Dir])
-		}
-		return cmp.Or(r.Use("fs_list"), err)
-	}
-	file, err := r.Git.FileAt(r.Ctx, r.view, name, revision)
-	err = cmp.Or(r.Use("fs_read"), err)
-	if err != nil {
-		return err
-	}
-	content, err := file.Read()
-	r.Out.Bytes(content)
-	return err
 }
 
 func revList(r *repository) error {

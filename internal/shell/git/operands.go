@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/shell/regex"
@@ -68,7 +70,7 @@ func (r *repository) limitTo(operands []string) (err error) {
 
 // rangeOf joins revisions, ranges and ^exclusions.
 func (r *repository) rangeOf(revisions []string) (all history.Range, err error) {
-	if len(revisions) == 0 && !r.Has("all") {
+	if len(revisions) == 0 && !r.Has("all", "branches", "tags", "remotes") {
 		revisions = []string{"HEAD"}
 	}
 	for i, revision := range revisions {
@@ -84,12 +86,36 @@ func (r *repository) rangeOf(revisions []string) (all history.Range, err error) 
 			all.Include, all.Exclude = append(all.Include, one.Include...), append(all.Exclude, one.Exclude...)
 		}
 	}
-	if r.Has("all") {
-		refs, err := r.refs()
-		for _, ref := range refs {
-			all.Include = append(all.Include, ref.ID)
+	tips, err := r.namedTips()
+	all.Include = append(all.Include, tips...)
+	return all, err
+}
+
+// namedTips gives the commits of --all, --branches, --tags and --remotes.
+func (r *repository) namedTips() (tips []plumbing.Hash, _ error) {
+	for _, flag := range r.Flags {
+		folder, names := map[string]string{"all": "", "branches": "refs/heads/", "tags": "refs/tags/", "remotes": "refs/remotes/"}[flag.Name]
+		if !names {
+			continue
 		}
-		return all, err
+		refs, err := r.refs()
+		if err != nil {
+			return nil, err
+		}
+		for _, ref := range refs {
+			if strings.HasPrefix(ref.Name, folder) {
+				tips = append(tips, ref.ID)
+			}
+		}
 	}
-	return all, nil
+	if !r.Has("all") {
+		return tips, nil
+	}
+	worktrees, err := r.History.Worktrees()
+	for _, worktree := range worktrees {
+		if _, missing := r.Store.Node(worktree.Head.ID); missing == nil {
+			tips = append(tips, worktree.Head.ID)
+		}
+	}
+	return tips, err
 }

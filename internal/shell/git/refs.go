@@ -124,10 +124,13 @@ func mergeBase(r *repository) error {
 
 // listRefs writes the refs in a folder that match the operands, which only --list may have.
 func (r *repository) listRefs(folder string, line func(ref store.Ref, name string) string) error {
-	if len(r.Args) > 0 && !r.Has("l") {
+	if len(r.Args) > 0 && !r.Has("l") && !r.Has(refFilters...) {
 		return command.Unsupported(r.Name+" NAME", "git is read-only here: --list PATTERN lists, and vcs_update, if granted, makes a branch")
 	}
 	refs, err := r.Store.Refs(folder)
+	if err == nil {
+		refs, err = r.filterRefs(refs)
+	}
 	if err == nil {
 		err = r.sortRefs(refs)
 	}
@@ -224,12 +227,7 @@ func branch(r *repository) error {
 		}
 		return nil
 	case !r.Has("r"):
-		if head.Target == "" {
-			r.Out.Line("* (HEAD detached at " + r.Store.Abbrev(head.ID) + ")")
-		}
-		err = r.listRefs("refs/heads/", func(ref store.Ref, name string) string {
-			return map[bool]string{true: "* ", false: "  "}[ref.Name == head.Target] + name
-		})
+		err = r.localBranches(head)
 	}
 	if err != nil || !r.Has("r", "a") {
 		return err
@@ -243,6 +241,28 @@ func branch(r *repository) error {
 		}
 		return "  " + name
 	})
+}
+
+// localBranches marks the current branch with *, and those of other worktrees with +.
+func (r *repository) localBranches(head store.Ref) error {
+	if head.Target == "" && len(r.Args) == 0 {
+		detached, err := r.filterRefs([]store.Ref{head})
+		if err != nil {
+			return err
+		} else if len(detached) > 0 {
+			r.Out.Line("* (HEAD detached at " + r.Store.Abbrev(head.ID) + ")")
+		}
+	}
+	worktrees, err := r.History.Worktrees()
+	if err != nil {
+		return err
+	}
+	marks := map[string]string{}
+	for _, worktree := range worktrees {
+		marks[worktree.Head.Target] = "+ "
+	}
+	marks[head.Target] = "* "
+	return r.listRefs("refs/heads/", func(ref store.Ref, name string) string { return cmp.Or(marks[ref.Name], "  ") + name })
 }
 
 func remote(r *repository) error {

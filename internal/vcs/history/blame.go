@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -209,21 +208,9 @@ func (b *blamer) changes(before, after *suspect) ([]patch.Change, error) {
 	if err := cmp.Or(errOld, errNew); err != nil {
 		return nil, err
 	}
-	changes := patch.Diff(withoutCommonTail(old, updated))
+	changes := patch.Diff(patch.TrimCommonTail(old, updated))
 	b.diffs.Put(key, changes, 32*cap(changes))
 	return changes, nil
-}
-
-// withoutCommonTail drops the whole kilobytes that two texts end in. Git's blame does so in
-// trim_common_tail (xdiff-interface.c), which moves a change that could stand in several places.
-func withoutCommonTail(a, b []byte) (_, _ []byte) {
-	const block = 1024
-	n := 0
-	for n+block <= min(len(a), len(b)) && bytes.Equal(a[len(a)-n-block:len(a)-n], b[len(b)-n-block:len(b)-n]) {
-		n += block
-	}
-	_, wholeLines, _ := bytes.Cut(a[len(a)-n:], []byte{'\n'})
-	return a[:len(a)-len(wholeLines)], b[:len(b)-len(wholeLines)]
 }
 
 // text decodes a version, so that lines are those that fs_read shows even in UTF-16.

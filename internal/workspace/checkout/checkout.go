@@ -70,6 +70,9 @@ func Open(ws *workspace.Workspace, name string) (_ *Checkout, scope string, _ er
 	return c, c.repoPath(target), nil
 }
 
+// Workspace is the view that the checkout was opened on.
+func (c *Checkout) Workspace() *workspace.Workspace { return c.ws }
+
 // Nested returns the repository whose top is the folder at a path, or nil.
 func (c *Checkout) Nested(repoPath string) (*Checkout, error) {
 	rel, inside := c.Visible(repoPath)
@@ -173,15 +176,15 @@ func ifVisible[T any](c *Checkout, repoPath string, use func(rel string) (T, err
 	return result, err
 }
 
-// AttributesFile reads a .gitattributes, which may stand above the workspace. found is false if
+// RulesFile reads a .gitattributes or .gitignore, which may stand above the workspace. found is false if
 // there is none that can be read.
-func (c *Checkout) AttributesFile(repoPath string) (content []byte, found bool) {
+func (c *Checkout) RulesFile(repoPath string) (content []byte, found bool) {
 	if rel, inside := c.Visible(repoPath); inside {
-		attributes, err := c.view.ReadRules(rel)
-		return []byte(attributes), err == nil
+		text, err := c.view.ReadRules(rel)
+		return []byte(text), err == nil
 	}
-	folder, _ := path.Split(repoPath)
-	outer := rules.OuterFiles(c.view, c.Repo, ".gitattributes")
+	folder, name := path.Split(repoPath)
+	outer := rules.OuterFiles(c.view, c.Repo, name)
 	at := slices.IndexFunc(outer, func(file rules.OuterFile) bool { return folder+file.Below == c.Prefix+"/" })
 	if at < 0 {
 		return nil, false

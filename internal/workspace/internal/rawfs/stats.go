@@ -41,7 +41,7 @@ func (v View) Stats() *Stats { return &Stats{view: v, cursor: v.Disk().Cursor(),
 
 // Lstat describes one file.
 func (s *Stats) Lstat(rel string) FileStat {
-	if s.view.Staged != nil {
+	if _, staged := s.view.Staged.Lookup(rel); staged {
 		return StatOf(s.view.Lstat(rel))
 	}
 	folder, name := path.Split(rel)
