@@ -253,7 +253,7 @@ func (p *reviewedProject) references(symbol changedSymbol, head string) []string
 		result = p.navigator.CallResult("lsp_navigate", testkit.Args{
 			"action": "references", "path": symbol.path, "symbol": symbol.Name, "line": symbol.NameAt.Line, "limit": 100_000, "max_bytes": 1 << 20,
 		})
-		if !strings.HasPrefix(result.Text(), "not_ready") {
+		if code, _, _ := strings.Cut(result.Text(), ":"); code != "not_ready" && code != "timeout" {
 			break
 		}
 	}
