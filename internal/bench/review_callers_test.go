@@ -271,6 +271,7 @@ func (p *reviewedProject) references(symbol changedSymbol, head string) []string
 			}
 		}
 	}
+	testkit.Must(t, os.MkdirAll(filepath.Dir(cached), 0o700))
 	testkit.Must(t, os.WriteFile(cached, []byte(strings.Join(places, "\n")), 0o600))
 	return places
 }
