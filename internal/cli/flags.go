@@ -12,6 +12,7 @@ import (
 
 	"paddock/internal/config"
 	"paddock/internal/registry"
+	"paddock/internal/sandbox"
 )
 
 // commandLine is what the operator typed. A zero field is a flag that was not given.
@@ -24,6 +25,7 @@ type commandLine struct {
 	allowCwd   bool
 	profile    string
 	allowRun   *bool
+	hosts      []string
 	configFile string
 	stateDir   string
 	auditLog   string
@@ -77,6 +79,12 @@ func (line *commandLine) flags() *flag.FlagSet {
 		on, err := strconv.ParseBool(value)
 		line.allowRun = &on
 		return err
+	})
+	set.Func("allow-network", "let programs reach `HOST`: example.com, *.example.com, host:port, or packages for your registries; may be repeated", func(value string) error {
+		// A bundle has one field for the whole list, and cannot leave an empty one out.
+		hosts := strings.Fields(strings.ReplaceAll(value, ",", " "))
+		line.hosts = append(line.hosts, hosts...)
+		return sandbox.CheckHosts(hosts)
 	})
 	set.Func("max-output", fmt.Sprintf("the default size of a reply in `BYTES` (%d)", registry.DefaultBudget), func(value string) (err error) {
 		line.maxOutput, err = strconv.Atoi(value)
@@ -141,6 +149,9 @@ func (line *commandLine) serverArgs(root string) []string {
 	}
 	if line.allowRun != nil {
 		args = append(args, strings.TrimSuffix(fmt.Sprint("--allow-run=", *line.allowRun), "=true"))
+	}
+	for _, host := range line.hosts {
+		args = append(args, "--allow-network", host)
 	}
 	for _, dir := range line.gitDirs {
 		args = append(args, "--git-dir", dir)

@@ -56,6 +56,9 @@ func open(s settings, root string) (_ *app, err error) {
 			a.close()
 		}
 	}()
+	if warning := s.networkWarning(); warning != "" {
+		log.Print("warning: ", warning)
+	}
 	if s.audit == nil && s.AuditLog != "" {
 		file, err := openAuditLog(s.AuditLog)
 		if err != nil {

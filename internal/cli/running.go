@@ -15,11 +15,23 @@ import (
 
 // sandboxOptions is the sandbox that the settings ask for.
 func sandboxOptions(s settings) sandbox.Options {
-	downloads := s.Commands.On() && s.Commands.Network
+	downloads := s.Commands.On() && s.Commands.Network || slices.Contains(s.AllowNetwork, sandbox.Packages)
 	for _, script := range s.Scripts {
 		downloads = downloads || script.Network
 	}
-	return sandbox.Options{Config: s.Sandbox, StateDir: s.StateDir, Private: []string{s.AuditLog}, Downloads: downloads}
+	return sandbox.Options{Config: s.Sandbox, StateDir: s.StateDir, Private: []string{s.AuditLog}, Downloads: downloads, Hosts: s.AllowNetwork}
+}
+
+// networkWarning is "" unless --allow-network does not do what the operator would expect.
+func (s settings) networkWarning() string {
+	switch {
+	case len(s.AllowNetwork) == 0:
+	case !s.trusted() || len(s.Scripts) == 0 && !s.Commands.On():
+		return "--allow-network has no effect, as no program may run; add --allow-run"
+	case s.Sandbox.Mode == sandbox.ModeOff:
+		return `--allow-network has no effect: with [sandbox] mode = "off", programs reach every host`
+	}
+	return ""
 }
 
 // checkHooks refuses hooks that would not run. Scripts that are not granted are merely absent, but

@@ -47,6 +47,7 @@ func (line *commandLine) layered() (settings, error) {
 	s.AuditLog = cmp.Or(line.auditLog, s.AuditLog)
 	s.StateDir = cmp.Or(line.stateDir, s.StateDir, config.DefaultStateDir())
 	s.GitDirs = append(s.GitDirs, line.gitDirs...)
+	s.AllowNetwork = append(s.AllowNetwork, line.hosts...)
 	if line.structured != nil {
 		s.Structured = *line.structured
 	}

@@ -43,6 +43,7 @@ type Config struct {
 	// Profile is empty if the file names none.
 	Profile      string                    `toml:"profile"`
 	AllowRun     bool                      `toml:"allow_run"`
+	AllowNetwork []string                  `toml:"allow_network"`
 	MaxOutput    int                       `toml:"max_output"`
 	Structured   bool                      `toml:"structured"`
 	AuditLog     string                    `toml:"audit_log"`
@@ -112,6 +113,7 @@ func badValue(key string, err error) error {
 func (c Config) validate() error {
 	problems := []error{
 		badValue("profile", CheckProfile(cmp.Or(c.Profile, ReadOnly))),
+		badValue("allow_network", sandbox.CheckHosts(c.AllowNetwork)),
 		badValue("max_output", CheckMaxOutput(c.MaxOutput)),
 		badValue("index.watch", oneOf(c.Index.Watch, WatchAuto, WatchSweep)),
 	}

@@ -42,11 +42,13 @@ func authorities() []authority {
 		{"starts a confined process", []string{"proc", "sandbox"}, match(`os/exec\.Cmd`, `syscall\.ForkExec`)},
 		{"starts a process", []string{"proc"}, match(
 			`os/exec\..*`, `os\.(StartProcess|FindProcess)`, systemCalls+`\.(Exec|ForkExec|StartProcess|CreateProcess\w*)`)},
-		// The sandbox needs an unconnected socket to raise its private loopback.
+		// The sandbox needs an unconnected socket to raise its private loopback, and makes those on which
+		// the proxy listens there.
 		{"makes a socket", []string{"remote", "sandbox"}, match(systemCalls + `\.Socket`)},
-		{"opens a socket", []string{"remote"}, match(
+		// remote serves MCP, and proxy connects a run to the hosts that the operator has named.
+		{"opens a socket", []string{"remote", "proxy"}, match(
 			`net\.(Dial|Listen|Lookup|Resolve|File)\w*`, `net/http\.(Get|Head|Post\w*|\w*Client|\w*Transport|Listen\w+|Serve\w*)`,
-			`net/(rpc|smtp)\..*`, `crypto/tls\.(Dial|Listen)\w*`, systemCalls+`\.(Connect|Bind|Listen)`)},
+			`net/(rpc|smtp)\..*`, `crypto/tls\.(Dial|Listen)\w*`, systemCalls+`\.(Connect|Bind|Listen|Sockaddr|SockaddrInet[46]|RawConn)`)},
 		// The workspace is only ever opened in workspace. The journal keeps its own store, proc finds
 		// programs, sandbox mounts folders, remote keeps its grants, and config and cli handle the files
 		// that the operator names.
@@ -119,6 +121,8 @@ func TestAuthorityRuleCatchesBreaches(t *testing.T) {
 		"internal/workspace/a.go": `import "golang.org/x/sys/unix"; var f = unix.Exec`,
 		"internal/mcpserver/a.go": `import "net"; var f = net.Listen`,
 		"internal/sandbox/a.go":   `import "os/exec"; var c = exec.Command("x")`,
+		"internal/sandbox/b.go":   `import "golang.org/x/sys/unix"; var f = unix.Listen`,
+		"internal/proxy/a.go":     `import "os"; var f = os.ReadFile`,
 		"internal/proc/a.go":      `import "golang.org/x/sys/unix"; var f = unix.Socket`,
 	} {
 		if authorityFaults(parseSource(t, name, "package p; "+code), rules) == nil {

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"tools", "shell"},
 	{"registry"},
 	engines,
-	{"workspace", "journal", "proc", "sandbox"},
+	{"workspace", "journal", "proc", "sandbox", "proxy"},
 	{"fault", "policy", "ignore", "text", "patch", "secret", "cache", "parallel"},
 }
 
@@ -55,12 +55,13 @@ var sharedByTools = []string{"capability", "hits", "jobnotes", "receipt", "symbo
 // neverImports narrows the table within a row. Each name covers its sub-packages.
 var neverImports = map[string][]string{
 	"shell":            {"tools"},
-	"workspace":        {"proc", "sandbox"},
+	"workspace":        {"proc", "sandbox", "proxy"},
 	"workspace/tree":   {"workspace/txn", "workspace/undo", "workspace/confine"},
 	"workspace/gitdir": {"workspace/txn", "workspace/undo", "workspace/confine"},
 	"workspace/txn":    {"workspace/undo", "workspace/confine"},
-	"journal":          {"workspace", "proc", "sandbox"},
-	"proc":             {"workspace", "journal", "sandbox"},
+	"journal":          {"workspace", "proc", "sandbox", "proxy"},
+	"proc":             {"workspace", "journal", "sandbox", "proxy"},
+	"proxy":            {"workspace", "journal", "proc", "sandbox"},
 	"lsp/client":       {"workspace"},
 	"lsp/wire":         {"workspace", "proc"},
 }
@@ -189,6 +190,7 @@ func TestImportRuleCatchesBreaches(t *testing.T) {
 		"internal/vcs/c.go":           goGitPlumbing + "/transport/ssh",
 		"internal/workspace/b.go":     goGitPlumbing,
 		"internal/proc/a.go":          "github.com/landlock-lsm/go-landlock/landlock/syscall",
+		"internal/proxy/a.go":         "paddock/internal/workspace",
 		"internal/proc/b.go":          "paddock/internal/workspace",
 		"internal/workspace/txn/a.go": "paddock/internal/workspace/undo",
 		"internal/tools/fstools/a.go": "paddock/internal/tools/gittools",

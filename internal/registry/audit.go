@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"paddock/internal/fault"
+	"paddock/internal/proxy"
 	"paddock/internal/text"
 )
 
@@ -25,6 +27,9 @@ type auditRecord struct {
 	Command    string   `json:"command,omitempty"`
 	Paths      []string `json:"paths,omitempty"`
 	MorePaths  int      `json:"more_paths,omitempty"`
+	Job        string   `json:"job,omitempty"`
+	Host       string   `json:"host,omitempty"`
+	Address    string   `json:"address,omitempty"`
 	Verdict    string   `json:"verdict"`
 	DurationMS float64  `json:"duration_ms"`
 }
@@ -56,7 +61,7 @@ func (a *auditLog) record(tool string, call *Call, started time.Time, reply Repl
 		Command:    text.Clip(command, maxAuditCommandBytes),
 		MorePaths:  max(len(paths)-maxAuditPaths, 0),
 		Verdict:    "ok",
-		DurationMS: float64(time.Since(started).Microseconds()) / 1000,
+		DurationMS: millisecondsSince(started),
 	}
 	for _, path := range paths[:len(paths)-entry.MorePaths] {
 		entry.Paths = append(entry.Paths, text.Clip(path, maxAuditNameBytes))
@@ -64,7 +69,32 @@ func (a *auditLog) record(tool string, call *Call, started time.Time, reply Repl
 	if reply.Err != nil {
 		entry.Verdict = string(reply.Err.Code)
 	}
+	a.write(entry)
+}
 
+// RecordConnection gives a connection of one of the call's programs its own line in the audit log. It
+// may be called after the call has ended.
+func (c *Call) RecordConnection(job string, connection proxy.Connection) {
+	if c.registry.audit.out == nil {
+		return
+	}
+	entry := auditRecord{
+		Caller: c.Session.Caller, Time: connection.Started.UTC(), Tool: "proxy", Verdict: "ok", DurationMS: millisecondsSince(connection.Started),
+		Job: job, Host: connection.Target.String(), Address: connection.Address,
+	}
+	if connection.Refused() {
+		entry.Verdict = string(fault.Denied)
+	} else if connection.Err != nil {
+		entry.Verdict = string(fault.Unavailable)
+	}
+	c.registry.audit.write(entry)
+}
+
+func millisecondsSince(started time.Time) float64 {
+	return float64(time.Since(started).Microseconds()) / 1000
+}
+
+func (a *auditLog) write(entry auditRecord) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	err := json.NewEncoder(a.out).Encode(entry)

@@ -42,6 +42,7 @@ type Terms struct {
 	Timeout    time.Duration
 	Network    bool
 	Checkpoint string
+	Audit      Auditor
 	// read lists more paths that it may read.
 	read []string
 }
@@ -69,7 +70,7 @@ func (r *Runner) Begin(ctx context.Context, session *Session, ws *workspace.Work
 	}
 	job.Output.secrets = func() mask.Known { return ws.KnownSecrets(r.closing) }
 	g := &Group{Job: job, runner: r, shared: shared, survey: survey, access: sandbox.Access{Network: terms.Network, Read: terms.read}}
-	job.group = g
+	job.group, job.Proxied, g.access.Observe = g, r.sandbox.Proxies(g.access), job.observe
 	g.life, job.stop = context.WithCancelCause(r.closing)
 	if err := r.admit(session, job); err != nil {
 		job.stop(nil)

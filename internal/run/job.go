@@ -29,6 +29,9 @@ type Job struct {
 	Terms
 	Confined bool
 	Caps     sandbox.Caps
+	// Proxied means that it reaches the hosts that the operator has named, and no others.
+	Proxied     bool
+	Connections Connections
 	// Hidden are the denied paths that it cannot read.
 	Hidden []string
 	Output Output

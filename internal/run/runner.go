@@ -29,6 +29,7 @@ type Request struct {
 	Env     map[string]string
 	Timeout time.Duration
 	Network bool
+	Audit   Auditor
 	// FromOperator means that the operator named the program, which may then lie anywhere.
 	FromOperator bool
 	// ProjectFirst lets a bare name mean a program of the project's own, as in .venv/bin.
@@ -241,7 +242,7 @@ func (r *Runner) locate(request Request, command proc.Command) (string, error) {
 
 // Start runs a plan as a job of the session. ctx bounds the start alone.
 func (r *Runner) Start(ctx context.Context, session *Session, plan *Plan, checkpoint string) (*Job, error) {
-	terms := Terms{Label: CommandLine(plan.Argv), Timeout: plan.Timeout, Network: plan.Network, Checkpoint: checkpoint}
+	terms := Terms{Label: CommandLine(plan.Argv), Timeout: plan.Timeout, Network: plan.Network, Checkpoint: checkpoint, Audit: plan.Audit}
 	command := plan.command
 	// In the workspace, the client could put a link to any other installation in its place.
 	if plan.FromOperator && filepath.IsAbs(plan.Argv[0]) && !r.finder.InWorkspace(command.Path) {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"sync"
 
 	"paddock/internal/proc"
+	"paddock/internal/proxy"
 	"paddock/internal/workspace/confine"
 	"paddock/internal/workspace/scratch"
 )
@@ -48,6 +50,9 @@ type Box struct {
 	starter boxStarter
 	// added are the variables that the sandbox sets, unless a program is given its own.
 	added []string
+	// proxy is nil unless hosts are named. Its variables take the place of those in dropped.
+	proxy   *proxy.Server
+	dropped []string
 }
 
 type boxStarter interface {
@@ -73,14 +78,29 @@ func (s *Sandbox) Open(shared *Shared, survey *confine.Survey, access Access) (*
 	sp := confined.Sandbox.(*spec)
 	sp.Tmp, sp.Caps = tmp.Dir, s.Caps()
 	box := &Box{added: slices.DeleteFunc(confined.Env, func(variable string) bool { return slices.Contains(base, variable) })}
+	box.added = withDefaults(box.added, s.prepareNetwork(sp.Home, s.boxHome(survey.Root))...)
+	if s.Proxies(access) {
+		sp.askForSockets(s.namedHosts().proxy)
+	}
 	box.starter, err = sp.openBox(shared)
-	return box, err
+	if err != nil || !s.Proxies(access) {
+		return box, err
+	}
+	box.proxy, err = serveProxy(s.namedHosts().proxy, box.starter, shared, access.Observe)
+	if err != nil {
+		box.Close()
+		return nil, fmt.Errorf("cannot start the proxy: %w", err)
+	}
+	sp.ProxyPort, box.added = box.proxy.Port(), append(box.added, box.proxy.Variables()...)
+	box.dropped = slices.DeleteFunc(base, func(variable string) bool { return !isProxyVariable(variable) })
+	return box, nil
 }
 
 // Confine returns the command as it runs in the box.
 func (b *Box) Confine(command proc.Command) proc.Command {
 	if b.starter != nil {
-		command.Sandbox, command.Env = b.starter, withDefaults(command.Env, b.added...)
+		env := slices.DeleteFunc(slices.Clone(command.Env), func(variable string) bool { return slices.Contains(b.dropped, variable) })
+		command.Sandbox, command.Env = b.starter, withDefaults(env, b.added...)
 	}
 	return command
 }
@@ -89,6 +109,9 @@ func (b *Box) Confine(command proc.Command) proc.Command {
 func (b *Box) Close() {
 	if b.starter != nil {
 		b.starter.close()
+	}
+	if b.proxy != nil {
+		b.proxy.Close()
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"paddock/internal/proc"
+	"paddock/internal/proxy"
 )
 
 const (
@@ -24,6 +25,8 @@ func (*Sandbox) boxHome(string) string { return sandboxHome }
 type loopback struct {
 	keeper  *exec.Cmd
 	spawner *spawner
+	// forwards listen in it, each for a port of the host's loopback.
+	forwards []*proxy.Server
 }
 
 func (l *loopback) open() (*spawner, error) {
@@ -45,6 +48,10 @@ func (l *loopback) open() (*spawner, error) {
 }
 
 func (l *loopback) close() {
+	for _, forward := range l.forwards {
+		forward.Close()
+	}
+	l.forwards = nil
 	if l.keeper != nil {
 		_ = l.spawner.socket.Close()
 		_ = l.keeper.Wait() // it exits when its socket closes

@@ -74,6 +74,7 @@ func enter(requests io.Reader) (pid int, err error) {
 		{"mounts", sp.buildRoot},
 		{"streams", reopenNullStreams},
 		{"loopback", sp.setUpNetwork},
+		{"proxy", func() error { return sp.sendSockets(5) }},
 		{"privileges", dropPrivileges},
 		{"Landlock", sp.applyLandlock},
 		{"seccomp", applySeccomp},

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/proxy"
 	"paddock/internal/sandbox/gocache"
 	"paddock/internal/workspace/confine"
 )
@@ -50,6 +51,8 @@ type Options struct {
 	// Downloads means that some run is granted the network, and so needs package caches that it can
 	// add to. Otherwise the user's own are shared, read-only.
 	Downloads bool
+	// Hosts are those that runs reach through the proxy. They have passed CheckHosts.
+	Hosts []string
 }
 
 // Sandbox has the kernel confine commands to a workspace. It is safe for concurrent use.
@@ -60,6 +63,7 @@ type Sandbox struct {
 
 	probed     func() error
 	toolchains func() []string
+	namedHosts func() *namedHosts
 	goCache    gocache.Lender
 }
 
@@ -67,6 +71,7 @@ type Sandbox struct {
 func New(launcher *proc.Launcher, finder *proc.Finder, options Options) *Sandbox {
 	s := &Sandbox{options: options, finder: finder, launcher: launcher}
 	s.probed = sync.OnceValue(s.probe)
+	s.namedHosts = sync.OnceValue(s.findNamedHosts)
 	s.toolchains = sync.OnceValue(func() []string { return toolchainFolders(finder) })
 	return s
 }
@@ -100,6 +105,8 @@ type Access struct {
 	// separate home folders, so that a run cannot plant anything for a language server.
 	Write   bool
 	Network bool
+	// Observe hears of a Box's connections through the proxy.
+	Observe proxy.Observer
 	// Read lists more paths to read.
 	Read []string
 	// reader names the home folder of a command without Write.
@@ -149,7 +156,7 @@ func (s *Sandbox) Confine(command proc.Command, survey *confine.Survey, access A
 	var defaults []string
 	if access.Write {
 		var more []string
-		defaults, more = s.runDefaults(survey, home, access.Network)
+		defaults, more = s.runDefaults(survey, home, s.downloads(access))
 		read = append(read, more...)
 	}
 	sp.setMounts(survey.Root, access.Write, read, s.options.Write, s.finder.OtherRoots()...)

@@ -35,6 +35,8 @@ type spec struct {
 	Network bool
 	// ProxyPort, if not 0, is the port on 127.0.0.1 of the proxy through which named hosts are reached.
 	ProxyPort int
+	// SocketFamilies are those of the sockets that a box's init hands to Paddock, for the proxy.
+	SocketFamilies []int
 	// SharesLoopback means that the network namespace is the connection's, and set up already.
 	SharesLoopback bool
 	MaxProcesses   int

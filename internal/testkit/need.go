@@ -90,6 +90,10 @@ func howToGet(what string) string {
 		return "install Node.js with npm, then run `make tools` where npm's registry can be reached"
 	case "rg":
 		return "apt install ripgrep, or brew install ripgrep"
+	case "uv":
+		return "run `make tools` with micromamba installed, or brew install uv"
+	case "pip3":
+		return "apt install python3-pip python3-venv"
 	case "cargo":
 		return "apt install cargo, or brew install rust"
 	case "chromium":

@@ -227,6 +227,7 @@ func (p *Programs) begin() error {
 	}
 	if p.group == nil {
 		terms := run.Terms{Label: strings.TrimSpace(s.Source()), Timeout: run.MaxCommandTimeout, Network: p.grant.Config.Network, Checkpoint: checkpoint}
+		terms.Audit = s.Host.RecordConnection
 		p.group, err = p.runner.Begin(s.Ctx, p.session, s.Host.Workspace, terms)
 		if err != nil {
 			return err

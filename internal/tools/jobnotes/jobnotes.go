@@ -49,6 +49,7 @@ func Confinement(footer *registry.Footer, job *run.Job, failed bool) {
 	if list, _ := ListWithin(quoteAll(hidden), room); len(hidden) > 0 {
 		footer.Note("denied and so hidden from the run: %s; if it needs one, the operator can lift it with [paths] allow", list)
 	}
+	noteOffline(footer, job, lower)
 	if strings.Contains(lower, "read-only file system") {
 		footer.Note(".git, protected files and all outside the workspace are read-only in the sandbox; vcs_update changes Git")
 	}

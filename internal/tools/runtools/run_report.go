@@ -62,17 +62,28 @@ func reportJob(call *registry.Call, job *run.Job, offset int) jobReport {
 	r.noteChanges(call, outcome, listRoom)
 	r.SetAside = jobnotes.Findings(&r.Footer, outcome.Findings, listRoom)
 	r.Notes = append(r.Notes, outcome.Notes...)
+	jobnotes.Connections(&r.Footer, job)
 	failed := outcome.State == run.TimedOut || outcome.State == run.Exited && outcome.Status != 0
 	if failed && job.Confined {
 		jobnotes.Confinement(&r.Footer, job, failed)
 	}
 	protection := "sandbox off: nothing was confined"
 	if job.Confined {
-		r.Sandbox, protection = "on", "sandbox on, "+map[bool]string{true: "with", false: "no"}[job.Network]+" network"
+		r.Sandbox, protection = "on", "sandbox on, "+networkOf(job)
 	}
 	r.Note("%s; checkpoint %s", protection, job.Checkpoint)
 	r.show(job.Output.Ends(offset, call.Budget-len(r.Text())-len(strings.Join(r.Notes, "[]\n"))))
 	return r
+}
+
+func networkOf(job *run.Job) string {
+	switch {
+	case job.Network:
+		return "with network"
+	case job.Proxied:
+		return "network to allowed hosts"
+	}
+	return "no network"
 }
 
 func (r *jobReport) show(excerpt run.Excerpt) {

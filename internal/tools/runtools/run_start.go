@@ -21,6 +21,7 @@ type jobStarter struct {
 func (s *jobStarter) run(ctx context.Context, call *registry.Call, request run.Request, background bool) (jobReport, error) {
 	ws, session := call.Workspace, registry.State[run.Session](call.Session)
 	call.LogCommand(run.CommandLine(request.Argv))
+	request.Audit = call.RecordConnection
 	plan, err := s.runner.Plan(session, ws, request)
 	if err != nil {
 		return jobReport{}, err

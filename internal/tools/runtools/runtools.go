@@ -4,7 +4,9 @@
 package runtools
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"paddock/internal/policy"
 	"paddock/internal/registry"
@@ -58,6 +60,26 @@ func Probe(runner *run.Runner, box *sandbox.Sandbox, config Config, trusted bool
 		case runner.Check() != nil:
 			granted = []capability.Report{{Name: "running", Detail: `it needs the sandbox, or [sandbox] mode = "off"`}}
 		}
-		return append(granted, confinement)
+		return append(append(granted, confinement), networkReports(box, config)...)
 	}
+}
+
+// networkReports says what --allow-network has come to, if it was given.
+func networkReports(box *sandbox.Sandbox, config Config) []capability.Report {
+	switch {
+	case len(box.Hosts()) == 0 || len(config.Scripts) == 0 && !config.Commands.On():
+		return nil
+	case box.Off():
+		return []capability.Report{{Name: "network", Available: true, Detail: "every host, as the sandbox is off and --allow-network binds nothing"}}
+	}
+	rules, problems := box.OpenHosts()
+	detail := cmp.Or(strings.Join(rules, ", "), "no host")
+	if config.Commands.On() && config.Commands.Network {
+		detail += "; every host for commands, by network = true"
+	}
+	reports := []capability.Report{{Name: "network", Available: len(rules) > 0, Detail: detail}}
+	if len(problems) > 0 {
+		reports = append(reports, capability.Report{Name: "packages", Detail: strings.Join(problems, "; ")})
+	}
+	return reports
 }

@@ -45,6 +45,7 @@ func (s *script) runOnLease(ctx context.Context) (shResult, error) {
 	if job := lease.extend(); job != nil && job.Outcome().State == run.Running {
 		result := shResult{Job: job.ID}
 		result.Note("the script has not ended; run_job waits for its output, status and change")
+		jobnotes.Connections(&result.Footer, job)
 		result.showJob(s.call, job)
 		return result, nil
 	}
@@ -117,11 +118,15 @@ func (s *script) noteSandbox(result *shResult, outcome *shell.Outcome, job *run.
 		// A pipe often hides the status, so the output alone says whether the sandbox was in the way.
 		jobnotes.Confinement(&result.Footer, job, outcome.Status != 0)
 	}
+	jobnotes.Connections(&result.Footer, job)
 }
 
 // withNotes adds to an error what its reply has no closing lines for.
 func withNotes(err error, job *run.Job, notes []string) error {
 	told := *fault.From(err)
+	var network registry.Footer
+	jobnotes.Connections(&network, job)
+	notes = append(notes, network.Notes...)
 	if job.Output.Len() > 0 {
 		notes = append(notes, "run_job reads the output so far, as job "+job.ID)
 	}

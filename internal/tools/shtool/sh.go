@@ -6,11 +6,15 @@ package shtool
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"paddock/internal/registry"
 	"paddock/internal/run"
+	"paddock/internal/sandbox"
 	"paddock/internal/shell"
+	"paddock/internal/shell/external"
 	"paddock/internal/shell/grammar"
+	"paddock/internal/tools/jobnotes"
 )
 
 type shArgs struct {
@@ -28,8 +32,8 @@ func description(options shell.Options, trusted bool) string {
 		"cut, xargs, jq, diff, %s, and each tool as `NAME --arg VALUE`. `help` lists all. No awk or other programs."
 	switch {
 	case options.Programs != nil:
-		return "Run a bash script from the root; edit, test and read in one call. Programs (python, pytest, npm, go, cargo…) run in a sandbox " +
-			map[bool]string{true: "with", false: "with no"}[options.Programs.Config.Network] + " network; .venv/bin and node_modules/.bin are on PATH. " +
+		return "Run a bash script from the root; edit, test and read in one call. Programs (python, pytest, npm, go, cargo…) run " +
+			confinement(options.Programs) + "; .venv/bin and node_modules/.bin are on PATH. " +
 			"Here-documents, pipes, & and git (with stash, checkout, add, commit) work, and each tool as `NAME --arg VALUE`. " +
 			"/tmp lasts for the connection; cd and variables do not. Long output keeps its failures. A long script becomes a job (run_job). " +
 			"Each script is one fs_history undo; replacing a file needs an earlier read."
@@ -37,6 +41,25 @@ func description(options shell.Options, trusted bool) string {
 		return fmt.Sprintf(builtIn, "git") + " Writes (>, sed -i, cp, mv, rm) commit together at the end; replacing a file needs an earlier read."
 	}
 	return fmt.Sprintf(builtIn, "read-only git")
+}
+
+// confinement says what programs can reach.
+func confinement(programs *external.Grant) string {
+	box := programs.Runner.Sandbox()
+	switch {
+	case box.Off():
+		return "with no sandbox, and the whole network"
+	case programs.Config.Network:
+		return "in a sandbox with network"
+	case len(box.Hosts()) == 0:
+		return "in a sandbox with no network"
+	}
+	hosts := slices.Clone(box.Hosts())
+	if at := slices.Index(hosts, sandbox.Packages); at >= 0 {
+		hosts = slices.Insert(slices.Delete(hosts, at, at+1), 0, "package registries")
+	}
+	list, _ := jobnotes.ListWithin(hosts, 160)
+	return "in a sandbox with network only to " + list
 }
 
 func shTool(options shell.Options, trusted bool) *registry.Tool {
