@@ -132,10 +132,37 @@ func (c *Checkout) cleanVersions(staged *index.Index, tree listing) []uint64 {
 			maphash.WriteComparable(&digest, tree.entries[i].Version)
 		}
 	}
-	if basis := (cleanBasis{staged, c.Store.Config(), digest.Sum64()}); basis != kept.basis {
-		kept.basis, kept.versions = basis, make([]uint64, len(staged.Entries))
+	basis := cleanBasis{staged, c.Store.Config(), digest.Sum64()}
+	if basis.config != kept.basis.config || basis.attributes != kept.basis.attributes {
+		kept.versions = make([]uint64, len(staged.Entries))
+	} else if staged != kept.basis.index {
+		kept.versions = carryVersions(kept.basis.index.Entries, staged.Entries, kept.versions)
 	}
+	kept.basis = basis
 	return kept.versions
+}
+
+// carryVersions keeps what is known of the entries that a new index has unchanged, so that a commit of
+// a few files does not cost a stat of every one.
+func carryVersions(before, after []index.Entry, known []uint64) []uint64 {
+	carried := make([]uint64, len(after))
+	for i, j := 0, 0; i < len(before) || j < len(after); {
+		var differing string
+		switch {
+		case i < len(before) && j < len(after) && before[i] == after[j]:
+			carried[j] = known[i]
+			i, j = i+1, j+1
+		case j == len(after) || i < len(before) && before[i].Path <= after[j].Path:
+			differing, i = before[i].Path, i+1
+		default:
+			differing, j = after[j].Path, j+1
+		}
+		// The staged attributes count where the file is not on disk.
+		if strings.HasSuffix(differing, ".gitattributes") {
+			return make([]uint64, len(after))
+		}
+	}
+	return carried
 }
 
 // match goes through the index and the listing side by side. It returns the entries within the

@@ -272,3 +272,15 @@ func TestReadsSeeStagedWritesAndForgetThoseOfAFailedScript(t *testing.T) {
 		})
 	}
 }
+
+// The files stay as they are, so only the index can tell that what is known of them no longer holds.
+func TestStatusFollowsTheIndexAlone(t *testing.T) {
+	t.Parallel()
+	repo := history(t)
+	w := readOnlyTwins(t, repo)
+	for _, command := range []string{"add a.txt", "commit -qm Fourth", "reset -q HEAD~2", "add -A", "update-index --chmod=+x a.txt", "rm -q --cached staged", "read-tree v1"} {
+		w.agree("git status -sb", "git status -sb")
+		repo.Git(strings.Fields(command)...)
+	}
+	w.agree("git status -sb")
+}
