@@ -97,8 +97,9 @@ type diffPage struct {
 
 // fill renders files a batch at a time, so that little is read beyond what the budget holds.
 func (p *diffPage) fill(ctx context.Context, files []*vcs.File) error {
+	const usualFiles = 12 // most diffs are then one batch, in which no core waits for another
 	for len(files) > 0 {
-		batch := make([]diffPart, min(len(files), max(runtime.GOMAXPROCS(0), min(len(p.Files)/2, 32))))
+		batch := make([]diffPart, min(len(files), max(usualFiles, runtime.GOMAXPROCS(0), min(len(p.Files)/2, 32))))
 		first := len(p.Files) == 0
 		err := parallel.Each(ctx, len(batch), func(i int) (err error) {
 			batch[i], err = p.render(ctx, files[i])
