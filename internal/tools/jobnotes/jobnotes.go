@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,7 +21,11 @@ func Findings(footer *registry.Footer, findings run.Findings, room int) (named [
 	if quarantined := findings.Quarantined; len(quarantined.Paths) > 0 {
 		list, shown := ListWithin(quoteAll(quarantined.Paths), room)
 		named = quarantined.Paths[:shown]
-		footer.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, strings.Join(quarantined.Folders, " and "))
+		where := quarantined.Folders[0]
+		if len(quarantined.Folders) > 1 { // they are siblings, and too long to list
+			where = fmt.Sprintf("the %d newest folders of %s", len(quarantined.Folders), filepath.Dir(where))
+		}
+		footer.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, where)
 	}
 	if list, _ := ListWithin(quoteAll(findings.Altered), room); len(findings.Altered) > 0 {
 		footer.Note("warning: protected files changed during the run, which may have written them; the person must check %s", list)
