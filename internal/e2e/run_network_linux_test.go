@@ -99,7 +99,8 @@ func (n *intranet) hostsAsked() []string {
 func (n *intranet) serve(t *testing.T, root string, files testkit.Files, flags ...string) (client *testkit.Client, home string) {
 	t.Helper()
 	needSandbox(t)
-	home = testkit.Tree(t, testkit.Files{"ca.pem": testkit.KeyBlock(1) + n.caPEM})
+	// Go's telemetry would start a process that outlives the test, and writes in its folder.
+	home = testkit.Tree(t, testkit.Files{"ca.pem": testkit.KeyBlock(1) + n.caPEM, ".config/go/telemetry/mode": "off"})
 	for name, content := range files {
 		testkit.Write(t, home, testkit.Files{name: strings.ReplaceAll(content, "~", home)})
 	}

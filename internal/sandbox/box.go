@@ -80,7 +80,7 @@ func (s *Sandbox) Open(shared *Shared, survey *confine.Survey, access Access) (*
 	box := &Box{added: slices.DeleteFunc(confined.Env, func(variable string) bool { return slices.Contains(base, variable) })}
 	box.added = withDefaults(box.added, s.prepareNetwork(sp.Home, s.boxHome(survey.Root))...)
 	if s.Proxies(access) {
-		sp.askForSockets(s.namedHosts().proxy)
+		sp.prepareProxy(s.namedHosts().proxy)
 	}
 	box.starter, err = sp.openBox(shared)
 	if err != nil || !s.Proxies(access) {

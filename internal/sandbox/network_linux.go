@@ -12,7 +12,7 @@ import (
 // A box's init process makes unbound sockets in the connection's network namespace and hands them to
 // Paddock, which listens on them: one for the box's proxy, and one for each forwarded port.
 
-func (sp *spec) askForSockets(through *proxy.Proxy) {
+func (sp *spec) prepareProxy(through *proxy.Proxy) {
 	sp.SocketFamilies = []int{unix.AF_INET}
 	for _, forward := range through.Rules.Forwards() {
 		sp.SocketFamilies = append(sp.SocketFamilies, map[bool]int{true: unix.AF_INET, false: unix.AF_INET6}[forward.From.Addr().Is4()])

@@ -112,6 +112,9 @@ func (s seatbelt) networkRules(out *sbpl) {
 			fmt.Fprintf(out, "(deny network-outbound (remote ip \"localhost:%d\"))\n", port)
 		}
 	}
+	for _, port := range s.NamedPorts {
+		fmt.Fprintf(out, "(allow network-outbound (remote ip \"localhost:%d\"))\n", port)
+	}
 	if s.ProxyPort != 0 {
 		fmt.Fprintf(out, "(allow network-outbound (remote ip \"localhost:%d\"))\n%s", s.ProxyPort, seatbeltTrust)
 	}

@@ -94,6 +94,15 @@ func TestSeatbeltNetwork(t *testing.T) {
 	}
 }
 
+func TestSeatbeltOpensANamedPortOfTheHostAlone(t *testing.T) {
+	s := sampleSeatbelt()
+	s.loopback, s.hostPorts, s.NamedPorts = true, []int{5432, 6379}, []int{5432}
+	rules := parseProfile(t, s.profile())
+	wantDecision(t, rules, "allow", attempt{"network-outbound", "localhost:5432", ""})
+	wantDecision(t, rules, "deny", attempt{"network-outbound", "localhost:6379", ""})
+	wantDecision(t, rules, "default", attempt{"network-outbound", "elsewhere:5432", ""})
+}
+
 func TestNoFileNameChangesTheSeatbeltProfile(t *testing.T) {
 	pieces := []string{`"`, `\`, `\"`, `\n`, `\x22`, "\n", "\r", "\t", "))", "(allow default)", ";", "#|", "|#", " ", "é", "\u2028", "\x1b", "%s", "*", "'"}
 	profileWith := func(name string) []form {

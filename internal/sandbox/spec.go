@@ -35,6 +35,9 @@ type spec struct {
 	Network bool
 	// ProxyPort, if not 0, is the port on 127.0.0.1 of the proxy through which named hosts are reached.
 	ProxyPort int
+	// NamedPorts are those of the host's loopback that the operator has opened, where that loopback is
+	// the sandbox's too.
+	NamedPorts []int
 	// SocketFamilies are those of the sockets that a box's init hands to Paddock, for the proxy.
 	SocketFamilies []int
 	// SharesLoopback means that the network namespace is the connection's, and set up already.

@@ -13,6 +13,9 @@ var goProxyEntry = text.LazyPattern(`([^,|\s]+)\s*([,|]?)`)
 // readGo follows "Environment variables" in the Go Modules Reference. "direct" opens nothing, as it
 // stands for any host.
 func (o *operator) readGo(program string, into *Settings) error {
+	if err := o.checkOwn(".config/go/env", "Library/Application Support/go/env"); err != nil {
+		return err
+	}
 	out, err := o.ask(program, "env", "-json", "GOPROXY", "GOSUMDB", "GOMODCACHE")
 	if err != nil {
 		return err

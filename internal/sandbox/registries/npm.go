@@ -12,6 +12,9 @@ var npmRegistryKey = text.LazyPattern(`^(@[\w.-]+:)?registry$`)
 
 // readNpm takes the registry and those of scopes. pnpm and Yarn 1 read the same file.
 func (o *operator) readNpm(program string, into *Settings) error {
+	if err := o.checkOwn(npmFile); err != nil {
+		return err
+	}
 	out, err := o.ask(program, "config", "list", "--json", "--no-update-notifier", "--logs-max=0")
 	if err != nil {
 		return err

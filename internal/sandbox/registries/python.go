@@ -20,6 +20,9 @@ const (
 var pipLine = text.LazyPattern(`(?m)^(global|install|:env:)\.([\w-]+)=['"](.*)['"]\r?$`)
 
 func (o *operator) readPip(program string, into *Settings) error {
+	if err := o.checkOwn(pipFile, ".pip/pip.conf", "Library/Application Support/pip/pip.conf"); err != nil {
+		return err
+	}
 	out, err := o.ask(program, "config", "list")
 	if err != nil {
 		return err

@@ -158,6 +158,25 @@ func newOperator(launcher *proc.Launcher, finder *proc.Finder, environ []string)
 	return o
 }
 
+// checkOwn refuses to ask a tool one of whose config files a client can write, as when the workspace
+// holds the operator's dot-files. Such a file could open any host, and pip's could name a program.
+func (o *operator) checkOwn(inHome ...string) error {
+	for _, name := range inHome {
+		path := filepath.Join(o.finder.Getenv("HOME"), name)
+		if rest, found := strings.CutPrefix(name, ".config/"); found && o.variables["XDG_CONFIG_HOME"] != "" && !o.finder.InWorkspace(path) {
+			path = filepath.Join(o.variables["XDG_CONFIG_HOME"], rest)
+		}
+		if o.finder.InWorkspace(path) {
+			return errInWorkspace(path)
+		}
+	}
+	return nil
+}
+
+func errInWorkspace(path string) error {
+	return fmt.Errorf("its config %s leads into the workspace", path)
+}
+
 // ask gives what a tool prints. Its errors are left out, as they may quote a line with a token.
 func (o *operator) ask(program string, args ...string) ([]byte, error) {
 	const patience = 30 * time.Second
@@ -181,8 +200,11 @@ func (o *operator) ask(program string, args ...string) ([]byte, error) {
 // readTOML decodes the first of the files that exists, unless a client could have written it.
 func (o *operator) readTOML(into any, paths ...string) error {
 	for _, path := range paths {
-		if !filepath.IsAbs(path) || o.finder.InWorkspace(path) {
+		if !filepath.IsAbs(path) {
 			continue
+		}
+		if o.finder.InWorkspace(path) {
+			return errInWorkspace(path)
 		}
 		content, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {

@@ -89,7 +89,10 @@ func TestRegistriesComeFromTheOperatorAloneAndWithoutCredentials(t *testing.T) {
 			if program != "" {
 				program = testkit.Need(t, program)
 			}
-			testkit.Must(t, row.read(operatorOf(t, root, testkit.Tree(t, row.home), append(row.environ, hostile...)...), program, found))
+			// Go's telemetry would start a process that outlives the test, and writes in its folder.
+			home := testkit.Tree(t, testkit.Files{".config/go/telemetry/mode": "off", "Library/Application Support/go/telemetry/mode": "off"})
+			testkit.Write(t, home, row.home)
+			testkit.Must(t, row.read(operatorOf(t, root, home, append(row.environ, hostile...)...), program, found))
 			targets, all := strings.Fields(strings.Trim(fmt.Sprint(found.Targets), "[]")), fmt.Sprint(found.Files, found.Variables, found.Targets)
 			for _, target := range append(row.opened, row.closed...) {
 				if slices.Contains(targets, target) != slices.Contains(row.opened, target) {
@@ -113,6 +116,16 @@ func TestNothingIsOpenedOnSettingsThatCannotBeTrusted(t *testing.T) {
 	inside := operatorOf(t, root, filepath.Join(root, "home"))
 	if found := Find(inside.launcher, inside.finder, nil); len(found.Targets) > 0 || len(found.Problems) != 1 {
 		t.Errorf("with the home folder in the workspace: %+v", found)
+	}
+	home := testkit.TempDir(t)
+	for _, name := range []string{".npmrc", ".config", ".cargo"} {
+		testkit.Symlink(t, home, name, filepath.Join(root, "home"))
+	}
+	linked := operatorOf(t, root, home)
+	for i, read := range []func(string, *Settings) error{linked.readGo, linked.readNpm, linked.readPip, linked.readUv, linked.readCargo} {
+		if err := read("", newSettings()); err == nil || !strings.Contains(err.Error(), "leads into the workspace") {
+			t.Errorf("tool %d, with its config linked into the workspace: %v", i, err)
+		}
 	}
 	password := testkit.Password(2)
 	broken, found := operatorOf(t, root, testkit.Tree(t, testkit.Files{".cargo/config.toml": "token = " + password})), newSettings()
