@@ -219,7 +219,8 @@ func TestTheUpstreamProxyMaySpeakSOCKS(t *testing.T) {
 		request := make([]byte, len(want))
 		_, _ = io.ReadFull(conn, request[:3])
 		fmt.Fprint(conn, "\x05\x00")
-		if _, _ = io.ReadFull(conn, request); string(request) == want {
+		_, _ = io.ReadFull(conn, request)
+		if string(request) == want {
 			fmt.Fprint(conn, "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00")
 			shout(conn)
 		}
