@@ -36,6 +36,8 @@ type Change struct {
 	Outcome          Outcome
 	// Entries are sorted by path.
 	Entries []Entry
+	// Git is what it does to repositories.
+	Git []GitChange
 	// Err says why the record cannot be read. Only ID and Time are known then.
 	Err error
 }
@@ -57,6 +59,9 @@ func (c *Change) fileName() string { return stampedName(c.Time, c.ID) }
 
 func (c *Change) encode() encoder {
 	e := encoder(title("change"))
+	if len(c.Git) > 0 {
+		e = encoder(titleOf("change", gitFormat))
+	}
 	e.block(func() {
 		e.text(c.ID)
 		e.number(c.Time.UnixNano())
@@ -77,6 +82,9 @@ func (c *Change) encode() encoder {
 				e.number(0)
 			}
 		}
+		if len(c.Git) > 0 {
+			e.git(c.Git)
+		}
 	})
 	return e
 }
@@ -86,6 +94,9 @@ func (c *Change) decode(d *decoder) {
 	c.Tool, c.Undoes, c.Restores, c.Outcome = d.text(), d.text(), d.text(), Outcome(d.number())
 	for n := d.count(); n > 0 && !d.failed; n-- {
 		c.Entries = append(c.Entries, Entry{Path: d.path(), Before: d.state(), After: d.state(), From: d.text(), Saved: d.number() == 1})
+	}
+	if d.format == gitFormat {
+		c.Git = d.git()
 	}
 	d.failed = d.failed || !isID(c.ID) || c.Outcome > Quarantined
 }

@@ -14,9 +14,11 @@ import (
 	"paddock/internal/text"
 )
 
-// differentialFormat is that of a checkpoint which has only its differences from a list. Every other
-// file has format 1.
+// differentialFormat is that of a checkpoint which has only its differences from a list.
 const differentialFormat = 2
+
+// newestFormats has the kinds of file that have more than format 1.
+var newestFormats = map[string]int{"checkpoint": differentialFormat, "change": gitFormat}
 
 // title is the first line of each file.
 func title(kind string) string { return titleOf(kind, 1) }
@@ -30,7 +32,7 @@ func checkTitle(line, kind, file string) (format int, err error) {
 	switch found, err := strconv.Atoi(digits); {
 	case !titled || err != nil || found < 1:
 		return 0, damaged(file)
-	case found > 1 && (kind != "checkpoint" || found > differentialFormat):
+	case found > max(newestFormats[kind], 1):
 		return 0, fault.New(fault.Unavailable, "%s has format %d, from a newer Paddock, and was left untouched", file, found).
 			WithHint("the user can upgrade Paddock, or give this one another --state-dir")
 	default:

@@ -102,7 +102,7 @@ func (i *Intent) enter(stage string) error {
 
 // Commit files the record of a change that is whole.
 func (i *Intent) Commit() error {
-	if err := i.store.rename(pendingFile, filepath.Join(changesFolder, i.fileName())); err != nil || len(i.Entries) == 1 {
+	if err := i.store.rename(pendingFile, filepath.Join(changesFolder, i.fileName())); err != nil || len(i.Entries) <= 1 {
 		return err
 	}
 	// If a power cut lost the rename, and someone then put one file back by hand, recovery would
@@ -121,7 +121,7 @@ func (i *Intent) Abort() error {
 // Abandon ends a change that was rolled back but for some entries, which stay on record.
 func (i *Intent) Abandon(left []Entry) error {
 	remains := *i.Change
-	remains.Outcome, remains.Entries = Interrupted, append([]Entry(nil), left...)
+	remains.Outcome, remains.Entries, remains.Git = Interrupted, append([]Entry(nil), left...), nil
 	if err := i.store.file(&remains, func(entry int, out io.Writer) error { return left[entry].Content.CopyTo(out) }); err != nil {
 		return err
 	}

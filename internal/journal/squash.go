@@ -8,11 +8,11 @@ import (
 
 // Squash files a change that is on disk already, in the place of older records that it sums up.
 // Each of those comes with only the entries that must stay on record, mostly none. save is as for
-// Begin, and may read from them and from the checkpoint. A change with no entries is not filed.
+// Begin, and may read from them and from the checkpoint. A change of nothing is not filed.
 //
 // The new record is durable before an old one is touched, so a crash can only leave both.
 func (s *Store) Squash(c *Change, save func(entry int, out io.Writer) error, from *Checkpoint, replaced []*Change) error {
-	if len(c.Entries) > 0 {
+	if !c.isEmpty() {
 		var err error
 		c.Time, err = s.admit(need{size: c.locateContent("", int64(len(c.encode()))), purpose: "the undo data of this change", from: from})
 		if err == nil {
@@ -38,7 +38,7 @@ func (s *Store) cutDown(c *Change) error {
 	name := filepath.Join(changesFolder, c.fileName())
 	freed := s.measure(name)
 	var err error
-	if left := slices.Clone(c.Entries); len(left) == 0 {
+	if left := slices.Clone(c.Entries); c.isEmpty() {
 		err = s.remove(name)
 	} else {
 		err = s.file(c, func(entry int, out io.Writer) error { return left[entry].Content.CopyTo(out) })

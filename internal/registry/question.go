@@ -107,6 +107,9 @@ func describeChange(change *txn.Receipt) string {
 	if withoutDiff > 0 {
 		fmt.Fprintf(&diffs, "[cut: the diff of %s is not shown in full]\n", text.Count(withoutDiff, "file"))
 	}
+	if len(change.Git) > 0 {
+		totals = append(totals, "changed in Git "+text.Clip(strings.Join(change.Git, ", "), 400))
+	}
 	return "To be " + strings.Join(totals, ", ") + ":\n" + list.String() + diffs.String()
 }
 

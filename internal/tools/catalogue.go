@@ -118,7 +118,7 @@ func New(options Options) *Catalogue {
 	}
 	c.Tools = slices.Concat(
 		asttools.Tools(index),
-		fstools.Tools(git),
+		fstools.Tools(git, updates),
 		gittools.Tools(git, updates),
 		infotools.Tools(finder, rules, probes),
 		lsptools.Tools(pool, index, git),

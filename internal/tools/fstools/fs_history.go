@@ -11,6 +11,8 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
+	"paddock/internal/vcs/update"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/txn"
 	"paddock/internal/workspace/undo"
 )
@@ -35,7 +37,7 @@ type fsHistory struct {
 	receipt.Receipt
 }
 
-func fsHistoryTool() *registry.Tool {
+func fsHistoryTool(updates *update.Runner) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "fs_history", Title: "Undo and checkpoints", Writes: true, Destructive: true, Previews: true,
 		Description: "list changes and checkpoints. undo a change, by default the last not yet undone; undo an undo to redo. " +
@@ -46,7 +48,7 @@ func fsHistoryTool() *registry.Tool {
 		}
 		switch args.Action {
 		case "undo":
-			return undoChange(ctx, call, args)
+			return undoChange(ctx, call, updates, args)
 		case "save":
 			return saveCheckpoint(ctx, call, args.Name)
 		case "restore":
@@ -81,14 +83,23 @@ func (args fsHistoryArgs) check() error {
 // headingRoom is kept back from a receipt's budget for the lines round it.
 const headingRoom = 160
 
-func undoChange(ctx context.Context, call *registry.Call, args fsHistoryArgs) (result fsHistory, err error) {
+func undoChange(ctx context.Context, call *registry.Call, updates *update.Runner, args fsHistoryArgs) (result fsHistory, err error) {
 	tx := txn.Begin(ctx, call.Workspace)
-	undone, err := undo.Change(ctx, tx, args.Change)
+	var undone *journal.Change
+	if call.Grants("vcs_update") {
+		undone, err = updates.Undo(ctx, tx, args.Change)
+	} else {
+		undone, err = undo.Change(ctx, tx, args.Change)
+	}
 	if err != nil {
 		return result, err
 	}
-	result.Undid, call.Budget = undone.ID, call.Budget-headingRoom
+	inGit := receipt.InGit(gitstate.Describe(undone.Git))
+	result.Undid, call.Budget = undone.ID, call.Budget-headingRoom-len(inGit)
 	result.Receipt, err = receipt.Finish(ctx, call, tx, args.DryRun)
+	if inGit != "" {
+		result.Note("%s", inGit)
+	}
 	return result, err
 }
 

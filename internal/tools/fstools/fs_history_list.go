@@ -13,6 +13,8 @@ import (
 	"paddock/internal/journal"
 	"paddock/internal/registry"
 	"paddock/internal/text"
+	"paddock/internal/tools/receipt"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/txn"
 )
 
@@ -43,6 +45,8 @@ type historicalChange struct {
 	Problem   string           `json:"problem,omitempty"`
 	Paths     []historicalPath `json:"paths,omitempty"`
 	MorePaths int              `json:"more_paths,omitempty"`
+	// Git names the refs and the like that it moved.
+	Git string `json:"git,omitempty"`
 }
 
 type historicalPath struct {
@@ -152,7 +156,7 @@ func lineOfCheckpoint(c *journal.Checkpoint) checkpointLine {
 }
 
 func lineOfChange(store *journal.Store, c *journal.Change) historicalChange {
-	line := historicalChange{ID: c.ID, Time: timeOf(c.Time), Tool: c.Tool, Undoes: c.Undoes, Restores: c.Restores}
+	line := historicalChange{ID: c.ID, Time: timeOf(c.Time), Tool: c.Tool, Undoes: c.Undoes, Restores: c.Restores, Git: receipt.InGit(gitstate.Describe(c.Git))}
 	switch {
 	case c.Err != nil:
 		line.Problem = fault.From(c.Err).Message
@@ -199,7 +203,7 @@ func (p historicalPath) String() string {
 
 func (c historicalChange) String() string {
 	var notes, paths []string
-	for _, note := range [][2]string{{"undoes ", c.Undoes}, {"restores ", c.Restores}, {"undone by ", c.UndoneBy}, {"", c.Problem}} {
+	for _, note := range [][2]string{{"undoes ", c.Undoes}, {"restores ", c.Restores}, {"undone by ", c.UndoneBy}, {"", c.Git}, {"", c.Problem}} {
 		if note[1] != "" {
 			notes = append(notes, note[0]+note[1])
 		}

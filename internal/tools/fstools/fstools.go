@@ -10,13 +10,14 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
+	"paddock/internal/vcs/update"
 	"paddock/internal/workspace/txn"
 )
 
 // Tools gives the family. git serves fs_read's revisions.
-func Tools(git *vcs.Engine) []*registry.Tool {
+func Tools(git *vcs.Engine, updates *update.Runner) []*registry.Tool {
 	return []*registry.Tool{
-		fsReadTool(git), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(),
+		fsReadTool(git), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(updates),
 	}
 }
 

@@ -179,3 +179,19 @@ func (r Receipt) Text() string {
 	}
 	return out.String()
 }
+
+// InGit names the first few refs and the like that a change moves, or is "" if it moves none.
+func InGit(names []string) string {
+	const most, longest = 4, 60
+	if len(names) == 0 {
+		return ""
+	}
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, text.QuotePath(text.Clip(name, longest)))
+	}
+	if len(names) > most {
+		shown = append(shown, fmt.Sprintf("%d more", len(names)-most))
+	}
+	return "in Git: " + strings.Join(shown, ", ")
+}

@@ -29,6 +29,8 @@ type shResult struct {
 	// NextOffset is where run_job finds the output that follows.
 	NextOffset int `json:"next_offset,omitempty"`
 	registry.Footer
+
+	inGit string
 }
 
 // describe fits the receipt to room. wrote says that a change was to be expected.
@@ -40,7 +42,7 @@ func (r *shResult) describe(ctx context.Context, call *registry.Call, made *txn.
 	}
 	done, err := receipt.Describe(context.WithoutCancel(ctx), &registry.Call{Session: call.Session, Budget: room}, made, false)
 	if done.Change != "" {
-		r.Change, r.Files, r.MoreFiles = done.Change, done.Files, done.More
+		r.Change, r.Files, r.MoreFiles, r.inGit = done.Change, done.Files, done.More, receipt.InGit(made.Git)
 	} else if err == nil && wrote {
 		r.Note("no file changed")
 	}
@@ -134,6 +136,9 @@ func (r shResult) ClosingLines() []string {
 		}
 		if r.MoreFiles > 0 {
 			files = append(files, text.Count(r.MoreFiles, "path")+" more")
+		}
+		if r.inGit != "" {
+			files = append(files, r.inGit)
 		}
 		lines = append(lines, "change "+r.Change+" "+strings.Join(files, "; "))
 	}

@@ -106,6 +106,11 @@ func (h *History) headIn(folder string) (store.Ref, error) {
 // Remote branches come first and all names are full, since a pull request's own branch may be
 // checked out under any local name, "main" and "origin/main" included.
 func (h *History) DefaultBase(target string) (store.Ref, error) {
+	return h.DefaultBaseAmong(target, h.store.Ref)
+}
+
+// DefaultBaseAmong is DefaultBase for other refs than the repository has now.
+func (h *History) DefaultBaseAmong(target string, find func(name string) (store.Ref, error)) (store.Ref, error) {
 	branches := []string{"HEAD", "main", "master", "trunk", "develop", h.store.Config().String("init.defaultbranch")}
 	if target != "" {
 		branches = []string{target}
@@ -119,7 +124,7 @@ func (h *History) DefaultBase(target string) (store.Ref, error) {
 	}
 	for _, folder := range folders {
 		for _, branch := range branches {
-			if ref, err := h.store.Ref(folder + branch); err != nil || !ref.ID.IsZero() {
+			if ref, err := find(folder + branch); err != nil || !ref.ID.IsZero() {
 				ref.Name = cmp.Or(ref.Target, ref.Name)
 				return ref, err
 			}

@@ -62,8 +62,15 @@ func Read(dir gitdir.Dir, previous *Index) (*Index, error) {
 	if previous != nil && previous.stamp.Holds(stamp) {
 		return previous, nil
 	}
+	return read(dir, "index", stamp)
+}
+
+// ReadFile reads an index under another name.
+func ReadFile(dir gitdir.Dir, name string) (*Index, error) { return read(dir, name, dir.Stamp(name)) }
+
+func read(dir gitdir.Dir, name string, stamp gitdir.Stamp) (*Index, error) {
 	index := &Index{stamp: stamp, Written: stamp.ModTime()}
-	data, err := dir.ReadFile("index")
+	data, err := dir.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return index, nil
 	}

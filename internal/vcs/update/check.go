@@ -229,7 +229,7 @@ func (u *update) checkSettled() error {
 	case "merge":
 		return fault.New(fault.Conflict, "a merge is in progress").WithHint("resolve it, add the files, and commit without paths")
 	default:
-		return fault.New(fault.Conflict, "a %s is in progress", operation).WithHint("ask the user to continue or abort it; add still works")
+		return fault.New(fault.Conflict, "a %s is in progress", operation).WithHint("continue or abort it with git in sh; add still works")
 	}
 }
 

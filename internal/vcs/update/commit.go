@@ -11,6 +11,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/hardened"
 	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
@@ -31,7 +32,7 @@ func (u *update) planAdd() (step, error) {
 		return step{}, nil
 	}
 	u.out.Intent, u.out.Summary = "stage "+text.Count(len(changes), "file"), "staged "+text.Count(len(changes), "file")
-	return step{finish: func(u *update) error { return u.git.stage(changes) }}, nil
+	return step{finish: func(u *update) error { return u.landAfter(u.git.Stage(changes)) }}, nil
 }
 
 // stageable gives the working tree's changes under the request's paths.
@@ -66,7 +67,7 @@ func (u committing) planCommit() (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	if !u.git.hasIdentity {
+	if !u.git.HasIdentity {
 		return step{}, fault.New(fault.Unavailable, "Git has no name and e-mail to commit under").
 			WithHint("ask the user to set user.name and user.email with `git config --global`")
 	}
@@ -100,10 +101,8 @@ func (u committing) planCommit() (step, error) {
 		} else if tree == u.Tree && !merging {
 			return errNothingToCommit()
 		}
-		if err := u.publish(tree, message, parents); err != nil {
-			return err
-		}
-		return u.Files().EndMerge() // a squashed merge has no MERGE_HEAD, but leaves its message
+		// A squashed merge has no MERGE_HEAD, but leaves its message.
+		return u.landAfter(cmp.Or(u.publish(tree, message, parents), u.draft.EndMerge()))
 	}}, nil
 }
 
@@ -150,14 +149,14 @@ func (u committing) checkCommittable(merged []plumbing.Hash) error {
 
 // treeToCommit stages the request's paths and, if it has any, leaves other staged work out.
 func (u committing) treeToCommit(unstaged []change.Change) (plumbing.Hash, error) {
-	if err := u.git.stage(unstaged); err != nil {
+	if err := u.git.Stage(unstaged); err != nil {
 		return plumbing.ZeroHash, err
 	}
 	leftOut := func(file change.Change) bool { return !u.named(file.New.Path) || u.denied(file) }
 	if len(u.req.Paths) == 0 || !slices.ContainsFunc(u.Staged, leftOut) {
-		return u.git.writeTree()
+		return u.git.WriteTree()
 	}
-	now, err := index.Read(u.Store.Repo().Private(), nil)
+	now, err := u.draft.ReadIndex(hardened.DraftIndex)
 	if err != nil {
 		return plumbing.ZeroHash, err
 	}
@@ -165,15 +164,15 @@ func (u committing) treeToCommit(unstaged []change.Change) (plumbing.Hash, error
 	if err != nil {
 		return plumbing.ZeroHash, err
 	}
-	return u.git.amendTree(u.Tree, slices.DeleteFunc(staged, leftOut))
+	return u.git.AmendTree(u.Tree, slices.DeleteFunc(staged, leftOut))
 }
 
 func (u committing) publish(tree plumbing.Hash, message string, parents []plumbing.Hash) error {
-	commit, err := u.git.commitTree(tree, message, parents...)
+	commit, err := u.git.CommitTree(tree, message, parents...)
 	if err != nil {
 		return err
 	}
-	if err := u.git.moveRef("HEAD", u.Head.ID, commit, "commit: "+subject(message)); err != nil {
+	if err := u.git.MoveRef("HEAD", u.Head.ID, commit, "commit: "+subject(message)); err != nil {
 		return err
 	}
 	u.out.Commit, u.out.Branch = u.Store.Abbrev(commit), strings.TrimPrefix(u.Head.Target, heads)

@@ -2,6 +2,7 @@ package update_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -36,21 +37,24 @@ func TestFullDiskLeavesAnUpdateWholeOrAbsent(t *testing.T) {
 					err := s.try(r)
 					replied := tracked()
 					testkit.Must(t, txn.Recover(t.Context(), healthy))
-					if err == nil {
+					if err == nil || strings.Contains(err.Error(), "is made but for its last steps") {
 						s.isDone(r, at)
-						return
-					}
-					if strings.Contains(err.Error(), "and stay so") {
-						site.MustCommit(t, healthy, site.Undoing(""))
-						replied = tracked()
-					}
-					if strings.Contains(err.Error(), "stash@{0} holds the changes") {
-						s.run("cat-file -e stash@{0}:a.txt", "stash drop -q")
+						site.MustCommit(t, healthy, func(tx *txn.Tx) error {
+							_, err := s.runner.Undo(t.Context(), tx, "")
+							return err
+						})
 					} else if replied != untouched && !strings.Contains(err.Error(), "taking the change back failed") {
 						t.Fatalf("step %d: %v, and yet\n%sbecame\n%s", at, err, untouched, replied)
 					}
+					locks, _ := filepath.Glob(s.path(".git/*.lock"))
+					if staged, _ := filepath.Glob(s.path(".git/paddock-*")); len(locks)+len(staged) > 0 {
+						t.Fatalf("step %d: %v left %q and %q", at, err, locks, staged)
+					}
 					if got := s.state(); got != before {
 						t.Fatalf("step %d: %v left\n%swant\n%s", at, err, got, before)
+					}
+					if err == nil {
+						return
 					}
 				}
 			})

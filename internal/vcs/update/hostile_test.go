@@ -209,7 +209,7 @@ var hostile = map[string]func(s *served, p *trap){
 	},
 	"a value that git would quote": func(s *served, _ *trap) {
 		s.appendTo(".git/config", "[core]\nabbrev = secret-token\n")
-		if err := s.try(request{Action: "switch", Branch: "topic"}); err == nil || strings.Contains(err.Error(), "secret") {
+		if err := s.try(request{Action: "worktree_add", Branch: "topic"}); err == nil || strings.Contains(err.Error(), "secret") {
 			s.t.Errorf("got %v", err)
 		}
 		s.holds("dir/b.txt", "b\n")

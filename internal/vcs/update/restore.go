@@ -67,7 +67,7 @@ func (u restoring) stageContents(tx *txn.Tx, changes []change.Change) error {
 			paths.WriteString(file.New.Path + "\x00")
 		}
 	}
-	if _, err := u.git.sealed(paths.String(), "checkout-index", "--prefix="+u.git.folder.Path(exported)+"/", "-z", "--stdin"); err != nil {
+	if _, err := u.git.Sealed(paths.String(), "checkout-index", "--prefix="+u.git.Folder.Path(exported)+"/", "-z", "--stdin"); err != nil {
 		return err
 	}
 	stats := u.Files().Stats()
@@ -105,7 +105,7 @@ func (u *update) stageFile(tx *txn.Tx, side change.Side, onDisk checkout.FileSta
 	case side.Mode == filemode.Symlink:
 		content.Data, err = u.Store.Blob(side.ID)
 	default:
-		content.Data, err = u.git.folder.Read(exported + "/" + side.Path)
+		content.Data, err = u.git.Folder.Read(exported + "/" + side.Path)
 	}
 	if err != nil {
 		return err
@@ -131,10 +131,10 @@ func (u *update) resetEntries(changes []change.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	if err := u.git.setEntries(changes); err != nil {
+	if err := u.git.SetEntries(changes); err != nil {
 		return err
 	}
-	return u.git.refresh()
+	return u.git.Refresh()
 }
 
 func (u restoring) planUnstage() (step, error) {
@@ -162,7 +162,7 @@ func (u restoring) planUnstage() (step, error) {
 	count := text.Count(len(changes), "file")
 	u.out.Intent, u.out.Summary = "unstage "+count, "unstaged "+count
 	u.noteDroppedVersions(changes)
-	return step{finish: func(u *update) error { return u.resetEntries(reversed(changes)) }}, nil
+	return step{finish: func(u *update) error { return u.landAfter(u.resetEntries(reversed(changes))) }}, nil
 }
 
 // noteDroppedVersions names the staged versions that no file holds, which the journal cannot keep.

@@ -17,13 +17,12 @@ func (u *update) checkSparse() (flips []change.Change, err error) {
 	if !u.Store.Config().Bool("core.sparsecheckout", false) || u.Head.ID.IsZero() {
 		return nil, nil
 	}
-	trial := *u.git
-	trial.index, trial.top = u.git.folder.Path(indexCopy), u.git.folder.Path(emptyFolder)
+	trial := u.git.SparseTrial()
 	tree := u.Tree.String()
-	if _, err := trial.sealed("", "read-tree", "-m", "-u", "--no-recurse-submodules", tree, tree); err != nil {
+	if _, err := trial.Sealed("", "read-tree", "-m", "-u", "--no-recurse-submodules", tree, tree); err != nil {
 		return nil, err
 	}
-	listed, err := trial.sealed("", "ls-files", "-z", "-t")
+	listed, err := trial.Sealed("", "ls-files", "-z", "-t")
 	if err != nil {
 		return nil, err
 	}

@@ -12,10 +12,10 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/hardened"
 	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
-	"paddock/internal/workspace/txn"
 )
 
 // stashing holds the steps of stash and stash_pop.
@@ -53,7 +53,6 @@ func (u stashing) planStash() (step, error) {
 	u.out.Intent = "stash " + text.Count(len(changes), "file")
 	return step{finish: func(now *update) error {
 		u := stashing{now}
-		// The stash is saved first, so that a kill at any later point leaves the changes in it.
 		stash, tree, err := u.saveStash(staged, unstaged)
 		if err != nil {
 			return fault.From(err).About("nothing was stashed")
@@ -62,17 +61,9 @@ func (u stashing) planStash() (step, error) {
 		u.out.Summary = "stashed " + text.Count(len(changes), "file") + " as stash@{0}, " + u.out.Commit
 		files, err := change.Trees(u.ctx, u.Store, tree, u.Tree, "")
 		if err == nil {
-			err = u.carryOut(transition{from: tree, to: u.Tree, files: files, flips: flips, stage: unstaged})
+			err = u.carryOut(transition{from: tree, to: u.Tree, files: files, flips: flips, stage: unstaged, saves: true})
 		}
-		// If someone has saved a file meanwhile, the stash may have the only copy of its earlier state.
-		overtaken := fault.Is(err, fault.Stale) || fault.Is(err, fault.Conflict)
-		switch {
-		case err == nil:
-			return nil
-		case overtaken || u.halfWritten || !txn.Settled(u.ws) || u.dropStash(stash) != nil:
-			return fault.From(err).About("stash@{0} holds the changes, but clearing them failed")
-		}
-		return fault.From(err).About("nothing was stashed, and the changes are still in place")
+		return err
 	}}, nil
 }
 
@@ -87,21 +78,21 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (stash, tree plumb
 	if own := tidy(u.req.Message); own != "" {
 		message = "On " + branch + ": " + own
 	}
-	tree, err = u.git.amendTree(u.Tree, staged)
+	tree, err = u.git.AmendTree(u.Tree, staged)
 	if err != nil {
 		return stash, tree, err
 	}
-	index, err := u.git.commitTree(tree, "index on "+place, u.Head.ID)
+	index, err := u.git.CommitTree(tree, "index on "+place, u.Head.ID)
 	if err == nil {
-		err = u.git.aside().stage(unstaged)
+		err = u.git.Aside().Stage(unstaged)
 	}
 	if err == nil {
-		tree, err = u.git.aside().writeTree()
+		tree, err = u.git.Aside().WriteTree()
 	}
 	if err != nil {
 		return stash, tree, err
 	}
-	stash, err = u.git.commitTree(tree, message, u.Head.ID, index)
+	stash, err = u.git.CommitTree(tree, message, u.Head.ID, index)
 	if err != nil {
 		return stash, tree, err
 	}
@@ -109,7 +100,7 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (stash, tree plumb
 	if err != nil {
 		return stash, tree, err
 	}
-	return stash, tree, u.git.moveRef(stashRef, previous.ID, stash, subject(message))
+	return stash, tree, u.git.MoveRef(stashRef, previous.ID, stash, subject(message))
 }
 
 func (u stashing) planStashPop() (step, error) {
@@ -143,13 +134,10 @@ func (u stashing) planStashPop() (step, error) {
 	u.out.Intent, u.out.Summary = "pop "+name, "popped "+name
 	return step{finish: func(now *update) error {
 		u := stashing{now}
-		if err := u.carryOut(move); err != nil {
-			return fault.From(err).About("the stash is kept")
-		}
 		if err := u.dropStash(stash.Hash); err != nil {
-			return fault.From(err).About("the stash was applied, and is kept too")
+			return err
 		}
-		return nil
+		return u.carryOut(move)
 	}}, nil
 }
 
@@ -196,7 +184,7 @@ func (u stashing) applyStash(stash *object.Commit) (tree plumbing.Hash, untracke
 // applyCleanly makes changes to a tree. applies is false unless it had the old side of each, and
 // nothing else was in their way.
 func (u stashing) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ plumbing.Hash, applies bool, _ error) {
-	result, err := u.git.amendTree(tree, changes)
+	result, err := u.git.AmendTree(tree, changes)
 	if err != nil {
 		return result, false, err
 	}
@@ -207,11 +195,11 @@ func (u stashing) applyCleanly(tree plumbing.Hash, changes []change.Change) (_ p
 // mergeStash merges in the object store alone, so that the result can be checked before a file changes.
 func (u stashing) mergeStash(stash *object.Commit) (plumbing.Hash, error) {
 	// HEAD's tree is put on the stash's own base, which makes that the merge base.
-	ours, err := u.git.commitTree(u.Tree, "HEAD", stash.ParentHashes[0])
+	ours, err := u.git.CommitTree(u.Tree, "HEAD", stash.ParentHashes[0])
 	if err != nil {
 		return ours, err
 	}
-	output, err := u.git.sealed("", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours.String(), stash.Hash.String())
+	output, err := u.git.Sealed("", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours.String(), stash.Hash.String())
 	fields := strings.Split(strings.TrimRight(output, "\x00"), "\x00")
 	tree, merged := store.ParseID(fields[0])
 	switch {
@@ -245,17 +233,17 @@ func (u stashing) unstagePopped(changes, untracked []change.Change) error {
 	}
 	return u.resetEntries(reversed(slices.DeleteFunc(changes, func(file change.Change) bool {
 		// Outside a sparse checkout, the index is the only place that has the change.
-		offDisk := file.New.Exists() && stats.Lstat(file.New.Path).Kind == workspace.Absent
+		offDisk := file.New.Exists() && stats.Lstat(file.New.Path).Kind == workspace.Absent && !u.git.Folder.Has(hardened.CheckoutFolder+"/"+file.New.Path)
 		return offDisk || !file.Old.Exists() && !wasUntracked[file.New.Path]
 	})))
 }
 
 func (u stashing) dropStash(id plumbing.Hash) error {
 	if len(u.Store.Reflog(stashRef)) <= 1 {
-		return u.git.deleteRef(stashRef, id)
+		return u.git.DeleteRef(stashRef, id)
 	}
-	if top, err := u.Store.Ref(stashRef); err != nil || top.ID != id {
-		return fault.New(fault.Conflict, "another stash was made meanwhile, so this one is kept").WithHint("the user can drop it")
+	if u.draft.Before.Commit(stashRef) != id.String() {
+		return fault.New(fault.Stale, "another stash was made meanwhile").WithHint("call again")
 	}
-	return u.git.refs("reflog", "delete", "--updateref", "--rewrite", stashRef+"@{0}")
+	return u.git.Refs("reflog", "delete", "--updateref", "--rewrite", stashRef+"@{0}")
 }

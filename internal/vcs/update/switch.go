@@ -71,9 +71,11 @@ func (u *update) isBeingRebased(ref string) bool {
 	return false
 }
 
+// checkNotCheckedOut is for a branch that this checkout is not on.
 func (u *update) checkNotCheckedOut(ref string) error {
+	name := history.Printable(strings.TrimPrefix(ref, heads))
 	if u.isBeingRebased(ref) {
-		return fault.New(fault.Conflict, "%s is being rebased in another checkout", history.Printable(u.req.Branch)).
+		return fault.New(fault.Conflict, "%s is being rebased in another checkout", name).
 			WithHint("ask the user to finish that, or start a new branch with create=true and from")
 	}
 	worktrees, err := u.History.Worktrees()
@@ -87,7 +89,7 @@ func (u *update) checkNotCheckedOut(ref string) error {
 		} else if err == nil && filepath.IsLocal(rel) {
 			where = "the worktree " + text.QuotePath(filepath.ToSlash(rel))
 		}
-		return fault.New(fault.Conflict, "%s is checked out in %s", history.Printable(u.req.Branch), where).
+		return fault.New(fault.Conflict, "%s is checked out in %s", name, where).
 			WithHint("work there, or start a new branch at it with create=true and from")
 	}
 	return err
@@ -98,12 +100,12 @@ func (u *update) withBranch(to target, work func() error) error {
 	if !u.req.Create || to.commit.IsZero() {
 		return work()
 	}
-	if err := u.git.moveRef(to.ref, plumbing.ZeroHash, to.commit, "branch: Created from "+cmp.Or(u.req.From, "HEAD")); err != nil {
+	if err := u.git.MoveRef(to.ref, plumbing.ZeroHash, to.commit, "branch: Created from "+cmp.Or(u.req.From, "HEAD")); err != nil {
 		return err
 	}
 	err := work()
-	if err != nil {
-		err = errors.Join(err, u.git.deleteRef(to.ref, to.commit))
+	if err != nil && u.draft == nil {
+		err = errors.Join(err, u.git.DeleteRef(to.ref, to.commit))
 	}
 	return err
 }
@@ -141,34 +143,11 @@ func (u *update) planSwitch() (step, error) {
 	// git reads these words to find the previous branch.
 	reason := "checkout: moving from " + cmp.Or(strings.TrimPrefix(u.Head.Target, heads), u.Head.ID.String()) + " to " + branch
 	return step{finish: func(u *update) error {
-		return u.withBranch(to, func() error { return u.switchTo(to.ref, reason, move) })
+		return u.withBranch(to, func() error {
+			if err := u.git.Refs("symbolic-ref", "-m", reason, "--end-of-options", "HEAD", to.ref); err != nil {
+				return err
+			}
+			return u.carryOut(move)
+		})
 	}}, nil
-}
-
-// switchTo makes a transition that points HEAD at a branch.
-func (u *update) switchTo(ref, reason string, move transition) error {
-	pointAt := func(ref, reason string) error {
-		return u.git.refs("symbolic-ref", "-m", reason, "--end-of-options", "HEAD", ref)
-	}
-	moved := false
-	move.refs = func() error {
-		err := pointAt(ref, reason)
-		moved = err == nil
-		return err
-	}
-	err := u.carryOut(move)
-	if err == nil || !moved {
-		return err
-	}
-	const undone = "checkout: failed"
-	var back error
-	if u.Head.Target == "" {
-		back = u.git.refs("update-ref", "--no-deref", "-m", undone, "HEAD", u.Head.ID.String())
-	} else {
-		back = pointAt(u.Head.Target, undone)
-	}
-	if back != nil {
-		return fault.From(err).About("HEAD has moved, but the files and the index have not")
-	}
-	return err
 }

@@ -12,46 +12,41 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/hardened"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/checkout"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/txn"
 )
 
-// transition takes files, index and refs from one tree to another, and keeps other uncommitted work.
+// transition takes files and index from one tree to another, and keeps other uncommitted work.
 //
-// git works it out on a copy of the index and an empty scratch folder. Then a transaction writes the
-// files, the refs move, and the new index is renamed into place. If a step fails, the transaction is
-// rolled back, by renames that need no room on the disk.
+// git works it out on the draft's index and an empty scratch folder. Then one transaction writes the
+// files, and installs the new index with the draft's refs.
 type transition struct {
 	from, to plumbing.Hash
 	// files are those in which the working tree changes, and flips those that the sparse patterns add or remove.
 	files, flips []change.Change
-	// stage are unstaged changes that from holds. adjust, if set, amends the index once the files are in place.
+	// stage are unstaged changes that from holds. adjust, if set, amends the index once the files are known.
 	stage  []change.Change
 	adjust func(u *update) error
-	// refs, if set, moves refs.
-	refs func() error
+	// saves means that the draft's refs have the only copy of what the files lose.
+	saves bool
 }
 
 // moving holds the steps of a transition.
 type moving struct{ *update }
 
-// Names in the scratch folder.
-const (
-	oldIndex       = "index-before"
-	newIndex       = "index-after"
-	checkoutFolder = "checkout"
-)
+// newIndex is the name in the scratch folder of the index that a transition leaves.
+const newIndex = "index-after"
 
 // carryOut makes a transition, whole or not at all. It needs the write lock.
 func (u *update) carryOut(t transition) error {
 	if t.adjust == nil {
 		t.adjust = func(*update) error { return nil }
 	}
-	if t.refs == nil {
-		t.refs = func() error { return nil }
-	}
 	if t.from == t.to && len(t.stage) == 0 {
-		return t.refs()
+		return u.landAfter(nil)
 	}
 	steps := moving{u}
 	err := steps.checkFitsTransaction(t.files)
@@ -66,15 +61,12 @@ func (u *update) carryOut(t transition) error {
 }
 
 func (u moving) throughJournal(t transition) error {
-	before, after := u.git.onIndex(oldIndex), u.git.onIndex(newIndex)
-	draft, err := u.Files().DraftIndex(before.index)
-	if err != nil {
+	before, drafted := u.git, *u.update
+	drafted.git = u.git.OnIndex(newIndex)
+	if err := cmp.Or(before.Stage(t.stage), before.Refresh()); err != nil {
 		return err
 	}
-	if err := cmp.Or(before.stage(t.stage), before.refresh()); err != nil {
-		return err
-	}
-	if err := before.moveInScratch(t.from, t.to, after.index); err != nil {
+	if err := before.MoveInScratch(t.from, t.to, newIndex); err != nil {
 		return err
 	}
 	tx := txn.Begin(u.ctx, u.ws)
@@ -82,21 +74,14 @@ func (u moving) throughJournal(t transition) error {
 		return err
 	}
 	// git checks the files after the transaction has read them, so a save is seen by one or the other.
-	if err := cmp.Or(before.checkMove(t.from, t.to), draft.Backdate(after.index)); err != nil {
+	if err := cmp.Or(before.CheckMove(t.from, t.to), u.draft.Backdate(newIndex), t.adjust(&drafted)); err != nil {
 		return err
 	}
-	receipt, err := tx.CommitLocked(func() error {
-		drafted := *u.update
-		drafted.git = after
-		if err := cmp.Or(t.adjust(&drafted), after.refresh()); err != nil {
-			return err
-		}
-		return draft.Install(after.index, t.refs)
-	})
-	if err == nil {
-		u.out.Change = receipt.ID
+	update, err := u.drafted(newIndex)
+	if err != nil {
+		return err
 	}
-	return err
+	return u.land(tx, update, true)
 }
 
 // checkFitsTransaction gives too_large for files that only git can write.
@@ -119,24 +104,47 @@ func (u moving) checkFitsTransaction(files []change.Change) error {
 
 // throughGit is for what no transaction can hold. Every version that it overwrites is in a commit or a stash.
 func (u moving) throughGit(t transition) error {
-	err := u.git.stage(t.stage)
-	if err == nil {
-		err = u.git.move(t.from, t.to)
-	}
-	if err == nil {
-		err = t.adjust(u.update)
-	}
-	if err == nil {
-		err = t.refs()
-		if err != nil && u.git.move(t.to, t.from) == nil {
+	if t.saves {
+		refs, err := u.drafted("")
+		if err == nil {
+			err = txn.UpdateGitUnrecorded(u.ws, refs)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err == nil || fault.Is(err, fault.Conflict) { // git refuses before it writes
-		return err
+	err := u.writeThroughGit(t)
+	if err != nil && t.saves {
+		return fault.From(err).About("stash@{0} holds the changes, but clearing them failed")
 	}
-	u.halfWritten = true
-	return fault.From(err).About("some files may be half written")
+	return err
+}
+
+func (u moving) writeThroughGit(t transition) error {
+	err := u.git.Stage(t.stage)
+	if err == nil {
+		err = u.git.Move(t.from, t.to)
+	}
+	if fault.Is(err, fault.Conflict) { // git refuses before it writes
+		return err
+	} else if err != nil {
+		return fault.From(err).About("some files may be half written")
+	}
+	var update gitstate.Update
+	err = t.adjust(u.update)
+	if err == nil {
+		update, err = u.drafted(hardened.DraftIndex)
+	}
+	if t.saves {
+		update.Files, update.Logs = nil, nil
+	}
+	if err == nil {
+		err = txn.UpdateGitUnrecorded(u.ws, update)
+	}
+	if err != nil && u.git.Move(t.to, t.from) != nil {
+		return fault.From(err).About("the files have changed, but the index has not")
+	}
+	return err
 }
 
 // stageCheckout stages what git wrote to the scratch folder, and the removal of what it left out.
@@ -148,7 +156,7 @@ func (u moving) stageCheckout(tx *txn.Tx, t transition) error {
 	for _, file := range slices.Concat(t.files, u.applicable(t.flips, t.files)) {
 		name, onDisk := file.New.Path, stats.Lstat(file.New.Path).Kind
 		switch {
-		case file.New.Exists() && u.git.folder.Has(checkoutFolder+"/"+name):
+		case file.New.Exists() && u.git.Folder.Has(hardened.CheckoutFolder+"/"+name):
 			written = append(written, file)
 			continue
 		case file.New.Exists() && !u.Store.Config().Bool("core.sparsecheckout", false):
@@ -162,21 +170,30 @@ func (u moving) stageCheckout(tx *txn.Tx, t transition) error {
 		case file.Old.Mode == filemode.Submodule:
 			emptied[name] = true
 		}
-		for folder := path.Dir(name); folder != "." && folder != u.Prefix; folder = path.Dir(folder) {
-			emptied[folder] = emptied[folder] || stats.Lstat(folder).Kind == workspace.Folder
+		u.noteEmptied(emptied, stats, name)
+	}
+	u.removeEmptied(tx, emptied)
+	for _, file := range written {
+		if err := u.stageFile(tx, file.New, stats.Lstat(file.New.Path), hardened.CheckoutFolder); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// noteEmptied adds the folders above a file that goes.
+func (u *update) noteEmptied(emptied map[string]bool, stats *checkout.Stats, name string) {
+	for folder := path.Dir(name); folder != "." && folder != u.Prefix; folder = path.Dir(folder) {
+		emptied[folder] = emptied[folder] || stats.Lstat(folder).Kind == workspace.Folder
+	}
+}
+
+func (u *update) removeEmptied(tx *txn.Tx, emptied map[string]bool) {
 	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {
 		if emptied[folder] {
 			_ = tx.Delete(u.quoted(folder), "", false) // as with git, a folder that holds anything stays
 		}
 	}
-	for _, file := range written {
-		if err := u.stageFile(tx, file.New, stats.Lstat(file.New.Path), checkoutFolder); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // applicable drops the flips of files that change anyway, and of those that may hold work, which git leaves too.

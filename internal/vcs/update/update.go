@@ -1,9 +1,9 @@
-// Package update changes a repository: add, commit, switch, restore, stash and worktrees.
+// Package update changes a repository, for vcs_update's actions and for git's command line in the shell.
 //
-// Each action is first planned in process and checked against policy, which gives a step. The step then
-// runs git's plumbing commands under the workspace's write lock. Files are written by a transaction, so
-// that the journal holds what they replace: see the transition type. Nothing reaches the network, and
-// git starts nothing that a repository names: see the git type.
+// An action is planned in process and checked against policy, which gives a step, and that runs git's
+// plumbing. A command line is rehearsed by git's porcelain, and its result is checked: see Command.
+// Either way the hardened git works on a draft of the refs and the index, under the workspace's write
+// lock. One transaction then installs files, refs and index, so the journal can undo them together.
 package update
 
 import (
@@ -15,8 +15,10 @@ import (
 	"paddock/internal/proc"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/hardened"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/confine"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/txn"
 )
 
@@ -60,13 +62,13 @@ type update struct {
 	req Request
 	ctx context.Context
 	ws  *workspace.Workspace
-	git *git
+	git *hardened.Git
+	// draft is set once git works on a copy of the refs and the index.
+	draft *hardened.Draft
 	// scopes are the request's paths, from the top of the repository.
 	scopes []string
 	runner *Runner
 	out    *Outcome
-	// halfWritten says that git failed while it was writing files itself.
-	halfWritten bool
 }
 
 // Preview checks a request and says what it would do.
@@ -120,6 +122,13 @@ func (r *Runner) do(ctx context.Context, ws *workspace.Workspace, request Reques
 			if err := cmp.Or(ctx.Err(), ws.CheckInPlace()); err != nil {
 				return err
 			}
+			if journalled || request.Action == "worktree_add" {
+				return planned.finish(u)
+			}
+			if err := u.beginDraft(u.git); err != nil {
+				return err
+			}
+			defer u.draft.Close()
 			return planned.finish(u)
 		})
 	})
@@ -129,49 +138,46 @@ func (r *Runner) do(ctx context.Context, ws *workspace.Workspace, request Reques
 	return out, err
 }
 
-func (r *Runner) look(ctx context.Context, ws *workspace.Workspace, request Request, out *Outcome, use func(*update) error) (err error) {
+func (r *Runner) look(ctx context.Context, ws *workspace.Workspace, request Request, out *Outcome, use func(*update) error) error {
 	if err := request.validate(); err != nil {
 		return err
 	}
-	if err := txn.CheckOnDisk(ws); err != nil {
-		return err
-	}
-	program, err := r.Program()
-	if err != nil {
-		return err
-	}
 	u := &update{req: request, ctx: ctx, ws: ws, runner: r, out: out}
-	if err := u.locate(); err != nil {
+	return u.open(u.locate, func() error { return use(u) })
+}
+
+// open looks at the checkout that locate finds, and calls use while git can run there.
+func (u *update) open(locate, use func() error) (err error) {
+	if err := txn.CheckOnDisk(u.ws); err != nil {
+		return err
+	}
+	if _, err := u.runner.Program(); err != nil {
+		return err
+	}
+	if err := locate(); err != nil {
 		return err
 	}
 	if err := u.Store.Repo().CheckContained(); err != nil {
 		return err
 	}
-	u.Pending, err = u.Uncommitted(ctx)
+	u.Pending, err = u.Uncommitted(u.ctx)
 	if err != nil {
 		return err
 	}
-	u.git, err = r.newGit(ctx, program, u.Store.Repo())
+	u.git, err = hardened.New(u.ctx, u.runner.Launcher, u.runner.Finder, u.Store.Repo())
 	if err != nil {
 		return err
 	}
-	defer u.git.close()
-	return use(u)
+	defer u.git.Close()
+	return use()
 }
 
 // Program finds git.
-func (r *Runner) Program() (string, error) {
-	program, found := r.Finder.WithoutShims().Find("git")
-	if !found {
-		return "", fault.New(fault.Unavailable, "git is not installed, or not on Paddock's PATH").
-			WithHint("the user can install it; the other vcs tools work without it")
-	}
-	return program, nil
-}
+func (r *Runner) Program() (string, error) { return hardened.Find(r.Finder) }
 
 func (u *update) plan(agreed *Outcome) (step, error) {
 	if u.Store.Repo().Private().Exists("index.lock") {
-		return step{}, errLocked("index.lock")
+		return step{}, gitstate.ErrLocked("index.lock")
 	}
 	planned, err := actions[u.req.Action].plan(u)
 	if err == nil && agreed != nil && (agreed.Intent != u.out.Intent || !slices.Equal(agreed.Files, u.out.Files)) {

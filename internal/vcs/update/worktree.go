@@ -14,6 +14,7 @@ import (
 	"paddock/internal/policy"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/hardened"
 	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
@@ -100,7 +101,7 @@ func (u worktrees) checkNoGitDirs(files []change.Change) error {
 }
 
 func (u worktrees) addWorktree(folder string, tree plumbing.Hash) error {
-	if err := u.git.refs("worktree", "add", "--no-checkout", "--end-of-options", u.absolute(folder), u.req.Branch); err != nil {
+	if err := u.git.Refs("worktree", "add", "--no-checkout", "--end-of-options", u.absolute(folder), u.req.Branch); err != nil {
 		return err
 	}
 	err := u.fillWorktree(folder, tree)
@@ -115,18 +116,18 @@ func (u worktrees) fillWorktree(folder string, tree plumbing.Hash) error {
 	if files == nil {
 		return cmp.Or(err, errNoWorktree(folder))
 	}
-	inner, err := u.runner.newGit(u.ctx, u.git.program, files.Repo)
+	inner, err := hardened.New(u.ctx, u.runner.Launcher, u.runner.Finder, files.Repo)
 	if err != nil {
 		return err
 	}
-	defer inner.close()
-	_, err = inner.sealed("", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree.String())
+	defer inner.Close()
+	_, err = inner.Sealed("", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree.String())
 	return err
 }
 
 // removeWorktree is forced because git's own look for changes would run filters.
 func (u worktrees) removeWorktree(folder string) error {
-	return u.git.refs("worktree", "remove", "--force", "--end-of-options", u.absolute(folder))
+	return u.git.Refs("worktree", "remove", "--force", "--end-of-options", u.absolute(folder))
 }
 
 func (u worktrees) absolute(folder string) string {

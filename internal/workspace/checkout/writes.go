@@ -2,9 +2,7 @@ package checkout
 
 import (
 	"context"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"paddock/internal/fault"
@@ -13,7 +11,6 @@ import (
 	"paddock/internal/workspace/guard"
 	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
-	"paddock/internal/workspace/txn"
 )
 
 // Write is what the git program is about to do to one path of a checkout.
@@ -39,8 +36,7 @@ func (c *Checkout) CheckWrites(ctx context.Context, writes []Write) error {
 	for i, write := range writes {
 		rel, inside := c.Visible(write.Path)
 		if !inside {
-			return fault.New(fault.OutsideWorkspace, "this would change files beyond the workspace").
-				WithHint("ask the user to do it, or to start Paddock at the top of the repository")
+			return ErrBeyond()
 		}
 		for _, kind := range []rawfs.Kind{write.Tracked, write.Becomes} {
 			if err := guards.Permit(rel, rel, kind); kind != rawfs.Absent && err != nil {
@@ -159,19 +155,29 @@ func (c *Checkout) HoldsOnly(folder string, known func(repoPath string) bool) bo
 	})
 }
 
-// mergeState are the files of a merge in progress.
-var mergeState = []string{"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE", "SQUASH_MSG"}
-
-// EndMerge forgets a merge that has been committed. `git merge --quit` cannot be used for this: a
-// repository's mergeOptions can turn it into --abort, which runs filters.
-func (c *Checkout) EndMerge() error {
-	if err := txn.CheckOnDisk(c.ws); err != nil {
-		return err
-	}
-	for _, name := range mergeState {
-		if err := os.Remove(filepath.Join(c.Repo.GitDir, name)); err != nil && !rawfs.IsMissing(err) {
-			return fault.New(fault.Unavailable, "cannot remove Git's %s: %v", name, rawfs.Cause(err)).WithHint("the user can run `git merge --quit`")
+// Permits returns a function that fails unless a transaction may write a kind of entry at a path.
+func (c *Checkout) Permits(ctx context.Context) (func(repoPath string, kind rawfs.Kind) error, error) {
+	guards, err := guard.Find(ctx, c.ws, c.checker)
+	return func(repoPath string, kind rawfs.Kind) error {
+		rel, inside := c.Visible(repoPath)
+		if !inside {
+			return ErrBeyond()
 		}
+		return guards.Permit(rel, rel, kind)
+	}, err
+}
+
+// ErrBeyond is the error for a change to a part of the repository that is not in the workspace.
+func ErrBeyond() error {
+	return fault.New(fault.OutsideWorkspace, "this would change files beyond the workspace").
+		WithHint("ask the user to do it, or to start Paddock at the top of the repository")
+}
+
+// Children gives the paths of all that a folder holds, denied or not.
+func (c *Checkout) Children(folder string) (repoPaths []string, err error) {
+	entries, err := ifVisible(c, folder, c.view.List)
+	for _, entry := range entries {
+		repoPaths = append(repoPaths, path.Join(folder, entry.Name))
 	}
-	return nil
+	return repoPaths, err
 }

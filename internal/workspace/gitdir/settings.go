@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -127,4 +128,13 @@ func outerConfigFiles(top string) []string {
 		return append(files, named)
 	}
 	return append(files, userConfigFile("config"), expandHome("~/.gitconfig"))
+}
+
+// Hooks gives those of some hooks that the repository has.
+func (r *Repo) Hooks(names []string) []string {
+	folder, within := r.Common(), "hooks/"
+	if path := r.HooksPath(); path != "" {
+		folder, within = Dir{path: path}, ""
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !folder.Exists(within + name) })
 }

@@ -26,13 +26,9 @@ func New(files map[string][]byte) (Folder, error) {
 	}
 	folder := Folder(dir)
 	for name, content := range files {
-		err = os.MkdirAll(filepath.Dir(folder.Path(name)), 0o700)
-		if err == nil {
-			err = os.WriteFile(folder.Path(name), content, 0o600)
-		}
-		if err != nil {
+		if err := folder.Write(name, content); err != nil {
 			folder.Remove()
-			return "", unavailable(err)
+			return "", err
 		}
 	}
 	return folder, nil
@@ -44,6 +40,14 @@ func unavailable(err error) error {
 
 // Path is the absolute path of a name in the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
+
+// Write makes or replaces a file, with the folders above it.
+func (f Folder) Write(name string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(f.Path(name)), 0o700); err != nil {
+		return unavailable(err)
+	}
+	return orUnavailable(os.WriteFile(f.Path(name), content, 0o600))
+}
 
 // Read returns a file that the child left.
 func (f Folder) Read(name string) ([]byte, error) {

@@ -13,6 +13,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/parallel"
 	"paddock/internal/policy"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -31,10 +32,13 @@ type applier struct {
 	rescued []string
 	// patience ends the wait for programs that are writing to displaced files.
 	patience time.Time
+	// git is prepared before any file changes, and finished once all have.
+	git gitstate.Installation
 }
 
-func newApplier(view rawfs.View, id string, changes []rawfs.Change) *applier {
+func newApplier(view rawfs.View, id string, changes []rawfs.Change, git []gitstate.Update) *applier {
 	a := &applier{maker: maker{view}, id: id, changes: changes, index: make(map[string]int, len(changes)), moving: map[string]bool{}}
+	a.git = gitstate.Installation{ID: id, Updates: git, Step: view.Writer.Step}
 	a.untouched = make([]bool, len(changes))
 	for i, c := range changes {
 		a.index[c.Rel] = i
@@ -45,10 +49,13 @@ func newApplier(view rawfs.View, id string, changes []rawfs.Change) *applier {
 	return a
 }
 
-func (a *applier) run(ctx context.Context, record intent, then func() error) error {
+func (a *applier) run(ctx context.Context, record intent) error {
 	synced := make(chan error, 1)
 	go func() { synced <- record.Sync() }()
 	err := cmp.Or(a.prepare(ctx), <-synced)
+	if err == nil {
+		err = a.git.Prepare()
+	}
 	if err == nil {
 		err = record.Arm()
 	}
@@ -59,17 +66,12 @@ func (a *applier) run(ctx context.Context, record intent, then func() error) err
 		_ = a.discard(record) // or else the next writer does
 		return err
 	}
-	err = a.swap()
-	if err == nil && then != nil {
-		err = then()
-		if err != nil && record.Revert() != nil && !record.Reverting() {
-			// With no mark, recovery finds the change whole.
-			return fault.From(err).About("the files were written as change " + a.id + " and stay so, but the rest failed").
-				WithHint("once the cause is mended, fs_history can undo that change")
-		}
-	}
-	if err != nil {
+	if err := a.swap(); err != nil {
 		return a.fail(context.WithoutCancel(ctx), record, err)
+	}
+	if err := a.git.Finish(); err != nil {
+		return fault.From(err).About("change " + a.id + " is made but for its last steps").
+			WithHint("once the cause is mended, the next change or start finishes it, and removes its locks from Git's folder")
 	}
 	// The change is whole. If what follows fails, the next writer finishes it.
 	_ = a.finish(record)
@@ -83,7 +85,7 @@ func (a *applier) discard(record intent) error {
 			return err
 		}
 	}
-	if err := a.removeTemporaries(incoming); err != nil {
+	if err := cmp.Or(a.git.Cancel(), a.removeTemporaries(incoming)); err != nil {
 		return err
 	}
 	return record.Abort()

@@ -17,20 +17,12 @@ import (
 
 // Commit makes the staged change, whole or not at all. Every file is checked against the disk
 // before any is written.
-func (tx *Tx) Commit() (*Receipt, error) { return tx.commit(nil) }
+func (tx *Tx) Commit() (*Receipt, error) { return tx.commit(false) }
 
 // CommitLocked is Commit for the work of Exclusively, which has the lock and the person's consent.
-// then runs once the files are in place. If it fails, they are rolled back.
-func (tx *Tx) CommitLocked(then func() error) (*Receipt, error) {
-	receipt, err := tx.commit(then)
-	if err == nil && receipt.ID == "" {
-		err = then()
-	}
-	return receipt, err
-}
+func (tx *Tx) CommitLocked() (*Receipt, error) { return tx.commit(true) }
 
-// commit takes the lock itself if then is nil.
-func (tx *Tx) commit(then func() error) (*Receipt, error) {
+func (tx *Tx) commit(locked bool) (*Receipt, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	receipt, err := tx.receipt()
@@ -38,7 +30,7 @@ func (tx *Tx) commit(then func() error) (*Receipt, error) {
 		return nil, err
 	}
 	changes := rawfs.Effective(tx.view.Staged.All())
-	if len(changes) == 0 {
+	if len(changes)+len(tx.git) == 0 {
 		return receipt, nil
 	}
 	if err := tx.refuseNewGitDir(changes); err != nil {
@@ -51,13 +43,13 @@ func (tx *Tx) commit(then func() error) (*Receipt, error) {
 		}
 		return receipt, tx.base.Staged.Stage(changes)
 	}
-	if author.Approve != nil && then == nil {
+	if author.Approve != nil && !locked {
 		if err := author.Approve(receipt); err != nil {
 			return nil, err
 		}
 	}
 
-	if then == nil {
+	if !locked {
 		unlock, err := lock(tx.ctx, tx.base)
 		if err != nil {
 			return nil, err
@@ -68,16 +60,16 @@ func (tx *Tx) commit(then func() error) (*Receipt, error) {
 		return nil, err
 	}
 	changes = rawfs.Effective(changes)
-	if !rawfs.AnyEffect(changes) {
+	if !rawfs.AnyEffect(changes) && len(tx.git) == 0 {
 		return receipt, nil // another writer made the same folders, or equal files were swapped
 	}
 	receipt.ID = journal.NewID()
 	receipt.countLinks(tx.base)
 	tx.heading.ID, tx.heading.Tool = receipt.ID, author.Tool
-	a := newApplier(tx.base, receipt.ID, changes)
+	a := newApplier(tx.base, receipt.ID, changes, tx.git)
 	record, err := a.begin(tx.ctx, tx.heading)
 	if err == nil {
-		err = a.run(tx.ctx, record, then)
+		err = a.run(tx.ctx, record)
 	}
 	if err != nil {
 		return nil, err

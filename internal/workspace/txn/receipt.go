@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"paddock/internal/text"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -27,6 +28,8 @@ type Receipt struct {
 	ID string
 	// Files are sorted by path. A folder is listed only if nothing inside it is.
 	Files []FileChange
+	// Git names the refs and the like that change too.
+	Git []string
 }
 
 // FileChange is one path of a receipt.
@@ -71,7 +74,7 @@ func (tx *Tx) receiptOf(changes []rawfs.Change) *Receipt {
 			movedAway[c.After.Origin] = true
 		}
 	}
-	receipt := &Receipt{}
+	receipt := &Receipt{Git: gitstate.Describe(tx.heading.Git)}
 	for _, c := range changes {
 		file := FileChange{Path: c.Rel, Kind: c.After.Kind, Hash: c.After.Version, After: c.After.Shown}
 		switch {

@@ -8,6 +8,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -23,12 +24,6 @@ func Recover(ctx context.Context, ws *workspace.Workspace) error {
 		unlock()
 	}
 	return err
-}
-
-// Settled reports whether no change is half made. It is for the holder of the lock, after a failed commit.
-func Settled(ws *workspace.Workspace) bool {
-	store := rawfs.Of(ws).Writer.Journal
-	return store == nil || !store.Busy()
 }
 
 // recoverLocked is Recover for the holder of the lock.
@@ -48,7 +43,11 @@ func recoverLocked(ctx context.Context, view rawfs.View) error {
 }
 
 func resume(ctx context.Context, view rawfs.View, unfinished *journal.Intent) error {
-	a, record := newApplier(view.OnDisk(), unfinished.ID, rawfs.ChangesOf(unfinished.Change)), recorded{unfinished}
+	var git []gitstate.Update
+	for _, c := range unfinished.Git {
+		git = append(git, gitstate.Update{GitChange: c})
+	}
+	a, record := newApplier(view.OnDisk(), unfinished.ID, rawfs.ChangesOf(unfinished.Change), git), recorded{unfinished}
 	if !unfinished.Armed() {
 		return a.discard(record)
 	}
@@ -57,6 +56,9 @@ func resume(ctx context.Context, view rawfs.View, unfinished *journal.Intent) er
 		return err
 	}
 	if !unfinished.Reverting() && a.isWhole(found) {
+		if err := a.git.Finish(); err != nil {
+			return err
+		}
 		return a.finish(record)
 	}
 	for _, c := range a.changes {

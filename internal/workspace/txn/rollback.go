@@ -123,7 +123,7 @@ func (a *applier) rollback(record intent, found []progress) (left []int, err err
 	if err := record.Revert(); err != nil {
 		return nil, err
 	}
-	if err := a.withdraw(found); err != nil {
+	if err := cmp.Or(a.git.Cancel(), a.withdraw(found)); err != nil {
 		return nil, err
 	}
 	waiting := a.movedFiles()

@@ -21,6 +21,7 @@ import (
 	"paddock/internal/secret/mask"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/guard"
 	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
@@ -40,6 +41,7 @@ type Tx struct {
 	guards *guard.Set
 	// heading is what the journal says of the change besides its paths.
 	heading journal.Change
+	git     []gitstate.Update
 }
 
 // Begin starts a change, which ctx bounds. On a staged view, its Commit stages into that view.

@@ -8,6 +8,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/text"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/internal/rawfs"
 )
 
@@ -28,6 +29,8 @@ type record struct {
 	early bool
 	// stays has the paths for which one of the script's own must stay on record.
 	stays map[string]bool
+	// gaveGit means that the script's one change has taken over its update of Git.
+	gaveGit bool
 }
 
 // trail is what the journal knows of one path.
@@ -161,10 +164,31 @@ func (h *history) arrivedAs(to, from string) bool {
 	return false
 }
 
+// takeGit takes the script's updates of Git out of its records, and gives their net effect. If someone
+// else's came between them, they stay where they are, so that no undo passes over that one.
+func (h *history) takeGit() []journal.GitChange {
+	var all []journal.GitChange
+	for _, r := range h.records {
+		if r.own {
+			all = append(all, r.Git...)
+		}
+	}
+	net, unbroken := gitstate.Join(all)
+	if !unbroken {
+		return nil
+	}
+	for i := range h.records {
+		if r := &h.records[i]; r.own && len(r.Git) > 0 {
+			r.Git, r.gaveGit = nil, true
+		}
+	}
+	return net
+}
+
 // remains gives the script's own records, each with only the entries that stay.
 func (h *history) remains() (remains []*journal.Change) {
 	for _, r := range h.records {
-		if r.own && len(r.stays) < len(r.Entries) {
+		if r.own && (len(r.stays) < len(r.Entries) || r.gaveGit) {
 			r.Entries = slices.DeleteFunc(r.Entries, func(entry journal.Entry) bool { return !r.stays[entry.Path] })
 			remains = append(remains, r.Change)
 		}

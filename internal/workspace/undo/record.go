@@ -12,6 +12,7 @@ import (
 	"paddock/internal/parallel"
 	"paddock/internal/policy"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/tree"
 	"paddock/internal/workspace/txn"
@@ -45,10 +46,12 @@ func Record(ctx context.Context, ws *workspace.Workspace, checkpoint string, own
 		if err != nil {
 			return err
 		}
-		if len(changes) > 0 {
+		git := history.takeGit()
+		receipt.Git = gitstate.Describe(git)
+		if len(changes)+len(git) > 0 {
 			receipt.ID = journal.NewID()
 		}
-		record := &journal.Change{ID: receipt.ID, Tool: txn.AuthorOf(ctx).Tool, Entries: rawfs.EntriesOf(changes)}
+		record := &journal.Change{ID: receipt.ID, Tool: txn.AuthorOf(ctx).Tool, Entries: rawfs.EntriesOf(changes), Git: git}
 		return store.Squash(record, func(i int, out io.Writer) error { return e.view.CopyContent(out, changes[i].Before) }, saved, history.remains())
 	})
 	if err != nil {

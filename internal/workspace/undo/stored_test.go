@@ -72,7 +72,7 @@ func TestDamagedOrNewerJournalIsReportedAndLeftUntouched(t *testing.T) {
 	}{
 		{"newer journal", "format", replace("journal 1", "journal 2"), write, "newer Paddock"},
 		{"garbled format", "format", replace("paddock", "\x00\x00"), write, "damaged"},
-		{"newer change under way", "pending", replace("change 1", "change 2"), write, "newer Paddock"},
+		{"newer change under way", "pending", replace("change 1", "change 3"), write, "newer Paddock"},
 		{"change under way cut short", "pending", cut(60), write, "damaged"},
 		{"its content changed", "pending", replace("oldoldold", "OLDoldold"), write, "damaged"},
 		{"flipped record", "changes/*", replace("fs_", "FS_"), site.Undoing(""), "damaged"},

@@ -11,13 +11,22 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/parallel"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/internal/rawfs"
 	"paddock/internal/workspace/txn"
 )
 
 // Change stages the reverse of a change, or with no id of the last one in force, and says which that
 // is. Every file must still be as the change left it.
+// It refuses a change that updated a repository.
 func Change(ctx context.Context, tx *txn.Tx, id string) (*journal.Change, error) {
+	return ChangeWithGit(ctx, tx, id, func(journal.GitChange) (gitstate.Update, error) {
+		return gitstate.Update{}, fault.New(fault.Denied, "it updated Git, and vcs_update is not granted").WithHint("the user can go back with git")
+	})
+}
+
+// ChangeWithGit is Change for one that may have updated repositories. reverseGit works out the way back in one.
+func ChangeWithGit(ctx context.Context, tx *txn.Tx, id string, reverseGit func(journal.GitChange) (gitstate.Update, error)) (*journal.Change, error) {
 	store, err := txn.Journal(ctx, tx.View())
 	if err != nil {
 		return nil, err
@@ -34,6 +43,17 @@ func Change(ctx context.Context, tx *txn.Tx, id string) (*journal.Change, error)
 	if record.Outcome == journal.Quarantined {
 		return nil, fault.New(fault.Denied, "change %s quarantined files that no tool may write", record.ID).
 			WithHint("the user can copy them back from %s", store.QuarantineOf(record.ID))
+	}
+	if slices.ContainsFunc(record.Git, gitstate.HasEffect) || len(record.Entries) == 0 {
+		for _, made := range record.Git {
+			back, err := reverseGit(made)
+			if err == nil {
+				err = tx.UpdateGit(back)
+			}
+			if err != nil {
+				return nil, fault.From(err).About("change " + record.ID + " cannot be undone")
+			}
+		}
 	}
 	changes, err := reverse(ctx, tx, rawfs.ChangesOf(record))
 	if fault.Is(err, fault.Stale) {
@@ -61,7 +81,7 @@ func reverse(ctx context.Context, tx *txn.Tx, made []rawfs.Change) ([]rawfs.Chan
 	}); err != nil {
 		return nil, err
 	}
-	if !rawfs.AnyEffect(changes) {
+	if len(made) > 0 && !rawfs.AnyEffect(changes) {
 		return nil, fault.New(fault.Stale, "every file is as it was before").WithHint("it is undone already; to go further back, pass an id from fs_history list as change")
 	}
 	movedTo := map[string]int{}

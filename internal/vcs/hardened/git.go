@@ -1,4 +1,7 @@
-package update
+// Package hardened runs the git program so that it starts nothing that a repository names, and reaches
+// no network. A Draft has git work on a copy of the refs and the index, and gives the difference for
+// a transaction to install. The package checks no policy.
+package hardened
 
 import (
 	"bytes"
@@ -20,6 +23,7 @@ import (
 	"paddock/internal/vcs/history"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
+	"paddock/internal/workspace/gitstate"
 	"paddock/internal/workspace/scratch"
 )
 
@@ -34,6 +38,8 @@ const longestConfigRead = 15 * time.Second
 const (
 	indexCopy   = "index-copy"
 	emptyFolder = "empty"
+	// CheckoutFolder is where MoveInScratch writes files.
+	CheckoutFolder = "checkout"
 )
 
 // passedSettings describe the file system and the checkout. No other setting reaches a sealed git.
@@ -43,44 +49,68 @@ var passedSettings = []string{
 	"core.sparsecheckout", "core.sparsecheckoutcone", "index.sparse", "sparse.expectfilesoutsideofpatterns",
 }
 
-// git runs the program on one repository, in two ways.
+// Git runs the program on one repository, in two ways.
 //
 // Whatever touches files, the index or objects runs sealed: its GIT_DIR is an empty repository of
 // ours that borrows those three. The real config, with its includes, filters, drivers and remotes,
 // and the real hooks are never read, so no list of dangerous keys has to be complete.
 //
-// Refs can be reached only through the real GIT_DIR. The few commands that run there read no file of
-// the working tree, and all that they could start is a hook or a fetch. Both are switched off.
-type git struct {
+// The list of worktrees can be reached only through the real GIT_DIR. The few commands that run there
+// read no file of the working tree, and all that they could start is a hook or a fetch. Both are switched off.
+type Git struct {
 	ctx      context.Context
 	launcher *proc.Launcher
 	program  string
 	repo     *gitdir.Repo
-	folder   scratch.Folder
+	// Folder is the GIT_DIR of a sealed command, and room for other files.
+	Folder   scratch.Folder
 	env      []string
 	settings []string
 	// index and top are the index file and the working tree.
 	index, top string
 	limit      time.Duration
-	// hasIdentity is false if the user has no name or e-mail, and a stand-in is used.
-	hasIdentity bool
+	// HasIdentity is false if the user has no name or e-mail, and a stand-in is used.
+	HasIdentity bool
+	// identity has the parts of it that the user has set, as variables.
+	identity []string
+	// drafted means that Folder has a copy of the refs.
+	drafted bool
 }
 
-func (r *Runner) newGit(ctx context.Context, program string, repo *gitdir.Repo) (*git, error) {
+// Find finds the program.
+func Find(finder *proc.Finder) (string, error) {
+	program, found := finder.WithoutShims().Find("git")
+	if !found {
+		return "", fault.New(fault.Unavailable, "git is not installed, or not on Paddock's PATH").
+			WithHint("the user can install it; the other vcs tools work without it")
+	}
+	return program, nil
+}
+
+// New prepares to run git on a repository. Close it after.
+func New(ctx context.Context, launcher *proc.Launcher, finder *proc.Finder, repo *gitdir.Repo) (*Git, error) {
+	program, err := Find(finder)
+	if err != nil {
+		return nil, err
+	}
 	folder, err := scratch.New(sealedFiles(repo))
 	if err != nil {
 		return nil, err
 	}
-	g := &git{ctx: ctx, launcher: r.Launcher, program: program, repo: repo, folder: folder}
+	g := &Git{ctx: ctx, launcher: launcher, program: program, repo: repo, Folder: folder}
 	g.index, g.top, g.limit = filepath.Join(repo.GitDir, "index"), repo.Top, longestRun
-	g.env = append(r.Finder.WithoutShims().Environment("TZ", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"),
+	g.env = append(finder.WithoutShims().Environment("TZ", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"),
 		"HOME="+string(folder), "LC_ALL=C",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+folder.Path("none"), "GIT_ATTR_NOSYSTEM=1",
 		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0",
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=paddock/none")
 	config := repo.Config()
-	g.identify(config, r.Finder.Getenv)
-	g.settings = []string{"core.protecthfs=true", "core.protectntfs=true", "core.splitindex=false", "core.attributesfile=" + folder.Path("attributes")}
+	g.identify(config, finder.Getenv)
+	g.settings = []string{
+		"core.protecthfs=true", "core.protectntfs=true", "core.splitindex=false", "core.attributesfile=" + folder.Path("attributes"),
+		// The objects are the real ones, and this GIT_DIR does not know all that keeps them alive.
+		"gc.auto=0", "maintenance.auto=false",
+	}
 	for _, key := range passedSettings {
 		if len(config.Values(key)) > 0 {
 			g.settings = append(g.settings, key+"="+config.String(key))
@@ -92,7 +122,7 @@ func (r *Runner) newGit(ctx context.Context, program string, repo *gitdir.Repo) 
 // sealedFiles is the empty repository, with copies of the real one's plain data.
 func sealedFiles(repo *gitdir.Repo) map[string][]byte {
 	files := map[string][]byte{"HEAD": []byte("ref: refs/heads/none\n"), "refs/.keep": nil}
-	files[checkoutFolder+"/.git"] = nil // the one name that no tree can have
+	files[CheckoutFolder+"/.git"] = nil // the one name that no tree can have
 	files["attributes"], files["info/attributes"] = repo.Attributes()
 	copyFrom := func(dir gitdir.Dir, name string) {
 		if content, err := dir.ReadFile(name); err == nil {
@@ -114,43 +144,57 @@ func sealedFiles(repo *gitdir.Repo) map[string][]byte {
 	return files
 }
 
-func (g *git) identify(config *gitdir.Config, getenv func(string) string) {
-	g.hasIdentity = true
+func (g *Git) identify(config *gitdir.Config, getenv func(string) string) {
+	g.HasIdentity = true
 	for _, role := range []string{"author", "committer"} {
 		variable := "GIT_" + strings.ToUpper(role)
 		name := cmp.Or(getenv(variable+"_NAME"), config.String(role+".name"), config.String("user.name"))
 		email := cmp.Or(getenv(variable+"_EMAIL"), config.String(role+".email"), config.String("user.email"), getenv("EMAIL"))
-		g.hasIdentity = g.hasIdentity && name != "" && email != ""
+		g.HasIdentity = g.HasIdentity && name != "" && email != ""
+		g.identity = append(g.identity, variable+"_NAME="+name, variable+"_EMAIL="+email)
 		g.env = append(g.env, variable+"_NAME="+cmp.Or(name, "Paddock"), variable+"_EMAIL="+cmp.Or(email, "paddock@localhost"))
 	}
 }
 
-func (g *git) close() { g.folder.Remove() }
+// Close removes the scratch folder.
+func (g *Git) Close() { g.Folder.Remove() }
 
-// onIndex is the same git on an index in the scratch folder.
-func (g *git) onIndex(name string) *git {
+// OnIndex is the same git on an index in the scratch folder.
+func (g *Git) OnIndex(name string) *Git {
 	other := *g
-	other.index = g.folder.Path(name)
+	other.index = g.Folder.Path(name)
 	return &other
 }
 
-// aside is the same git on an index of its own, in which trees are put together.
-func (g *git) aside() *git {
-	other := g.onIndex("index")
+// Aside is the same git on an index of its own, in which trees are put together.
+func (g *Git) Aside() *Git {
+	other := g.OnIndex("index")
 	other.settings = append(slices.Clone(g.settings), "core.sparsecheckout=false", "index.sparse=false")
 	return other
 }
 
-// sealed runs a command on the files, the index and the objects.
-func (g *git) sealed(input string, args ...string) (string, error) {
-	return g.run(g.settings, []string{
-		"GIT_DIR=" + string(g.folder), "GIT_INDEX_FILE=" + g.index, "GIT_OBJECT_DIRECTORY=" + filepath.Join(g.repo.CommonDir, "objects"),
-	}, input, args)
+// Sealed runs a command on the files, the index and the objects.
+func (g *Git) Sealed(input string, args ...string) (string, error) {
+	return g.run(g.settings, g.sealedEnv(), input, args)
 }
 
-// object is sealed for a command that prints an object's ID first.
-func (g *git) object(input string, args ...string) (plumbing.Hash, error) {
-	output, err := g.sealed(input, args...)
+func (g *Git) sealedEnv() []string {
+	return []string{"GIT_DIR=" + string(g.Folder), "GIT_INDEX_FILE=" + g.index, "GIT_OBJECT_DIRECTORY=" + filepath.Join(g.repo.CommonDir, "objects")}
+}
+
+// InFolder is the same git with a folder in the scratch folder as its working tree.
+func (g *Git) InFolder(name string) *Git {
+	other := *g
+	other.top = g.Folder.Path(name)
+	return &other
+}
+
+// SparseTrial is the same git on a copy of a sparse checkout's index, and an empty folder.
+func (g *Git) SparseTrial() *Git { return g.OnIndex(indexCopy).InFolder(emptyFolder) }
+
+// Object is sealed for a command that prints an object's ID first.
+func (g *Git) Object(input string, args ...string) (plumbing.Hash, error) {
+	output, err := g.Sealed(input, args...)
 	id, ok := store.ParseID(strings.TrimRight(output, "\x00\r\n"))
 	if err == nil && !ok {
 		err = fault.New(fault.Unavailable, "git %s gave no object", args[0])
@@ -158,10 +202,14 @@ func (g *git) object(input string, args ...string) (plumbing.Hash, error) {
 	return id, err
 }
 
-// refs runs a command on refs or on the list of worktrees.
-func (g *git) refs(args ...string) error {
+// Refs runs a command on refs or on the list of worktrees.
+func (g *Git) Refs(args ...string) error {
+	if g.drafted {
+		_, err := g.Sealed("", args...)
+		return err
+	}
 	settings := []string{
-		"core.hookspath=" + g.folder.Path("none"), "hook.reference-transaction.enabled=false",
+		"core.hookspath=" + g.Folder.Path("none"), "hook.reference-transaction.enabled=false",
 		"core.fsmonitor=", "core.prefersymlinkrefs=false",
 	}
 	env := []string{"GIT_DIR=" + g.repo.GitDir}
@@ -185,23 +233,27 @@ func (g *git) refs(args ...string) error {
 	return err
 }
 
-func (g *git) run(settings, env []string, input string, args []string) (string, error) {
-	argv := []string{"--no-pager"}
-	for _, setting := range settings {
-		argv = append(argv, "-c", setting)
-	}
+func (g *Git) run(settings, env []string, input string, args []string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(g.ctx), g.limit)
 	defer cancel()
 	var stdout bytes.Buffer
 	var stderr lastBytes
 	status, err := g.launcher.Run(ctx, proc.Command{
-		Path: g.program, Args: append(argv, args...), Dir: g.top, Env: slices.Concat(g.env, env, []string{"GIT_WORK_TREE=" + g.top}),
+		Path: g.program, Args: argv(settings, args), Dir: g.top, Env: slices.Concat(g.env, env, []string{"GIT_WORK_TREE=" + g.top}),
 		Input: []byte(input), Stdout: &stdout, Stderr: &stderr,
 	})
 	if err == nil && status != 0 {
 		err = g.failure(args[0], string(stderr))
 	}
 	return stdout.String(), err
+}
+
+func argv(settings, args []string) []string {
+	argv := []string{"--no-pager"}
+	for _, setting := range settings {
+		argv = append(argv, "-c", setting)
+	}
+	return append(argv, args...)
 }
 
 // lastBytes keeps the end of what is written to it.
@@ -219,9 +271,9 @@ var (
 	complaint  = regexp.MustCompile(`(?m)^(?:fatal|error): (.*)$`)
 )
 
-func (g *git) failure(command, stderr string) error {
+func (g *Git) failure(command, stderr string) error {
 	if locked := lockedFile.FindStringSubmatch(stderr); locked != nil {
-		return errLocked(path.Base(filepath.ToSlash(locked[1])))
+		return gitstate.ErrLocked(path.Base(filepath.ToSlash(locked[1])))
 	}
 	reason := "it gave no reason"
 	if found := complaint.FindStringSubmatch(stderr); found != nil {
@@ -237,7 +289,9 @@ func (g *git) failure(command, stderr string) error {
 		WithHint("vcs_status shows how things stand; the user may have to do this with git")
 }
 
-func errLocked(name string) error {
-	return fault.New(fault.Conflict, "another git process holds %s", text.QuotePath(name)).
-		WithHint("call again; if no git is running, the user must delete that file from Git's folder")
+// OnRealIndex is the same git on the checkout's own index and files.
+func (g *Git) OnRealIndex() *Git {
+	other := *g
+	other.index, other.top = filepath.Join(g.repo.GitDir, "index"), g.repo.Top
+	return &other
 }
