@@ -178,3 +178,16 @@ func fillIn(shown []byte, all []carried) (raw []byte, restored Set, err error) {
 	}
 	return append(raw, shown[at:]...), restored, nil
 }
+
+// SameSecret reports whether a placeholder stands for a kept secret that equals another.
+func (v *Vault) SameSecret(other string, s Secret) bool {
+	found := numbered().FindStringSubmatch(other)
+	if found == nil {
+		return false
+	}
+	number, _ := strconv.Atoi(found[1]) // one that is too long names nothing
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	kept, known := v.secrets[number]
+	return known && slices.EqualFunc(kept.lines, s.lines, func(a, b line) bool { return bytes.Equal(a.value, b.value) })
+}

@@ -1,5 +1,5 @@
 // Package git is git's command line, on Paddock's own Git engine. Its reads start no program and see the
-// script's staged writes, and its writes are those of vcs_update. It shows of a denied file no more than the vcs tools do.
+// script's staged writes, and its writes are those of package gitwrite. It shows of a denied file no more than the vcs tools do.
 //
 // A table gives each subcommand its flags and the tool whose grant it needs. The subcommand queries the
 // vcs engine and prints in git's own format. Errors that git would die of give status 128.
@@ -14,6 +14,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
+	"paddock/internal/shell/gitwrite"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
@@ -54,7 +55,8 @@ func subcommands() map[string]subcommand {
 }
 
 func usage() string {
-	return "git takes " + strings.Join(slices.Sorted(maps.Keys(subcommands())), " ") + "; git NAME --help lists the flags of one"
+	return "git takes " + strings.Join(slices.Sorted(maps.Keys(subcommands())), " ") +
+		", and to write " + strings.Join(gitwrite.Names(), " ") + "; git NAME --help lists the flags of one"
 }
 
 // repository is one run of git.
@@ -70,7 +72,7 @@ type repository struct {
 }
 
 func run(c *command.Call) error {
-	if err := c.Parse("+ C= no-pager|P"); err != nil {
+	if err := c.Parse("+ C= c= no-pager|P"); err != nil {
 		return err
 	}
 	for _, name := range c.Values("C") {
@@ -89,8 +91,10 @@ func run(c *command.Call) error {
 	if c.Args[0] == "branch" || c.Args[0] == "tag" {
 		c.Args = withDefaultCommit(c.Args)
 	}
-	if write, known := writes()[c.Args[0]]; known && c.Host.Grants(updateTool) {
-		return runWrite(c, write)
+	if gitwrite.Takes(c) && (c.Host.Grants(gitwrite.Tool) || len(c.Args) > 1 && c.Args[0] == "stash" && c.Args[1] == "show") {
+		return gitwrite.Run(c, c.Values("c"))
+	} else if c.Has("c") {
+		return command.Unsupported("git -c", "only a command that writes takes it, for user.name and user.email")
 	}
 	sub, known := subcommands()[c.Args[0]]
 	if !known {
@@ -115,8 +119,7 @@ func run(c *command.Call) error {
 
 func unknownSubcommand(name string) error {
 	instead := usage()
-	switch name {
-	case "add", "commit", "switch", "checkout", "restore", "stash", "worktree", "reset":
+	if name == "worktree" || slices.Contains(gitwrite.Names(), name) {
 		instead = "git changes the repository only where vcs_update is granted, which also makes worktrees; vcs_refs lists stashes and worktrees"
 	}
 	return command.Unsupported("git "+text.QuotePath(text.Clip(name, 40)), instead)

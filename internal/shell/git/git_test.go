@@ -33,7 +33,7 @@ func TestWorkingTree(t *testing.T) {
 		{Name: "ls-files starts at the current folder", Script: "cd d; git ls-files", Stdout: "c.txt\n"},
 		{Name: "an excluding pathspec", Script: "git ls-files '*.txt' ':!d'", Stdout: "a.txt\n"},
 		{Name: "grep leaves out untracked files", Script: "git grep -l -e '^l$' -e '^s$'", Stdout: "staged\n"},
-		{Name: "a subcommand that vcs_update lacks is refused", Script: "git merge x", Fails: fault.Unsupported},
+		{Name: "a subcommand that reaches the network is refused", Script: "git push", Fails: fault.Unsupported},
 		{Name: "staged writes are seen, and stay all or nothing", Script: "touch new; git status -s | grep new && awk", Fails: fault.Unsupported},
 	})
 }

@@ -55,8 +55,8 @@ func RunIn(t *testing.T, root string, cases []Case) {
 	}
 }
 
-// open gives a function that runs a script in the trusted profile. Its calls share a session.
-func open(t *testing.T, root string) func(script string) registry.Reply {
+// Open gives a function that calls a tool in the trusted profile. Its calls share a session.
+func Open(t *testing.T, root string) func(tool string, arguments map[string]string) registry.Reply {
 	ws, err := workspace.Open(workspace.Options{Root: root, Writable: true, Journal: &journal.Options{StateDir: t.TempDir()}})
 	testkit.Must(t, err)
 	catalogue := tools.New(tools.Options{Root: ws.Root(), Workspace: ws, Trusted: true})
@@ -67,15 +67,16 @@ func open(t *testing.T, root string) func(script string) registry.Reply {
 	calls, err := registry.Open(catalogue.Tools, registry.Options{Workspace: ws, Trusted: true})
 	testkit.Must(t, err)
 	session := registry.NewSession()
-	return func(script string) registry.Reply {
-		arguments, err := json.Marshal(map[string]string{"command": script})
+	return func(tool string, given map[string]string) registry.Reply {
+		arguments, err := json.Marshal(given)
 		testkit.Must(t, err)
-		return calls.Call(t.Context(), registry.Request{Tool: "sh", Arguments: arguments, Session: session})
+		return calls.Call(t.Context(), registry.Request{Tool: tool, Arguments: arguments, Session: session})
 	}
 }
 
 func (c Case) check(t *testing.T, root string) {
-	sh := open(t, root)
+	call := Open(t, root)
+	sh := func(script string) registry.Reply { return call("sh", map[string]string{"command": script}) }
 	if c.Before != "" {
 		if reply := sh(c.Before); reply.Err != nil {
 			t.Fatalf("%s: %s", c.Before, reply.Text())

@@ -45,8 +45,9 @@ type historicalChange struct {
 	Problem   string           `json:"problem,omitempty"`
 	Paths     []historicalPath `json:"paths,omitempty"`
 	MorePaths int              `json:"more_paths,omitempty"`
-	// Git names the refs and the like that it moved.
-	Git string `json:"git,omitempty"`
+
+	// inGit names the refs and the like that it moved.
+	inGit string
 }
 
 type historicalPath struct {
@@ -156,7 +157,7 @@ func lineOfCheckpoint(c *journal.Checkpoint) checkpointLine {
 }
 
 func lineOfChange(store *journal.Store, c *journal.Change) historicalChange {
-	line := historicalChange{ID: c.ID, Time: timeOf(c.Time), Tool: c.Tool, Undoes: c.Undoes, Restores: c.Restores, Git: receipt.InGit(gitstate.Describe(c.Git))}
+	line := historicalChange{ID: c.ID, Time: timeOf(c.Time), Tool: c.Tool, Undoes: c.Undoes, Restores: c.Restores, inGit: receipt.InGit(gitstate.Describe(c.Git))}
 	switch {
 	case c.Err != nil:
 		line.Problem = fault.From(c.Err).Message
@@ -203,7 +204,7 @@ func (p historicalPath) String() string {
 
 func (c historicalChange) String() string {
 	var notes, paths []string
-	for _, note := range [][2]string{{"undoes ", c.Undoes}, {"restores ", c.Restores}, {"undone by ", c.UndoneBy}, {"", c.Git}, {"", c.Problem}} {
+	for _, note := range [][2]string{{"undoes ", c.Undoes}, {"restores ", c.Restores}, {"undone by ", c.UndoneBy}, {"", c.inGit}, {"", c.Problem}} {
 		if note[1] != "" {
 			notes = append(notes, note[0]+note[1])
 		}

@@ -151,7 +151,13 @@ func (d *Draft) EndMerge() error {
 
 // Backdate gives an index the original's time. Call it after git has written one without seeing the
 // real files: git tells by that time whose stat data cannot be trusted (Documentation/technical/racy-git).
-func (d *Draft) Backdate(name string) error { return d.files.SetTime(name, d.IndexTime) }
+// It is a little earlier, so that no reader takes the two for the same file.
+func (d *Draft) Backdate(name string) error {
+	if d.IndexTime.IsZero() {
+		return nil
+	}
+	return d.files.SetTime(name, d.IndexTime.Add(-time.Millisecond))
+}
 
 // ReadIndex reads an index in the scratch folder.
 func (d *Draft) ReadIndex(name string) (*index.Index, error) {

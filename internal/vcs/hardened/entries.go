@@ -105,6 +105,16 @@ func (g *Git) Mark(flag string, paths []string) error {
 	return err
 }
 
+// Hide takes the stat data of the files that are there, and marks some entries skip-worktree.
+func (g *Git) Hide(paths []string) error {
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString(path + "\x00")
+	}
+	_, err := g.Sealed(input.String(), "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh", "--skip-worktree", "-z", "--stdin")
+	return err
+}
+
 // SetValues makes the index hold the After of each value.
 func (d *Draft) SetValues(values []journal.Value) error {
 	var removals, additions strings.Builder

@@ -97,11 +97,15 @@ func (u *update) checkFilters(changes []change.Change, tree plumbing.Hash) error
 			continue
 		}
 		if filter := filterOf(file.New.Path); filter != "" {
-			return fault.New(fault.Unsupported, "%s needs Git's filter %s, and Paddock runs no filter", u.quoted(file.New.Path), text.QuotePath(text.Clip(filter, 40))).
-				WithHint("leave that file out, or ask the user to do this with git")
+			return errFilter(u.quoted(file.New.Path), filter)
 		}
 	}
 	return nil
+}
+
+func errFilter(name, filter string) error {
+	return fault.New(fault.Unsupported, "%s needs Git's filter %s, and Paddock runs no filter", name, text.QuotePath(text.Clip(filter, 40))).
+		WithHint("leave that file out, or ask the user to do this with git")
 }
 
 // checkSources makes sure that git can write the new side of each change, so that it does not stop halfway.

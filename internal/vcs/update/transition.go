@@ -86,12 +86,20 @@ func (u moving) throughJournal(t transition) error {
 
 // checkFitsTransaction gives too_large for files that only git can write.
 func (u moving) checkFitsTransaction(files []change.Change) error {
-	spellings, ignoreCase := map[string]string{}, u.Store.Config().Bool("core.ignorecase", false)
-	for _, file := range files {
+	names := make([]string, len(files))
+	for i, file := range files {
 		if err := u.checkSize(file.New); err != nil {
 			return err
 		}
-		for name := file.New.Path; ignoreCase && name != "."; name = path.Dir(name) {
+		names[i] = file.New.Path
+	}
+	return u.checkSpellings(names)
+}
+
+func (u moving) checkSpellings(names []string) error {
+	spellings, ignoreCase := map[string]string{}, u.Store.Config().Bool("core.ignorecase", false)
+	for _, name := range names {
+		for ; ignoreCase && name != "."; name = path.Dir(name) {
 			folded := policy.Fold(name)
 			if other, seen := spellings[folded]; seen && other != name {
 				return fault.New(fault.TooLarge, "%s changes only in case", u.quoted(name))

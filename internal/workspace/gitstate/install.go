@@ -87,30 +87,38 @@ func (in *Installation) each(use func(installer) error) error {
 	return nil
 }
 
-// targetsOf puts removals first, as one may free a folder's name, and the index last.
+// targetsOf orders the steps so that HEAD never names a branch that is missing. A ref goes first only if
+// it frees a name for another.
 func targetsOf(c journal.GitChange) []journal.Value {
-	var first, removed, written, last []journal.Value
+	var packed, cleared, written, head, removed, config, index []journal.Value
 	whole := func(name string) []journal.Value {
 		return []journal.Value{{Name: name, After: journal.Held{Exists: true}}}
 	}
 	for _, v := range c.Files {
-		switch {
+		collides := func(other journal.Value) bool { return other.After.Exists && nested(v.Name, other.Name) }
+		switch goes := v.Changes() && !v.After.Exists; {
 		case strings.HasPrefix(v.Name, BranchConfig):
-			last = whole(configFile)
-		case v.Changes() && !v.After.Exists:
+			config = whole(configFile)
+		case v.Name == "HEAD":
+			head = append(head, v)
+		case goes && slices.ContainsFunc(c.Files, collides):
+			cleared, packed = append(cleared, v), whole(packedRefs)
+		case goes && IsRef(v.Name):
+			removed, packed = append(removed, v), whole(packedRefs)
+		case goes:
 			removed = append(removed, v)
-			if IsRef(v.Name) {
-				first = whole(packedRefs)
-			}
-		case v.Changes() || v.Before.Exists:
+		case v.After.Exists:
 			written = append(written, v)
 		}
 	}
 	if c.IndexWas != (text.Hash{}) {
-		last = append(last, whole(indexFile)...)
+		index = whole(indexFile)
 	}
-	return slices.Concat(first, removed, written, last)
+	return slices.Concat(cleared, written, head, packed, removed, config, index)
 }
+
+// nested reports whether one name is a folder of the other.
+func nested(a, b string) bool { return strings.HasPrefix(a, b+"/") || strings.HasPrefix(b, a+"/") }
 
 // Prepare fails with stale if a value is no longer as the update found it. Call Cancel after a failure.
 func (in *Installation) Prepare() error {
@@ -212,7 +220,7 @@ func (w installer) verify() error {
 			continue
 		}
 		for other := range now {
-			if strings.HasPrefix(other, v.Name+"/") || strings.HasPrefix(v.Name, other+"/") {
+			if nested(other, v.Name) {
 				return fault.New(fault.Conflict, "%s cannot be made beside %s", text.QuotePath(v.Name), text.QuotePath(other)).WithHint("rename that one first")
 			}
 		}

@@ -1,0 +1,90 @@
+package update
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"paddock/internal/fault"
+	"paddock/internal/policy"
+	"paddock/internal/text"
+	"paddock/internal/vcs/change"
+	"paddock/internal/workspace"
+	"paddock/internal/workspace/txn"
+)
+
+// cleaning holds the steps of clean. git only lists, on the real files, and a transaction removes.
+type cleaning struct{ *commanding }
+
+func (c cleaning) clean() (err error) {
+	quiet := slices.Contains(c.Args, "--quiet")
+	// With no --force, git passes over nested repositories and does not look into them.
+	args := slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return arg == "--force" || arg == "--quiet" })
+	listed, err := c.git.Porcelain(c.invocation(append(args, "--dry-run")))
+	if err != nil || listed.Status != 0 {
+		c.result.Stderr, c.result.Status = listed.Stderr, listed.Status
+		return err
+	}
+	tx, verb := txn.Begin(c.ctx, c.ws), "Removing "
+	if c.DryRun {
+		verb = "Would remove "
+	}
+	var printed strings.Builder
+	for line := range strings.Lines(listed.Stdout) {
+		shown, removes := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
+		if !removes {
+			continue
+		}
+		name := shown
+		if strings.HasPrefix(shown, `"`) {
+			name, _ = strconv.Unquote(shown) // one that cannot be read stays
+		}
+		gone, err := c.remove(tx, path.Join(c.Scope, name), name != "")
+		if err != nil {
+			return err
+		} else if gone && !quiet {
+			printed.WriteString(verb + shown + "\n")
+		}
+	}
+	if !c.DryRun {
+		receipt, err := tx.CommitLocked()
+		if err != nil {
+			return err
+		}
+		for _, file := range receipt.Files {
+			c.out.Files = append(c.out.Files, File{"D", file.Path})
+		}
+		c.out.Change = receipt.ID
+	}
+	c.result.Stdout = printed.String()
+	return nil
+}
+
+// remove stages the removal of all at a path that may go, and reports whether that is everything.
+func (c cleaning) remove(tx *txn.Tx, name string, named bool) (gone bool, err error) {
+	rel, inside := c.Visible(name)
+	if !inside || !named || name == "." || name == c.Prefix || policy.Within(policy.WorktreesFolder, rel) {
+		return false, nil
+	}
+	stats := c.Files().Stats()
+	kind := stats.Lstat(name).Kind
+	stats.Close()
+	if c.permit(name, kind) != nil || kind == workspace.Special {
+		if !c.Files().DeniedFolder(path.Dir(name)) || path.Dir(name) == "." {
+			c.skip("denied or protected", change.Change{New: change.Side{Path: name}})
+		}
+		return false, nil
+	}
+	err = tx.Replace(text.QuotePath(rel), txn.Content{})
+	if kind != workspace.Folder || !fault.Is(err, fault.Denied) && !fault.Is(err, fault.Unsupported) {
+		return err == nil, err
+	}
+	children, err := c.Files().Children(name)
+	for _, child := range children {
+		_, failure := c.remove(tx, child, true)
+		err = cmp.Or(err, failure)
+	}
+	return false, err
+}
