@@ -6,12 +6,15 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"paddock/internal/fault"
+	"paddock/internal/journal"
 	"paddock/internal/testkit"
 	"paddock/internal/testkit/site"
+	"paddock/internal/text"
 	"paddock/internal/workspace/txn"
 )
 
@@ -53,6 +56,33 @@ func TestFirstFormatStillOpens(t *testing.T) {
 		if !maps.Equal(s.Tree(), testkit.Snapshot(t, start)) {
 			t.Errorf("%s gave %v", way, s.Tree())
 		}
+	}
+}
+
+// The fixture has one change of format 2, which deleted a file and moved a branch. Never write it anew.
+func TestChangeWithGitStillOpens(t *testing.T) {
+	s := site.New(t, nil)
+	layOutJournal(t, s, "v3")
+	held := func(text string) journal.Held { return journal.Held{Exists: true, Text: text} }
+	a, b, head := strings.Repeat("a", 40), strings.Repeat("b", 40), held("ref: refs/heads/main\n")
+	want := journal.GitChange{
+		Top: ".", GitDir: "/home/me/app/.git", CommonDir: "/home/me/app/.git", IndexWas: text.Sum([]byte("index")),
+		Files: []journal.Value{
+			{Name: "HEAD", Before: head, After: head}, {Name: "MERGE_MODE", Before: held("")},
+			{Name: "refs/heads/main", Before: held(a + "\n"), After: held(b + "\n")},
+		},
+		Index: []journal.Value{{Name: "gone", Before: held("100644 " + a + " 0 -\n")}},
+	}
+	change := s.History()[0]
+	if !reflect.DeepEqual(change.Git, []journal.GitChange{want}) {
+		t.Fatalf("the change is %+v", change)
+	}
+	var saved strings.Builder
+	if err := change.Entries[0].Content.CopyTo(&saved); err != nil || saved.String() != "old\n" {
+		t.Errorf("it has saved %q: %v", saved.String(), err)
+	}
+	if err := site.Undoing("")(txn.Begin(t.Context(), s.Open(nil))); !fault.Is(err, fault.Denied) {
+		t.Errorf("an undo of the files alone gave %v", err)
 	}
 }
 
