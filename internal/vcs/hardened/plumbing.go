@@ -13,7 +13,7 @@ import (
 )
 
 // Paths reach git on its standard input, ended by NUL, and revisions as hashes. A branch is the only
-// name of a client's that stands in an argv.
+// name of a client's that stands in an argv, but for the literal paths after "--" in RefreshFiles.
 
 // SetEntries makes the index hold the new side of each change.
 func (g *Git) SetEntries(changes []change.Change) error {
@@ -58,6 +58,26 @@ func (g *Git) Stage(changes []change.Change) error {
 // Refresh brings the index's stat data up to date.
 func (g *Git) Refresh() error {
 	_, err := g.Sealed("", "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh")
+	return err
+}
+
+// RefreshFiles is Refresh for the new side of some changes, which the index must have. It looks at no other
+// file, unless there are too many for a command line.
+func (g *Git) RefreshFiles(changes []change.Change) error {
+	const longestArgv = 8 << 10
+	var paths []string
+	size := 0
+	for _, file := range changes {
+		if file.New.Exists() && file.New.Mode != filemode.Submodule {
+			paths, size = append(paths, file.New.Path), size+len(file.New.Path)+1
+		}
+	}
+	if size > longestArgv {
+		return g.Refresh()
+	} else if paths == nil {
+		return nil
+	}
+	_, err := g.Sealed("", append([]string{"add", "--refresh", "--"}, paths...)...)
 	return err
 }
 

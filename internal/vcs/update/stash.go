@@ -78,16 +78,26 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (stash, tree plumb
 	if own := tidy(u.req.Message); own != "" {
 		message = "On " + branch + ": " + own
 	}
-	tree, err = u.git.AmendTree(u.Tree, staged)
+	// Unless something staged is left out, the draft index is the stash's. Building another takes far longer.
+	builder := u.git
+	switch {
+	case len(staged) < len(u.Staged) || u.isSparse():
+		builder = u.git.Aside()
+		tree, err = u.git.AmendTree(u.Tree, staged)
+	case len(staged) > 0:
+		tree, err = builder.WriteTree()
+	default:
+		tree = u.Tree
+	}
 	if err != nil {
 		return stash, tree, err
 	}
 	index, err := u.git.CommitTree(tree, "index on "+place, u.Head.ID)
 	if err == nil {
-		err = u.git.Aside().Stage(unstaged)
+		err = builder.Stage(unstaged)
 	}
 	if err == nil {
-		tree, err = u.git.Aside().WriteTree()
+		tree, err = builder.WriteTree()
 	}
 	if err != nil {
 		return stash, tree, err

@@ -63,8 +63,15 @@ func (u *update) carryOut(t transition) error {
 func (u moving) throughJournal(t transition) error {
 	before, drafted := u.git, *u.update
 	drafted.git = u.git.OnIndex(newIndex)
-	if err := cmp.Or(before.Stage(t.stage), before.Refresh()); err != nil {
+	// A stash of a full checkout touches only its own files, so git need not stat all the others.
+	narrow := t.saves && !u.isSparse()
+	if err := before.Stage(t.stage); err != nil {
 		return err
+	}
+	if !narrow || !t.stagesEveryFile() {
+		if err := before.Refresh(); err != nil {
+			return err
+		}
 	}
 	if err := before.MoveInScratch(t.from, t.to, newIndex); err != nil {
 		return err
@@ -81,7 +88,22 @@ func (u moving) throughJournal(t transition) error {
 	if err != nil {
 		return err
 	}
-	return u.land(tx, update, true)
+	err = u.land(tx, update, !narrow)
+	if err == nil && narrow {
+		_ = u.git.OnRealIndex().RefreshFiles(t.files) // or else the next status hashes them
+	}
+	return err
+}
+
+func (u *update) isSparse() bool { return u.Store.Config().Bool("core.sparsecheckout", false) }
+
+// stagesEveryFile reports whether staging alone gives each file that changes its current stat data.
+func (t transition) stagesEveryFile() bool {
+	staged := map[string]bool{}
+	for _, file := range t.stage {
+		staged[file.New.Path] = true
+	}
+	return !slices.ContainsFunc(t.files, func(file change.Change) bool { return !staged[file.New.Path] })
 }
 
 // checkFitsTransaction gives too_large for files that only git can write.
