@@ -246,3 +246,16 @@ func TestAllowRunContradictsReadOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderOfPathKeepsItsPlaceBesideTmp(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	tools, err := os.MkdirTemp("/tmp", "tools")
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(tools) })
+	testkit.Write(t, tools, testkit.Files{"bin/greet": "#!/bin/sh\necho hello\n"})
+	testkit.Must(t, os.Chmod(filepath.Join(tools, "bin/greet"), 0o755))
+	server := testkit.Command(t, "--workspace", testkit.TempDir(t), "--allow-run", "--state-dir", t.TempDir())
+	server.Env = append(server.Env, "PATH="+tools+"/bin:"+os.Getenv("PATH"))
+	wantMatch(t, testkit.Connect(t, server).OK("sh", script(`greet > /tmp/said; $(which greet) | cat - /tmp/said; tail -1 `+tools+`/bin/greet`)), `^hello\nhello\necho hello\n`)
+}

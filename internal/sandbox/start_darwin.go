@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -127,4 +128,16 @@ func makeUserDirs() (made []string, err error) {
 		made = append(made, filepath.Join(parent, name))
 	}
 	return made, nil
+}
+
+// variables point Apple's tools to folders of the sandbox's own. The user's xcrun cache in particular
+// says which program /usr/bin/git and /usr/bin/cc start, so a run must not share it.
+func (s seatbelt) variables() []string {
+	variables := append(s.tempDirEnv(s.temp), "HOME="+s.Home, "TMPDIR="+s.temp, "TMPPREFIX="+s.temp+"/zsh",
+		"xcrun_db="+s.Home+"/.xcrun_db", "CLANG_MODULE_CACHE_PATH="+s.temp+"/clang-modules")
+	if len(s.userDirs) > 0 {
+		// confstr(3) adds this to the per-user folders, which Foundation, Java and mktemp prefer to TMPDIR.
+		variables = append(variables, "DIRHELPER_USER_DIR_SUFFIX="+path.Base(s.userDirs[0]))
+	}
+	return variables
 }

@@ -64,7 +64,7 @@ func (r *reader) ReadAt(p []byte, offset int64) (done int, err error) {
 		}
 		skip := offset + int64(done) - (piece.end - piece.size)
 		into := p[done : done+int(min(int64(len(p)-done), piece.size-skip))]
-		n := 0
+		var n int
 		if piece.placeholder != nil {
 			n = copy(into, piece.placeholder[skip:])
 		} else {

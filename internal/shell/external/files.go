@@ -21,10 +21,12 @@ import (
 // Files tells the workspace's names from those outside it, and serves the ones in /tmp. A dir
 // is a script's current folder: from the root, or absolute.
 type Files struct {
-	runner   *run.Runner
-	script   *command.Script
-	session  *run.Session
-	wroteTmp bool
+	runner  *run.Runner
+	script  *command.Script
+	session *run.Session
+	// installed gives the folders of the operator's PATH.
+	installed func() []string
+	wroteTmp  bool
 	// unmeasured counts the bytes written to /tmp since its size was checked.
 	unmeasured int
 }
@@ -70,6 +72,9 @@ func (f *Files) inTmp(dir, name string) (rel string, inside bool) {
 		return "", false
 	}
 	tops := []string{"/tmp"}
+	if strings.HasPrefix(abs, "/tmp/") && slices.ContainsFunc(f.installed(), func(folder string) bool { return folder != "/tmp" && policy.Within(folder, abs) }) {
+		return "", false // a folder of the operator's PATH keeps its place
+	}
 	if !f.runner.Sandbox().MountsTmp() {
 		if tmp, err := f.tmp(); err == nil {
 			tops = []string{filepath.ToSlash(tmp.Dir), "/tmp"}

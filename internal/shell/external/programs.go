@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"paddock/internal/fault"
@@ -56,6 +57,7 @@ type Programs struct {
 // New starts nothing, and makes no folder.
 func New(grant *Grant, script *command.Script) *Programs {
 	files := Files{runner: grant.Runner, script: script, session: registry.State[run.Session](script.Host.Session)}
+	files.installed = sync.OnceValue(grant.Runner.Finder().Folders)
 	return &Programs{Files: files, grant: grant, script: script}
 }
 

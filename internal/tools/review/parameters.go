@@ -73,9 +73,10 @@ func splitList(code string) (items []string, rest string, closed bool) {
 		isArrow := c == '>' && i > 0 && strings.IndexByte("=-", code[i-1]) >= 0 || strings.HasPrefix(code[i:], "<-")
 		switch {
 		case quote != 0:
-			if c == '\\' {
+			switch c {
+			case '\\':
 				i++
-			} else if c == quote {
+			case quote:
 				quote = 0
 			}
 		case c == '"' || c == '`' || c == '\'' && i > 0 && code[i-1] != '&' && code[i-1] != '<': // not a Rust lifetime
@@ -91,7 +92,7 @@ func splitList(code string) (items []string, rest string, closed bool) {
 			}
 			item = nil
 			if c != ',' {
-				return items, code[i+1:], strings.Contains("() [] <>", code[:1]+string(c))
+				return items, code[i+1:], slices.Contains([]string{"()", "[]", "<>"}, code[:1]+string(c))
 			}
 		case !isArrow && strings.IndexByte(")]}>", c) >= 0:
 			depth--

@@ -149,7 +149,8 @@ func resembles(variable, typeName string) bool {
 func (t *target) rankBareMember(in fileScope, at syntax.Reference) rank {
 	after := bytes.TrimLeft(in.content[min(at.Offset+len(t.name), len(in.content)):], " \t")
 	followedBy := func(marks string) bool { return len(after) > 0 && strings.IndexByte(marks, after[0]) >= 0 }
-	isField, isKey := t.symbol().Kind == syntax.Field, false
+	isField := t.symbol().Kind == syntax.Field
+	var isKey bool
 	switch family(in.language) {
 	case "go": // in a composite literal
 		isKey = isField && followedBy(":") && !bytes.HasPrefix(after, []byte(":="))
