@@ -9,6 +9,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/vcs/history"
+	"paddock/internal/vcs/sequencer"
 	"paddock/internal/vcs/update"
 )
 
@@ -45,18 +46,18 @@ func merge(l *line) error {
 	if err != nil {
 		return err
 	}
-	span := update.Span{To: theirs}
+	span := sequencer.Span{To: theirs}
 	if !head.ID.IsZero() {
 		fork, err := l.History.Fork(l.Ctx, head.ID, theirs)
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			return err
 		}
 		for _, base := range fork.Bases {
-			l.Merges = append(l.Merges, update.Span{From: base, To: theirs})
+			l.Merges = append(l.Merges, sequencer.Span{From: base, To: theirs})
 		}
 	}
 	if len(l.Merges) == 0 {
-		l.Merges = []update.Span{span}
+		l.Merges = []sequencer.Span{span}
 	}
 	return l.takeMessageFile()
 }
@@ -126,7 +127,7 @@ func replay(l *line) error {
 }
 
 func (l *line) replayOne(id plumbing.Hash) error {
-	spans, err := update.Replay(l.Store, id, l.verb[0] == "revert")
+	spans, err := sequencer.Replay(l.Store, id, l.verb[0] == "revert")
 	l.Merges = append(l.Merges, spans...)
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
-	"paddock/internal/vcs/update"
+	"paddock/internal/vcs/sequencer"
 )
 
 // draftKnows matches the revisions with a reflog or an upstream that git can read in a draft.
@@ -124,7 +124,7 @@ func (l *line) takeMessageFile() error {
 
 func (l *line) checkStrategy() error {
 	for _, flag := range l.Flags {
-		if flag.Name == "strategy" && !update.IsBuiltInStrategy(flag.Value) || flag.Name == "strategy-option" && !update.IsPlainStrategyOption(flag.Value) {
+		if flag.Name == "strategy" && !sequencer.IsBuiltInStrategy(flag.Value) || flag.Name == "strategy-option" && !sequencer.IsPlainStrategyOption(flag.Value) {
 			return command.Unsupported(l.Name+" --"+flag.Name+"="+text.Clip(flag.Value, 40), "use -s ort or ours, and -X ours, theirs or one for white space or renames")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
+	"paddock/internal/vcs/sequencer"
 	"paddock/internal/vcs/update"
 )
 
@@ -70,9 +71,9 @@ func (l *line) takeStash(operands []string) error {
 		return err
 	}
 	// Its parents are the commit that it was made on, the index, and the untracked files.
-	l.Merges = []update.Span{{From: commit.Parents[0], To: id}, {From: commit.Parents[0], To: commit.Parents[1]}}
+	l.Merges = []sequencer.Span{{From: commit.Parents[0], To: id}, {From: commit.Parents[0], To: commit.Parents[1]}}
 	for _, untracked := range commit.Parents[2:] {
-		l.Merges = append(l.Merges, update.Span{To: untracked})
+		l.Merges = append(l.Merges, sequencer.Span{To: untracked})
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (u *update) pick(lists ...[]change.Change) (picked []change.Change) {
 			picked = append(picked, file)
 		}
 	}
-	return sorted(picked)
+	return change.Sorted(picked)
 }
 
 func (u *update) skip(reason string, file change.Change) {
@@ -60,31 +60,6 @@ func (u *update) skip(reason string, file change.Change) {
 
 func (u *update) note(format string, args ...any) {
 	u.out.Notes = append(u.out.Notes, fmt.Sprintf(format, args...))
-}
-
-func sorted(changes []change.Change) []change.Change {
-	slices.SortStableFunc(changes, func(a, b change.Change) int { return strings.Compare(a.New.Path, b.New.Path) })
-	return changes
-}
-
-func reversed(changes []change.Change) []change.Change {
-	back := make([]change.Change, len(changes))
-	for i, file := range changes {
-		back[i] = change.Change{Old: file.New, New: file.Old}
-	}
-	return back
-}
-
-// overlaid is the net effect of two lists of changes, the second made after the first.
-func overlaid(first, second []change.Change) (net []change.Change) {
-	for _, file := range sorted(slices.Concat(first, second)) {
-		if last := len(net) - 1; last >= 0 && net[last].New.Path == file.New.Path {
-			net[last].New = file.New
-		} else {
-			net = append(net, file)
-		}
-	}
-	return slices.DeleteFunc(net, func(file change.Change) bool { return !file.Old.Exists() && !file.New.Exists() })
 }
 
 func (u *update) quoted(path string) string { return text.QuotePath(u.name(path)) }

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/hardened"
 	"paddock/internal/vcs/history"
+	"paddock/internal/vcs/sequencer"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/txn"
 )
@@ -36,7 +37,7 @@ type Command struct {
 	Adds  Adds
 	// Targets are commits whose files it may bring, and Merges the changes that it may merge in.
 	Targets []plumbing.Hash
-	Merges  []Span
+	Merges  []sequencer.Span
 	// Records means that it may commit all that is staged, and Resumes that it goes on with a stopped operation.
 	Records, Resumes bool
 	// Removes and Renames are rm and mv, which need every file that they name.
@@ -71,9 +72,6 @@ const (
 	Untracked
 	Ignored
 )
-
-// Span is the changes from one commit to another. A zero hash has no files.
-type Span struct{ From, To plumbing.Hash }
 
 // Patch is how apply meets secrets. It works on masked files, since a client wrote or saw the patch.
 type Patch struct {
@@ -127,7 +125,7 @@ type commanding struct {
 	*update
 	Command
 	result *Result
-	specs  []pathspec
+	specs  []change.Pathspec
 	// wanted are the paths that the stand-in needs, and forced those of them that may be ignored files.
 	wanted, forced []string
 	// merged are the files that the Merges change, and moved those in which the Targets differ from HEAD.

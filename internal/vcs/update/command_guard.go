@@ -11,10 +11,9 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/journal"
 	"paddock/internal/policy"
-	"paddock/internal/text"
 	"paddock/internal/vcs/hardened"
+	"paddock/internal/vcs/sequencer"
 	"paddock/internal/vcs/store"
-	"paddock/internal/workspace/gitdir"
 	"paddock/internal/workspace/gitstate"
 )
 
@@ -33,9 +32,11 @@ func (g guarding) checkStart() error {
 		return gitstate.ErrLocked("index.lock")
 	}
 	if g.Resumes {
-		if err := g.checkStopped(); err != nil {
+		remaining, err := sequencer.Remaining(g.ctx, g.Checkout)
+		if err != nil {
 			return err
 		}
+		g.Merges = remaining
 	}
 	if g.Records {
 		parents, err := committing{g.update}.mergeParents()
@@ -68,91 +69,6 @@ func (g guarding) checkMerges() error {
 	return nil
 }
 
-// IsBuiltInStrategy reports whether a merge strategy is no program of its own.
-func IsBuiltInStrategy(name string) bool {
-	return slices.Contains([]string{"ort", "recursive", "ours"}, name)
-}
-
-// IsPlainStrategyOption reports whether an option of a merge leaves each file under its own path, as subtree does not.
-func IsPlainStrategyOption(option string) bool {
-	name, _, _ := strings.Cut(option, "=")
-	return slices.Contains(strings.Fields(`ours theirs patience histogram diff-algorithm no-renames find-renames rename-threshold
-		ignore-space-change ignore-all-space ignore-space-at-eol ignore-cr-at-eol renormalize no-renormalize`), name)
-}
-
-// checkStopped reads what a stopped rebase, cherry-pick or revert has yet to do. The user's git wrote that,
-// or whoever made the repository, and it can name programs.
-func (g guarding) checkStopped() error {
-	repo := g.Store.Repo()
-	state, err := gitstate.Read(repo.GitDir, repo.CommonDir)
-	if err != nil {
-		return err
-	}
-	options := gitdir.ParseConfig([]byte(state["sequencer/opts"]))
-	strategies := append(options.Values("options.strategy"), strings.Fields(state["rebase-merge/strategy"])...)
-	strategyOptions := options.Values("options.strategy-option")
-	for option := range strings.FieldsSeq(state["rebase-merge/strategy_opts"]) {
-		strategyOptions = append(strategyOptions, strings.TrimLeft(strings.Trim(option, `"'`), "-"))
-	}
-	if state.Held("rebase-merge/gpg_sign_opt").Exists || len(options.Values("options.gpg-sign")) > 0 ||
-		len(strings.Fields(state["rebase-merge/strategy"])) > 1 ||
-		slices.ContainsFunc(strategies, func(name string) bool { return !IsBuiltInStrategy(name) }) ||
-		slices.ContainsFunc(strategyOptions, func(option string) bool { return !IsPlainStrategyOption(option) }) {
-		return fault.New(fault.Unsupported, "the stopped operation signs its commits, or has a merge strategy of its own").WithHint("--abort works; or ask the user to continue it")
-	}
-	for line := range strings.Lines(state["rebase-merge/git-rebase-todo"] + "\n" + state["sequencer/todo"]) {
-		if err := g.checkTodo(strings.Fields(line)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkTodo takes the words of one line, as parse_insn_line in git's sequencer.c does.
-func (g guarding) checkTodo(words []string) error {
-	if len(words) == 0 || strings.HasPrefix(words[0], "#") || words[0] == g.Store.Config().String("core.commentchar") && !isLetter(words[0][0]) ||
-		slices.Contains(strings.Fields("drop d break b noop update-ref u"), words[0]) {
-		return nil
-	}
-	if len(words) < 2 || !slices.Contains(strings.Fields("pick p revert reword r edit e squash s fixup f"), words[0]) {
-		return fault.New(fault.Unsupported, "the stopped operation has a step %q, which Paddock does not take", text.Clip(words[0], 20)).
-			WithHint("--abort works; or ask the user to continue it")
-	}
-	revision := words[1]
-	if strings.HasPrefix(revision, "-") && len(words) > 2 { // fixup -C
-		revision = words[2]
-	}
-	id, err := g.History.Resolve(g.ctx, revision)
-	if err != nil {
-		return err
-	}
-	spans, err := Replay(g.Store, id, words[0] == "revert")
-	g.Merges = append(g.Merges, spans...)
-	return err
-}
-
-func isLetter(char byte) bool { return 'a' <= char && char <= 'z' }
-
-// Replay gives what picking or reverting a commit may merge in, whichever parent is the mainline.
-func Replay(objects *store.Store, id plumbing.Hash, reverts bool) (spans []Span, err error) {
-	commit, err := objects.Node(id)
-	if err != nil {
-		return nil, err
-	}
-	parents := commit.Parents
-	if len(parents) == 0 {
-		parents = []plumbing.Hash{plumbing.ZeroHash}
-	}
-	for _, parent := range parents {
-		if reverts {
-			spans = append(spans, Span{id, parent})
-		} else {
-			spans = append(spans, Span{parent, id})
-		}
-	}
-	return spans, nil
-}
-
 // checkOtherWorktrees declines, as git would, to take or move a branch that another one is on. A draft knows of none.
 func (g guarding) checkOtherWorktrees(values []journal.Value) *hardened.Printed {
 	own := []string{g.draft.Before.Branch(), strings.TrimSpace(g.draft.Before["rebase-merge/head-name"])}
@@ -164,7 +80,7 @@ func (g guarding) checkOtherWorktrees(values []journal.Value) *hardened.Printed 
 		if !v.Changes() || !strings.HasPrefix(ref, heads) || slices.Contains(own, ref) {
 			continue
 		}
-		if err := g.checkNotCheckedOut(ref); err != nil && v.After.Exists {
+		if err := (branching{g.update}).checkNotCheckedOut(ref); err != nil && v.After.Exists {
 			return &hardened.Printed{Stderr: "fatal: " + fault.From(err).Message + "\n", Status: 128}
 		} else if err != nil {
 			return &hardened.Printed{Stderr: "error: " + fault.From(err).Message + "\n", Status: 1}
@@ -189,7 +105,7 @@ func (g guarding) checkDefaultBranch(values []journal.Value) error {
 	if err != nil || after.ID == before.ID {
 		return err
 	}
-	changes, err := g.changesOf(Span{before.ID, after.ID})
+	changes, err := g.changesOf(sequencer.Span{From: before.ID, To: after.ID})
 	for _, file := range changes {
 		if !file.Old.Exists() || policy.Fold(path.Base(file.Old.Path)) != policy.IgnoreFile {
 			continue

@@ -13,21 +13,11 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
+	"paddock/internal/vcs/sequencer"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
 )
-
-// pathspec matches at least what git's does. It only picks the files to copy: git does the matching that counts.
-type pathspec struct {
-	// path starts at the top of the repository.
-	path     string
-	wildcard *regexp.Regexp
-}
-
-func (p pathspec) match(name string) bool {
-	return change.Within(p.path, name) || p.wildcard != nil && p.wildcard.MatchString(name)
-}
 
 var excluding = regexp.MustCompile(`^:([!^]|\(exclude\))`)
 
@@ -39,34 +29,19 @@ func (c *commanding) readPathspecs() error {
 		} else if !fromTop {
 			name = path.Join(c.Scope, operand)
 		}
-		spec := pathspec{path: path.Clean(name)}
-		if spec.path == "." {
-			spec.path = ""
-		}
-		if _, inside := c.Visible(spec.path); spec.path == ".." || strings.HasPrefix(spec.path, "../") || !inside && spec.path != "" {
+		spec := change.NewPathspec(name)
+		if _, inside := c.Visible(spec.Path); spec.Path == ".." || strings.HasPrefix(spec.Path, "../") || !inside && spec.Path != "" {
 			return fault.New(fault.OutsideWorkspace, "%s is outside the repository or the workspace", text.QuotePath(operand))
 		}
-		if strings.ContainsAny(spec.path, `*?[\`) {
-			spec.wildcard = wildcardOver(spec.path)
-		}
-		if err := c.checkOperand(spec.path, strings.HasSuffix(operand, "/") || strings.HasSuffix(operand, "/.")); err != nil {
+		if err := c.checkOperand(spec.Path, strings.HasSuffix(operand, "/") || strings.HasSuffix(operand, "/.")); err != nil {
 			return err
 		}
 		c.specs = append(c.specs, spec)
 	}
 	if len(c.specs) == 0 && len(c.Pathspecs) > 0 { // exclusions alone start from the current folder
-		c.specs = []pathspec{{path: c.Scope}}
+		c.specs = []change.Pathspec{{Path: c.Scope}}
 	}
 	return nil
-}
-
-// wildcardOver takes all from the first bracket or backslash on for a star.
-func wildcardOver(pattern string) *regexp.Regexp {
-	if at := strings.IndexAny(pattern, `[\`); at >= 0 {
-		pattern = pattern[:at] + "*"
-	}
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "*"))
-	return regexp.MustCompile(`(?s)^` + strings.NewReplacer(`\*`, ".*", `\?`, ".?").Replace(quoted) + `$`)
 }
 
 // checkOperand refuses a denied name, and one that leads through a link or into another repository.
@@ -91,7 +66,7 @@ func (c *commanding) checkOperand(name string, asFolder bool) error {
 }
 
 func (c *commanding) matches(name string) bool {
-	return len(c.specs) == 0 || slices.ContainsFunc(c.specs, func(spec pathspec) bool { return spec.match(name) })
+	return len(c.specs) == 0 || slices.ContainsFunc(c.specs, func(spec change.Pathspec) bool { return spec.Match(name) })
 }
 
 // closed gives why git may not have a file, or nil.
@@ -109,7 +84,7 @@ func (c *commanding) closed(name string) error {
 // findWanted guesses which files the command needs.
 func (c *commanding) findWanted() (err error) {
 	for _, target := range c.Targets {
-		changes, err := c.changesOf(Span{c.Head.ID, target})
+		changes, err := c.changesOf(sequencer.Span{From: c.Head.ID, To: target})
 		if err != nil {
 			return err
 		}
@@ -162,13 +137,13 @@ func (c *commanding) wantDirty(file change.Change) error {
 }
 
 // wantNamed adds what git needs to see that a pathspec matches: one entry, or for rm and mv all.
-func (c *commanding) wantNamed(spec pathspec) error {
+func (c *commanding) wantNamed(spec change.Pathspec) error {
 	entries := c.Index.Entries
-	if spec.wildcard == nil && spec.path != "" {
-		entries = entries[index.Search(entries, spec.path):index.Search(entries, spec.path+"0")]
+	if spec.Wildcard == nil && spec.Path != "" {
+		entries = entries[index.Search(entries, spec.Path):index.Search(entries, spec.Path+"0")]
 	}
 	for _, entry := range entries {
-		if !spec.match(entry.Path) || entry.SkipWorktree {
+		if !spec.Match(entry.Path) || entry.SkipWorktree {
 			continue
 		}
 		closed, whole := c.closed(entry.Path), c.Removes || c.Renames
@@ -184,8 +159,8 @@ func (c *commanding) wantNamed(spec pathspec) error {
 			break
 		}
 	}
-	if _, inside := c.Visible(spec.path); inside && spec.wildcard == nil && (c.Adds >= Untracked && c.Reach == Index || c.Renames) {
-		return c.force(spec.path)
+	if _, inside := c.Visible(spec.Path); inside && spec.Wildcard == nil && (c.Adds >= Untracked && c.Reach == Index || c.Renames) {
+		return c.force(spec.Path)
 	}
 	return nil
 }
@@ -220,7 +195,7 @@ func (c *commanding) treeOf(commit plumbing.Hash) (plumbing.Hash, error) {
 	return read.TreeHash, nil
 }
 
-func (c *commanding) changesOf(span Span) ([]change.Change, error) {
+func (c *commanding) changesOf(span sequencer.Span) ([]change.Change, error) {
 	from, err := c.treeOf(span.From)
 	if err != nil {
 		return nil, err

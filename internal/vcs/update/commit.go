@@ -86,13 +86,13 @@ func (u committing) planCommit() (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	changes := overlaid(staged, unstaged)
+	changes := change.Overlaid(staged, unstaged)
 	if len(changes) == 0 && !merging {
 		return step{}, errNothingToCommit()
 	}
 	u.report(changes)
-	message := tidy(u.req.Message)
-	u.out.Intent = "commit on " + u.branchName() + ": " + history.Printable(subject(message))
+	message := hardened.Tidy(u.req.Message)
+	u.out.Intent = "commit on " + u.branchName() + ": " + history.Printable(hardened.Subject(message))
 	return step{finish: func(now *update) error {
 		u := committing{now}
 		tree, err := u.treeToCommit(unstaged)
@@ -172,7 +172,7 @@ func (u committing) publish(tree plumbing.Hash, message string, parents []plumbi
 	if err != nil {
 		return err
 	}
-	if err := u.git.MoveRef("HEAD", u.Head.ID, commit, "commit: "+subject(message)); err != nil {
+	if err := u.git.MoveRef("HEAD", u.Head.ID, commit, "commit: "+hardened.Subject(message)); err != nil {
 		return err
 	}
 	u.out.Commit, u.out.Branch = u.Store.Abbrev(commit), strings.TrimPrefix(u.Head.Target, heads)
@@ -193,21 +193,4 @@ func (u committing) hasHooks() bool {
 
 func (u *update) branchName() string {
 	return history.Printable(cmp.Or(strings.TrimPrefix(u.Head.Target, heads), "a detached HEAD"))
-}
-
-// tidy drops the white space that `git commit` does.
-func tidy(message string) string {
-	var lines []string
-	for line := range strings.Lines(message) {
-		line = strings.TrimRight(line, " \t\r\n")
-		if line != "" || len(lines) > 0 && lines[len(lines)-1] != "" {
-			lines = append(lines, line)
-		}
-	}
-	return strings.TrimSuffix(strings.Join(lines, "\n"), "\n")
-}
-
-func subject(message string) string {
-	first, _, _ := strings.Cut(message, "\n")
-	return text.Clip(first, 200)
 }

@@ -14,6 +14,7 @@ import (
 	"paddock/internal/journal"
 	"paddock/internal/text"
 	"paddock/internal/vcs/change"
+	"paddock/internal/vcs/exposure"
 	"paddock/internal/vcs/hardened"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
@@ -104,7 +105,7 @@ func (h *harvest) land() error {
 		stage = h.stageRenames
 	}
 	for _, step := range []func() error{
-		func() error { return guard.checkDefaultBranch(h.drafted.Files) }, h.checkEntries, h.findWritten, exposure{h}.check,
+		func() error { return guard.checkDefaultBranch(h.drafted.Files) }, h.checkEntries, h.findWritten, h.checkSecrets,
 		func() error { return stage(tx) }, h.ctx.Err, h.ws.CheckInPlace,
 	} {
 		if err := step(); err != nil {
@@ -157,6 +158,13 @@ func (h *harvest) checkEntries() error {
 		}
 	}
 	return nil
+}
+
+func (h *harvest) checkSecrets() error {
+	if len(h.merged) == 0 && !h.Renames {
+		return nil
+	}
+	return exposure.Result{Checkout: h.Checkout, Index: h.Index, Inputs: slices.Concat(h.merged, h.moved), Entries: h.drafted.Index, Written: h.written}.Check()
 }
 
 func (h *harvest) isAsIn(tree plumbing.Hash, v journal.Value) bool {
@@ -225,14 +233,14 @@ func (h *harvest) stageFiles(tx *txn.Tx) error {
 			if err := tx.Replace(h.quoted(name), txn.Content{}); err != nil {
 				return err
 			}
-			h.noteEmptied(emptied, h.stats, name)
+			moving{h.update}.noteEmptied(emptied, h.stats, name)
 		}
 	}
 	maps.DeleteFunc(emptied, func(folder string, _ bool) bool {
 		info, stays := h.tree.Stat(folder)
 		return stays && info.IsDir()
 	})
-	h.removeEmptied(tx, emptied)
+	moving{h.update}.removeEmptied(tx, emptied)
 	for _, name := range names {
 		if err := h.stageContent(tx, name); err != nil {
 			return err
@@ -305,19 +313,19 @@ func (h *harvest) stageRenames(tx *txn.Tx) error {
 	if len(h.drafted.Index) == 0 {
 		return nil
 	}
-	destination := h.specs[len(h.specs)-1].path
+	destination := h.specs[len(h.specs)-1].Path
 	into := destination == h.Prefix || h.stats.Lstat(destination).Kind == workspace.Folder
 	for _, source := range h.specs[:len(h.specs)-1] {
 		to := destination
 		if into {
-			to = path.Join(destination, path.Base(source.path))
+			to = path.Join(destination, path.Base(source.Path))
 		}
-		version, err := h.versionOf(source.path)
-		if onDisk := h.stats.Lstat(to); err == nil && onDisk.Kind != workspace.Absent && onDisk != h.stats.Lstat(source.path) {
+		version, err := h.versionOf(source.Path)
+		if onDisk := h.stats.Lstat(to); err == nil && onDisk.Kind != workspace.Absent && onDisk != h.stats.Lstat(source.Path) {
 			err = h.overwrite(tx, to)
 		}
 		if err == nil {
-			err = tx.Move(h.quoted(source.path), h.quoted(to), version)
+			err = tx.Move(h.quoted(source.Path), h.quoted(to), version)
 		}
 		if err != nil {
 			return err

@@ -41,7 +41,7 @@ type action struct {
 var actions = map[string]action{
 	"add":             {needs: []string{"paths"}, plan: (*update).planAdd},
 	"commit":          {needs: []string{"message"}, takes: []string{"paths"}, plan: func(u *update) (step, error) { return committing{u}.planCommit() }},
-	"switch":          {needs: []string{"branch"}, takes: []string{"create", "from"}, plan: (*update).planSwitch},
+	"switch":          {needs: []string{"branch"}, takes: []string{"create", "from"}, plan: func(u *update) (step, error) { return branching{u}.planSwitch() }},
 	"restore":         {needs: []string{"paths"}, takes: []string{"staged"}, plan: func(u *update) (step, error) { return restoring{u}.planRestore() }},
 	"stash":           {takes: []string{"paths", "message"}, plan: func(u *update) (step, error) { return stashing{u}.planStash() }},
 	"stash_pop":       {plan: func(u *update) (step, error) { return stashing{u}.planStashPop() }},

@@ -33,7 +33,7 @@ func (u restoring) planRestore() (step, error) {
 		}
 	}
 	// Git has no content for a file that is only intended to be added, or for a submodule.
-	changes := slices.DeleteFunc(reversed(u.pick(u.Unstaged)), func(file change.Change) bool {
+	changes := slices.DeleteFunc(change.Reversed(u.pick(u.Unstaged)), func(file change.Change) bool {
 		return u.Index.Find(file.New.Path).IntentToAdd || file.New.Mode == filemode.Submodule
 	})
 	if err := u.checkWrites(changes, plumbing.ZeroHash); err != nil {
@@ -123,7 +123,7 @@ func (u restoring) forgetStats(restored []change.Change) error {
 	for _, file := range restored {
 		wasRestored[file.New] = true
 	}
-	stale := slices.DeleteFunc(reversed(u.Unstaged), func(file change.Change) bool { return !wasRestored[file.New] })
+	stale := slices.DeleteFunc(change.Reversed(u.Unstaged), func(file change.Change) bool { return !wasRestored[file.New] })
 	return u.resetEntries(stale)
 }
 
@@ -162,7 +162,7 @@ func (u restoring) planUnstage() (step, error) {
 	count := text.Count(len(changes), "file")
 	u.out.Intent, u.out.Summary = "unstage "+count, "unstaged "+count
 	u.noteDroppedVersions(changes)
-	return step{finish: func(u *update) error { return u.landAfter(u.resetEntries(reversed(changes))) }}, nil
+	return step{finish: func(u *update) error { return u.landAfter(u.resetEntries(change.Reversed(changes))) }}, nil
 }
 
 // noteDroppedVersions names the staged versions that no file holds, which the journal cannot keep.

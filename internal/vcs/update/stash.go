@@ -34,7 +34,7 @@ func (u stashing) planStash() (step, error) {
 	}
 	staged := u.pick(u.Staged)
 	unstaged := slices.DeleteFunc(u.pick(u.Unstaged), func(file change.Change) bool { return file.New.Mode == filemode.Submodule })
-	changes := overlaid(staged, unstaged)
+	changes := change.Overlaid(staged, unstaged)
 	if left := slices.DeleteFunc(slices.Clone(u.Untracked), func(file change.Change) bool { return !u.named(file.New.Path) || u.denied(file) }); len(left) > 0 {
 		u.note("%s left in place; add what should be stashed too", text.Count(len(left), "untracked file"))
 	}
@@ -42,7 +42,7 @@ func (u stashing) planStash() (step, error) {
 	if len(staged)+len(unstaged) == 0 {
 		return step{}, nil
 	}
-	if err := cmp.Or(u.checkFilters(changes, plumbing.ZeroHash), u.checkWrites(reversed(changes), u.Tree)); err != nil {
+	if err := cmp.Or(u.checkFilters(changes, plumbing.ZeroHash), u.checkWrites(change.Reversed(changes), u.Tree)); err != nil {
 		return step{}, err
 	}
 	flips, err := u.checkSparse()
@@ -75,7 +75,7 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (stash, tree plumb
 	branch := cmp.Or(strings.TrimPrefix(u.Head.Target, heads), "(no branch)")
 	place := branch + ": " + head.Hash + " " + head.Subject
 	message := "WIP on " + place
-	if own := tidy(u.req.Message); own != "" {
+	if own := hardened.Tidy(u.req.Message); own != "" {
 		message = "On " + branch + ": " + own
 	}
 	// Unless something staged is left out, the draft index is the stash's. Building another takes far longer.
@@ -110,7 +110,7 @@ func (u stashing) saveStash(staged, unstaged []change.Change) (stash, tree plumb
 	if err != nil {
 		return stash, tree, err
 	}
-	return stash, tree, u.git.MoveRef(stashRef, previous.ID, stash, subject(message))
+	return stash, tree, u.git.MoveRef(stashRef, previous.ID, stash, hardened.Subject(message))
 }
 
 func (u stashing) planStashPop() (step, error) {
@@ -140,7 +140,7 @@ func (u stashing) planStashPop() (step, error) {
 	u.report(move.files)
 	move.adjust = func(u *update) error { return stashing{u}.unstagePopped(slices.Clone(move.files), untracked) }
 	u.out.Commit = u.Store.Abbrev(stash.Hash)
-	name := "stash " + u.out.Commit + " (" + history.Printable(subject(stash.Message)) + ")"
+	name := "stash " + u.out.Commit + " (" + history.Printable(hardened.Subject(stash.Message)) + ")"
 	u.out.Intent, u.out.Summary = "pop "+name, "popped "+name
 	return step{finish: func(now *update) error {
 		u := stashing{now}
@@ -241,7 +241,7 @@ func (u stashing) unstagePopped(changes, untracked []change.Change) error {
 	for _, file := range untracked {
 		wasUntracked[file.New.Path] = true
 	}
-	return u.resetEntries(reversed(slices.DeleteFunc(changes, func(file change.Change) bool {
+	return u.resetEntries(change.Reversed(slices.DeleteFunc(changes, func(file change.Change) bool {
 		// Outside a sparse checkout, the index is the only place that has the change.
 		offDisk := file.New.Exists() && stats.Lstat(file.New.Path).Kind == workspace.Absent && !u.git.Folder.Has(hardened.CheckoutFolder+"/"+file.New.Path)
 		return offDisk || !file.Old.Exists() && !wasUntracked[file.New.Path]

@@ -16,6 +16,9 @@ import (
 
 const heads = "refs/heads/"
 
+// branching holds the steps that make a branch or check one out.
+type branching struct{ *update }
+
 // target is the branch that a request names.
 type target struct {
 	ref string
@@ -23,7 +26,7 @@ type target struct {
 	commit, tree plumbing.Hash
 }
 
-func (u *update) findTarget() (target, error) {
+func (u branching) findTarget() (target, error) {
 	to := target{ref: heads + u.req.Branch, tree: store.EmptyTree}
 	name := history.Printable(u.req.Branch)
 	existing, err := u.Store.Ref(to.ref)
@@ -55,7 +58,7 @@ func (u *update) findTarget() (target, error) {
 }
 
 // isBeingRebased finds a branch that no HEAD names, and that the end of a rebase will overwrite.
-func (u *update) isBeingRebased(ref string) bool {
+func (u branching) isBeingRebased(ref string) bool {
 	common, folders := u.Store.Repo().Common(), []string{""}
 	linked, _ := common.ReadDir("worktrees")
 	for _, entry := range linked {
@@ -72,7 +75,7 @@ func (u *update) isBeingRebased(ref string) bool {
 }
 
 // checkNotCheckedOut is for a branch that this checkout is not on.
-func (u *update) checkNotCheckedOut(ref string) error {
+func (u branching) checkNotCheckedOut(ref string) error {
 	name := history.Printable(strings.TrimPrefix(ref, heads))
 	if u.isBeingRebased(ref) {
 		return fault.New(fault.Conflict, "%s is being rebased in another checkout", name).
@@ -96,7 +99,7 @@ func (u *update) checkNotCheckedOut(ref string) error {
 }
 
 // withBranch makes the branch if that was asked for, and takes it away again if work fails.
-func (u *update) withBranch(to target, work func() error) error {
+func (u branching) withBranch(to target, work func() error) error {
 	if !u.req.Create || to.commit.IsZero() {
 		return work()
 	}
@@ -110,7 +113,7 @@ func (u *update) withBranch(to target, work func() error) error {
 	return err
 }
 
-func (u *update) planSwitch() (step, error) {
+func (u branching) planSwitch() (step, error) {
 	branch := u.req.Branch
 	name := history.Printable(branch)
 	u.out.Branch = branch
@@ -143,7 +146,7 @@ func (u *update) planSwitch() (step, error) {
 	// git reads these words to find the previous branch.
 	reason := "checkout: moving from " + cmp.Or(strings.TrimPrefix(u.Head.Target, heads), u.Head.ID.String()) + " to " + branch
 	return step{finish: func(u *update) error {
-		return u.withBranch(to, func() error {
+		return branching{u}.withBranch(to, func() error {
 			if err := u.git.Refs("symbolic-ref", "-m", reason, "--end-of-options", "HEAD", to.ref); err != nil {
 				return err
 			}

@@ -212,13 +212,13 @@ func (u moving) stageCheckout(tx *txn.Tx, t transition) error {
 }
 
 // noteEmptied adds the folders above a file that goes.
-func (u *update) noteEmptied(emptied map[string]bool, stats *checkout.Stats, name string) {
+func (u moving) noteEmptied(emptied map[string]bool, stats *checkout.Stats, name string) {
 	for folder := path.Dir(name); folder != "." && folder != u.Prefix; folder = path.Dir(folder) {
 		emptied[folder] = emptied[folder] || stats.Lstat(folder).Kind == workspace.Folder
 	}
 }
 
-func (u *update) removeEmptied(tx *txn.Tx, emptied map[string]bool) {
+func (u moving) removeEmptied(tx *txn.Tx, emptied map[string]bool) {
 	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {
 		if emptied[folder] {
 			_ = tx.Delete(u.quoted(folder), "", false) // as with git, a folder that holds anything stays

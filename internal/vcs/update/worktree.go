@@ -49,7 +49,7 @@ func (u worktrees) planWorktreeAdd() (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	to, err := u.findTarget()
+	to, err := branching{u.update}.findTarget()
 	if err != nil {
 		return step{}, err
 	} else if to.commit.IsZero() {
@@ -76,7 +76,7 @@ func (u worktrees) planWorktreeAdd() (step, error) {
 		if err := checkout.MakeWorktreesFolder(u.ws); err != nil {
 			return err
 		}
-		return u.withBranch(to, func() error { return u.addWorktree(folder, to.tree) })
+		return branching{u.update}.withBranch(to, func() error { return u.addWorktree(folder, to.tree) })
 	}}, nil
 }
 

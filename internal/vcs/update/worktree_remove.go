@@ -132,7 +132,7 @@ func (u worktrees) holdsOnlyTracked(folder string) bool {
 }
 
 func (u worktrees) checkDisposable(worktree history.Worktree) error {
-	work := sorted(slices.Concat(u.Staged, u.Unstaged, u.Untracked))
+	work := change.Sorted(slices.Concat(u.Staged, u.Unstaged, u.Untracked))
 	switch {
 	case worktree.Locked:
 		return fault.New(fault.Conflict, "it is locked").WithHint("the user can run `git worktree unlock`")
