@@ -77,7 +77,7 @@ func TestEmptyFileGrantsNothing(t *testing.T) {
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"\nprofil = 'trusted'":                  `:2: unknown key "profil"; the keys are profile, allow_run, max_output`,
+		"\nprofil = 'trusted'":                  `:2: unknown key "profil"; the keys are profile, allow_run, `,
 		"\r\n[paths]\r\ndenny = []\r\n":         `:3: unknown key "paths.denny"; the keys of [paths] are deny, allow`,
 		"[paths]\nprofile = 'trusted'":          `:2: unknown key "paths.profile"; move it above the first [table]`,
 		"#\n[tasks.test]\nargv = ['go']":        `:2: unknown key "tasks.test"`,

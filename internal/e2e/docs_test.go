@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -63,5 +64,19 @@ func TestDocsCiteWhatExists(t *testing.T) {
 				t.Errorf("%s links to %s, which is no heading", page, link)
 			}
 		}
+	}
+}
+
+func TestDocsMapEveryPackage(t *testing.T) {
+	t.Parallel()
+	page := testkit.Read(t, testkit.RepoRoot(t), "docs/architecture.md")
+	missing := map[string]bool{}
+	for _, file := range productFiles(t) {
+		if name, inside := strings.CutPrefix(path.Dir(file.name), "internal/"); inside && !strings.Contains(page, "\n| `"+name+"` |") {
+			missing[name] = true
+		}
+	}
+	if len(missing) > 0 {
+		t.Errorf("the map in docs/architecture.md lacks %v", slices.Sorted(maps.Keys(missing)))
 	}
 }

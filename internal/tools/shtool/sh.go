@@ -34,7 +34,7 @@ func description(options shell.Options, trusted bool) string {
 	case options.Programs != nil:
 		return "Run a bash script from the root; edit, test and read in one call. Programs (python, pytest, npm, go, cargo…) run " +
 			confinement(options.Programs) + "; .venv/bin and node_modules/.bin are on PATH. " +
-			"Here-documents, pipes, & and git (with stash, checkout, add, commit) work, and each tool as `NAME --arg VALUE`. " +
+			"Here-documents, pipes, & and all of everyday git (no push or fetch) work, and each tool as `NAME --arg VALUE`. " +
 			"/tmp lasts for the connection; cd and variables do not. Long output keeps its failures. A long script becomes a job (run_job). " +
 			"Each script is one fs_history undo; replacing a file needs an earlier read."
 	case trusted:
