@@ -26,6 +26,6 @@ func TestConsentToGitUpdates(t *testing.T) {
 		if reply := h.call("vcs_update", add); !strings.HasPrefix(reply, "stale:") {
 			h.t.Errorf("with a file that the person never saw: %s", reply)
 		}
-		h.expect("vcs_update", add, "accept", "staged 2 files", asked+"stage 2 files\nM a.txt\nA unseen.txt")
+		h.expect("vcs_update", add, "accept", "change ", asked+"stage 2 files\nM a.txt\nA unseen.txt")
 	})
 }

@@ -86,7 +86,7 @@ const steps = {
       assert.match(await call(client, "fs_read", { path: "b.txt" }), /^not_found/);
       client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
         assert.match(params.message, /create b\.txt/);
-        return { action };
+        return action === "accept" ? { action, content: { allow: true } } : { action };
       });
       await call(client, "fs_write", write);
     }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"paddock/internal/journal"
 	"paddock/internal/workspace/scratch"
 )
 
@@ -68,7 +69,10 @@ func nearestFolder(path string) string {
 // NoteUse records that a workspace is there, in those of its folders that have been made.
 func NoteUse(stateDir, root string) {
 	if stateDir != "" && exists(root) {
-		Folder{Path: journalOf(stateDir, root).Folder(), Journal: true, Root: root}.noteSeen()
+		// A journal of a newer format names no root that can be read, and is not ours to write.
+		if folder := journalOf(stateDir, root).Folder(); journal.RootOf(folder) != "" {
+			Folder{Path: folder, Journal: true, Root: root}.noteSeen()
+		}
 		Folder{Path: Homes(stateDir, root), Root: root}.noteSeen()
 	}
 }
