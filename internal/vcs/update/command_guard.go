@@ -59,7 +59,7 @@ func (g guarding) checkMerges() error {
 		}
 		for _, file := range changes {
 			if closed := g.closed(file.New.Path); closed != nil {
-				if ours, _ := g.Store.Lookup(g.Pending.Tree, file.New.Path); ours.ID != file.New.ID {
+				if ours, _ := g.Store.Lookup(g.Tree, file.New.Path); ours.ID != file.New.ID {
 					return closed
 				}
 			}

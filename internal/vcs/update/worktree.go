@@ -49,7 +49,7 @@ func (u worktrees) planWorktreeAdd() (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	to, err := branching{u.update}.findTarget()
+	to, err := branching(u).findTarget()
 	if err != nil {
 		return step{}, err
 	} else if to.commit.IsZero() {
@@ -76,7 +76,7 @@ func (u worktrees) planWorktreeAdd() (step, error) {
 		if err := checkout.MakeWorktreesFolder(u.ws); err != nil {
 			return err
 		}
-		return branching{u.update}.withBranch(to, func() error { return u.addWorktree(folder, to.tree) })
+		return branching(u).withBranch(to, func() error { return u.addWorktree(folder, to.tree) })
 	}}, nil
 }
 
