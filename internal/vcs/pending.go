@@ -87,3 +87,17 @@ func (c *Checkout) Filters(tree plumbing.Hash) func(path string) string {
 		return ""
 	}
 }
+
+// KindOf gives what stands in the working tree for an entry of a mode.
+func KindOf(mode filemode.FileMode) workspace.Kind {
+	switch mode {
+	case 0:
+		return workspace.Absent
+	case filemode.Symlink:
+		return workspace.Link
+	case filemode.Submodule, filemode.Dir:
+		return workspace.Folder
+	default:
+		return workspace.Regular
+	}
+}

@@ -149,7 +149,7 @@ func (c *Checkout) Status(ctx context.Context) (*Status, error) {
 func compareStatusEntries(a, b StatusEntry) int { return strings.Compare(a.Path, b.Path) }
 
 func (c *Checkout) untrackedEntries(found *scan) []StatusEntry {
-	mode := cmp.Or(c.ShowUntracked, c.untrackedMode())
+	mode := cmp.Or(c.ShowUntracked, untrackedMode(c))
 	if mode == "no" {
 		return nil
 	}

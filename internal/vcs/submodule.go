@@ -68,7 +68,7 @@ func (c *Checkout) dirt(ctx context.Context) (tracked, untracked bool, err error
 		return false, false, err
 	}
 	staged, err := c.stagedSince(ctx, head.ID)
-	tracked, untracked = len(staged.all) > 0, len(found.untracked) > 0 && c.untrackedMode() != "no"
+	tracked, untracked = len(staged.all) > 0, len(found.untracked) > 0 && untrackedMode(c) != "no"
 	for _, file := range found.unstaged {
 		// A submodule of its own that only has untracked files passes that on.
 		onlyUntracked := file.New == file.Old && file.New.Mode == filemode.Submodule && !file.dirty && file.conflict == 0

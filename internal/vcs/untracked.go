@@ -88,7 +88,7 @@ func respelledTracked(config *gitdir.Config, staged *index.Index, suspects []sus
 }
 
 // untrackedMode is how status shows untracked files: no, normal or all.
-func (c *Checkout) untrackedMode() string {
+func untrackedMode(c *Checkout) string {
 	const key = "status.showuntrackedfiles"
 	if config := c.Store.Config(); config.String(key) == "all" {
 		return "all"

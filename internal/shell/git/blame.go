@@ -26,7 +26,7 @@ func blame(r *repository) error {
 	if err != nil {
 		return err
 	}
-	content := r.numbered(file.Content)
+	content := r.walker().numbered(file.Content)
 	wanted, err := content.lineRange(r.Value("L"), 0)
 	if err != nil || len(content.lines) == 0 {
 		return err

@@ -33,11 +33,11 @@ func diff(r *repository) error {
 	sides.TrackedOnly, sides.FromIndex = true, revisions[0] == "" && !sides.Staged
 	files, err := r.changes(sides)
 	if err == nil {
-		files, err = r.pick(files)
+		files, err = r.walker().pick(files)
 	}
 	if err == nil && r.Has("quiet", "exit-code") {
 		var differs bool
-		differs, err = r.anyDiffers(files)
+		differs, err = r.printer().anyDiffers(files)
 		if differs {
 			r.Call.Status = 1
 		}
@@ -45,7 +45,7 @@ func diff(r *repository) error {
 	if err != nil || r.Has("quiet") {
 		return err
 	}
-	return r.writeChanges(files, true)
+	return r.printer().writeChanges(files, true)
 }
 
 // changes lists the files that differ, among those that were asked for.
@@ -62,15 +62,20 @@ func (r *repository) changes(sides vcs.Comparison) ([]*vcs.File, error) {
 	}), err
 }
 
-func (r *repository) wantsSummary() bool {
+// diffPrinter prints changes in the form that the flags ask for.
+type diffPrinter struct{ *repository }
+
+func (r *repository) printer() diffPrinter { return diffPrinter{r} }
+
+func (r diffPrinter) wantsSummary() bool {
 	return r.Has("stat", "numstat", "shortstat", "name-only", "name-status", "check")
 }
 
-func (r *repository) wantsPatch(byDefault bool) bool {
+func (r diffPrinter) wantsPatch(byDefault bool) bool {
 	return !r.Has("s", "name-only", "name-status", "check") && (r.Has("p", "U") || byDefault && !r.wantsSummary())
 }
 
-func (r *repository) writeChanges(files []*vcs.File, patchByDefault bool) error {
+func (r diffPrinter) writeChanges(files []*vcs.File, patchByDefault bool) error {
 	switch {
 	case len(files) == 0 || r.Has("s"):
 		return nil
@@ -98,7 +103,7 @@ func (r *repository) writeChanges(files []*vcs.File, patchByDefault bool) error 
 	return err
 }
 
-func (r *repository) writeNames(files []*vcs.File) {
+func (r diffPrinter) writeNames(files []*vcs.File) {
 	for _, file := range files {
 		switch {
 		case !r.Has("name-status"):
@@ -124,7 +129,7 @@ func (r *repository) load(file *vcs.File) (*vcs.Loaded, error) {
 	return loaded, err
 }
 
-func (r *repository) writePatch(file *vcs.File, options patch.Options) error {
+func (r diffPrinter) writePatch(file *vcs.File, options patch.Options) error {
 	loaded, err := r.load(file)
 	if err != nil || r.onlyIgnoredSpace(loaded) {
 		return err
@@ -152,7 +157,7 @@ type fileCount struct {
 	added, removed int
 }
 
-func (r *repository) writeCounts(files []*vcs.File) error {
+func (r diffPrinter) writeCounts(files []*vcs.File) error {
 	counts, added, removed := make([]fileCount, 0, len(files)), 0, 0
 	for _, file := range files {
 		loaded, err := r.load(file)
@@ -217,7 +222,7 @@ func renameName(from, to string) string {
 }
 
 // writeGraph scales the bars to 80 columns as git does, but never shortens a name.
-func (r *repository) writeGraph(counts []fileCount) {
+func (r diffPrinter) writeGraph(counts []fileCount) {
 	const columns, between = 80, 6
 	nameWidth, most, numberWidth := 0, 0, 1
 	for _, count := range counts {

@@ -60,7 +60,7 @@ func newPrinter(r *repository) (*printer, error) {
 func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	var files []*vcs.File
 	isMerge := len(commit.ParentHashes) > 1 && !p.Has("first-parent")
-	switch wanted := p.wantsSummary() || p.wantsPatch(patchByDefault); {
+	switch wanted := p.printer().wantsSummary() || p.printer().wantsPatch(patchByDefault); {
 	case p.Has("L"):
 	case wanted && (!isMerge || patchByDefault && p.Has("stat", "numstat", "shortstat")):
 		files, err = p.changesOf(commit)
@@ -84,7 +84,7 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 		p.Out.Byte('\n')
 	}
 	if len(files) > 0 && p.style != "oneline" && !empty && !p.Has("s") {
-		if p.Has("stat") && p.wantsPatch(false) {
+		if p.Has("stat") && p.printer().wantsPatch(false) {
 			p.Out.String("---")
 		}
 		p.Out.Byte('\n')
@@ -92,10 +92,10 @@ func (p *printer) entry(commit logged, patchByDefault bool) (err error) {
 	if p.Has("L") && !p.Has("s") {
 		p.Out.Byte('\n')
 		for _, file := range commit.lines {
-			p.writeLineChange(file)
+			p.walker().writeLineChange(file)
 		}
 	}
-	err = p.writeChanges(files, patchByDefault)
+	err = p.printer().writeChanges(files, patchByDefault)
 	p.Out.Flush()
 	return err
 }

@@ -10,8 +10,13 @@ import (
 	"paddock/internal/vcs/history"
 )
 
+// logWalker has the ways to choose commits beyond a range: by lines, by the reflog and by content.
+type logWalker struct{ *repository }
+
+func (r *repository) walker() logWalker { return logWalker{r} }
+
 // walkLines yields the commits of git log -L.
-func (r *repository) walkLines(log history.LogQuery, yield func(logged) (bool, error)) (history.Gaps, error) {
+func (r logWalker) walkLines(log history.LogQuery, yield func(logged) (bool, error)) (history.Gaps, error) {
 	query, err := r.lineQuery(log)
 	if err != nil {
 		return history.Gaps{}, err
@@ -25,14 +30,14 @@ func (r *repository) walkLines(log history.LogQuery, yield func(logged) (bool, e
 	})
 }
 
-func (r *repository) lineQuery(log history.LogQuery) (history.LineQuery, error) {
+func (r logWalker) lineQuery(log history.LogQuery) (history.LineQuery, error) {
 	query := history.LineQuery{Range: log.Range, Files: map[string][]history.Lines{}, FirstParent: r.Has("first-parent"), Visible: log.Visible, Read: r.ReadVersion}
 	switch {
 	case log.Path != r.Prefix || r.paths != nil:
 		return query, command.Failf("fatal: -L<range>:<file> cannot be used with pathspec")
 	case len(log.Range.Include) != 1:
 		return query, command.Failf("fatal: -L needs one commit to dig from")
-	case r.wantsSummary() || r.Has("g", "S", "G", "diff-filter", "follow"):
+	case r.printer().wantsSummary() || r.Has("g", "S", "G", "diff-filter", "follow"):
 		return query, command.Failf("fatal: -L does not support diff formats besides -p and -s, nor other ways to choose changes")
 	}
 	for _, argument := range r.Values("L") {
@@ -58,7 +63,7 @@ func (r *repository) lineQuery(log history.LogQuery) (history.LineQuery, error) 
 	return query, r.Use("vcs_diff")
 }
 
-func (r *repository) tracedFile(name string, commit plumbing.Hash) (path string, content []byte, _ error) {
+func (r logWalker) tracedFile(name string, commit plumbing.Hash) (path string, content []byte, _ error) {
 	checkout, err := r.Git.Open(r.view, name)
 	if err != nil {
 		return "", nil, err
@@ -73,7 +78,7 @@ func (r *repository) tracedFile(name string, commit plumbing.Hash) (path string,
 }
 
 // writeLineChange prints one hunk for each traced range that changed, as dump_diff_hacky_one (line-log.c) does.
-func (r *repository) writeLineChange(file history.LineChange) {
+func (r logWalker) writeLineChange(file history.LineChange) {
 	name, _ := r.Visible(file.Path)
 	oldName, from := name, "/dev/null"
 	if file.OldPath != "" {

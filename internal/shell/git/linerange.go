@@ -23,7 +23,7 @@ type numberedText struct {
 	lines  [][]byte
 }
 
-func (r *repository) numbered(content []byte) numberedText {
+func (r logWalker) numbered(content []byte) numberedText {
 	r.Hold(len(content) + 24*text.CountLines(content))
 	return numberedText{r.Script, slices.Collect(bytes.Lines(content))}
 }

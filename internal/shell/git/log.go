@@ -147,10 +147,10 @@ func (r *repository) walk(work func(logged) error) error {
 // candidates yields the commits that are to be chosen among.
 func (s *selection) candidates(query history.LogQuery, yield func(logged) (bool, error)) (history.Gaps, error) {
 	if s.Has("L") {
-		return s.walkLines(query, yield)
+		return s.walker().walkLines(query, yield)
 	}
 	if s.Has("g") {
-		return history.Gaps{}, s.walkReflog(s.revisions, query.Since, yield)
+		return history.Gaps{}, s.walker().walkReflog(s.revisions, query.Since, yield)
 	}
 	scope := query.Path
 	return s.History.Log(s.Ctx, query, func(found history.Logged) (bool, error) {
@@ -215,7 +215,7 @@ func (s *selection) changesOf(commit logged) ([]*vcs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.pick(slices.DeleteFunc(files, func(file *vcs.File) bool { return commit.from != "" && file.New.Path != commit.scope }))
+	return s.walker().pick(slices.DeleteFunc(files, func(file *vcs.File) bool { return commit.from != "" && file.New.Path != commit.scope }))
 }
 
 func log(r *repository) error {

@@ -23,7 +23,7 @@ type pickaxe struct {
 	inChangedLines bool
 }
 
-func (r *repository) newPickaxe() (*pickaxe, error) {
+func (r logWalker) newPickaxe() (*pickaxe, error) {
 	given := r.Last("S", "G")
 	switch {
 	case r.Has("S") && r.Has("G"), r.Has("G") && r.Has("pickaxe-regex"):
@@ -42,7 +42,7 @@ func (r *repository) newPickaxe() (*pickaxe, error) {
 }
 
 // extendedPattern reads an ERE in which ^ and $ match at each line.
-func (r *repository) extendedPattern(pattern string, ignoreCase bool) (*regex.Regexp, error) {
+func (r logWalker) extendedPattern(pattern string, ignoreCase bool) (*regex.Regexp, error) {
 	expr, err := regex.Translate(pattern, regex.Dialect{Extended: true})
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (r *repository) extendedPattern(pattern string, ignoreCase bool) (*regex.Re
 }
 
 // pick keeps the files that -S or -G chooses, or with --pickaxe-all every file if it chooses any.
-func (r *repository) pick(files []*vcs.File) (picked []*vcs.File, err error) {
+func (r logWalker) pick(files []*vcs.File) (picked []*vcs.File, err error) {
 	if !r.Has("S", "G") {
 		return files, nil
 	}

@@ -46,7 +46,7 @@ func stashList(r *repository) error {
 }
 
 // walkReflog yields the commits that one ref has been at, newest first, as reflog-walk.c does.
-func (r *repository) walkReflog(revisions []string, since time.Time, yield func(logged) (bool, error)) error {
+func (r logWalker) walkReflog(revisions []string, since time.Time, yield func(logged) (bool, error)) error {
 	if len(revisions) > 1 || r.Has("all", "branches", "tags", "remotes", "reverse", "follow") {
 		return command.Unsupported("a walk of several reflogs, or with --reverse or --follow,", "name one ref, and use tac to turn its log round")
 	}
@@ -77,7 +77,7 @@ func (r *repository) walkReflog(revisions []string, since time.Time, yield func(
 }
 
 // findReflog reads a ref's log. Git keeps the name as it was typed, unless it is a remote's or a tag's.
-func (r *repository) findReflog(typed string) (name string, _ []store.LogEntry, _ error) {
+func (r logWalker) findReflog(typed string) (name string, _ []store.LogEntry, _ error) {
 	ref, err := r.History.FindRef(cmp.Or(typed, "HEAD"))
 	moves := r.Store.Reflog(ref.Name)
 	if ref.Target != "" && (typed == "" || len(moves) == 0) {
@@ -90,7 +90,7 @@ func (r *repository) findReflog(typed string) (name string, _ []store.LogEntry, 
 }
 
 // reflogMessage drops the credentials of any URL, which git pull records as they were typed.
-func (r *repository) reflogMessage(message string) string {
+func (r logWalker) reflogMessage(message string) string {
 	if r.Prefix != "" {
 		r.Note("%s leaves out subjects, since the workspace is only a part of the repository", r.Name)
 		message, _, _ = strings.Cut(message, ": ")

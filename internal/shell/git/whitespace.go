@@ -14,7 +14,7 @@ import (
 const whitespaceFlags = "w|ignore-all-space b|ignore-space-change ignore-space-at-eol ignore-cr-at-eol check word-diff=? word-diff-regex="
 
 // ignoredSpace is the most that any flag asks to ignore.
-func (r *repository) ignoredSpace() patch.Ignore {
+func (r diffPrinter) ignoredSpace() patch.Ignore {
 	switch {
 	case r.Has("w"):
 		return patch.IgnoreAllSpace
@@ -29,14 +29,14 @@ func (r *repository) ignoredSpace() patch.Ignore {
 }
 
 // onlyIgnoredSpace reports whether a file has no change but in white space that is ignored.
-func (r *repository) onlyIgnoredSpace(file *vcs.Loaded) bool {
+func (r diffPrinter) onlyIgnoredSpace(file *vcs.Loaded) bool {
 	ignore := r.ignoredSpace()
 	return ignore != patch.IgnoreNothing && file.Status() == 'M' && file.Old.Mode == file.New.Mode &&
 		file.Withheld == "" && !file.Binary && !file.Opaque && ignore.Equal(file.Before, file.After)
 }
 
 // anyDiffers is what --exit-code tells.
-func (r *repository) anyDiffers(files []*vcs.File) (bool, error) {
+func (r diffPrinter) anyDiffers(files []*vcs.File) (bool, error) {
 	if r.ignoredSpace() == patch.IgnoreNothing {
 		return len(files) > 0, nil
 	}
@@ -49,7 +49,7 @@ func (r *repository) anyDiffers(files []*vcs.File) (bool, error) {
 }
 
 // wordDiff is nil for a diff by lines.
-func (r *repository) wordDiff() (*patch.WordDiff, error) {
+func (r diffPrinter) wordDiff() (*patch.WordDiff, error) {
 	mode := r.Value("word-diff")
 	switch {
 	case !r.Has("word-diff", "word-diff-regex") || mode == "none":
@@ -59,7 +59,7 @@ func (r *repository) wordDiff() (*patch.WordDiff, error) {
 	}
 	words := &patch.WordDiff{Porcelain: mode == "porcelain"}
 	if pattern := cmp.Or(r.Value("word-diff-regex"), r.Store.Config().String("diff.wordregex")); pattern != "" {
-		compiled, err := r.extendedPattern(pattern, false)
+		compiled, err := r.walker().extendedPattern(pattern, false)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func (r *repository) wordDiff() (*patch.WordDiff, error) {
 }
 
 // writeProblems is --check.
-func (r *repository) writeProblems(files []*vcs.File) error {
+func (r diffPrinter) writeProblems(files []*vcs.File) error {
 	const foundProblems = 2 // a bit of git's exit status
 	for i := 0; i < len(files) && !r.Stopped(); i++ {
 		file, err := r.load(files[i])
@@ -91,7 +91,7 @@ func (r *repository) writeProblems(files []*vcs.File) error {
 }
 
 // checkRules reads the whitespace and conflict-marker-size attributes, as gitattributes(5) gives them.
-func (r *repository) checkRules(set attributes.Set) patch.CheckRules {
+func (r diffPrinter) checkRules(set attributes.Set) patch.CheckRules {
 	rules := patch.ParseCheckRules(r.Store.Config().String("core.whitespace"))
 	switch value := set["whitespace"]; value {
 	case "":

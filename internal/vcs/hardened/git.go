@@ -295,3 +295,12 @@ func (g *Git) OnRealIndex() *Git {
 	other.index, other.top = filepath.Join(g.repo.GitDir, "index"), g.repo.Top
 	return &other
 }
+
+// ListSparse checks a tree out by the sparse patterns, into an empty folder, and gives `ls-files -z -t` there.
+func (g *Git) ListSparse(tree string) (string, error) {
+	trial := g.SparseTrial()
+	if _, err := trial.Sealed("", "read-tree", "-m", "-u", "--no-recurse-submodules", tree, tree); err != nil {
+		return "", err
+	}
+	return trial.Sealed("", "ls-files", "-z", "-t")
+}

@@ -88,3 +88,12 @@ func Shorten(s string, limit int) string {
 	}
 	return s
 }
+
+// PrintableLines is Printable for text that keeps its line ends.
+func PrintableLines(content string) string {
+	lines := strings.Split(content, "\n")
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}

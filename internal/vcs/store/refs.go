@@ -209,3 +209,12 @@ func (s *Store) Upstream(branch string) string {
 	}
 	return ""
 }
+
+// MaxBranchBytes bounds the name of a branch that a client gives.
+const MaxBranchBytes = 200
+
+// ValidBranchName reports whether a short name, which is not empty, can be a branch's.
+func ValidBranchName(name string) bool {
+	return len(name) <= MaxBranchBytes && name[0] != '-' && name != "HEAD" && name != "@" &&
+		!strings.HasPrefix(name, "refs/") && ValidRefName("refs/heads/"+name)
+}

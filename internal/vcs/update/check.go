@@ -12,10 +12,10 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/parallel"
 	"paddock/internal/text"
+	"paddock/internal/vcs"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/store"
-	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
 )
 
@@ -123,22 +123,9 @@ func (u *update) checkWrites(changes []change.Change, tree plumbing.Hash) error 
 func (u *update) checkPlaces(changes []change.Change) error {
 	writes := make([]checkout.Write, len(changes))
 	for i, file := range changes {
-		writes[i] = checkout.Write{Path: file.New.Path, Tracked: kindOf(file.Old.Mode), Becomes: kindOf(file.New.Mode)}
+		writes[i] = checkout.Write{Path: file.New.Path, Tracked: vcs.KindOf(file.Old.Mode), Becomes: vcs.KindOf(file.New.Mode)}
 	}
 	return u.Files().CheckWrites(u.ctx, writes)
-}
-
-func kindOf(mode filemode.FileMode) workspace.Kind {
-	switch mode {
-	case 0:
-		return workspace.Absent
-	case filemode.Symlink:
-		return workspace.Link
-	case filemode.Submodule, filemode.Dir:
-		return workspace.Folder
-	default:
-		return workspace.Regular
-	}
 }
 
 // checkMove gives the transition from HEAD to a tree, unless that would lose work.

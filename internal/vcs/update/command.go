@@ -102,17 +102,9 @@ func (r *Runner) Run(ctx context.Context, ws *workspace.Workspace, command Comma
 	} else {
 		err = txn.Exclusively(ctx, ws, work)
 	}
-	result.Stdout, result.Stderr = shown(ws, result.Stdout), shown(ws, result.Stderr)
+	// git quotes the subjects of commits.
+	result.Stdout, result.Stderr = history.PrintableLines(ws.Masker().Text(result.Stdout)), history.PrintableLines(ws.Masker().Text(result.Stderr))
 	return result, err
-}
-
-// shown is for git's output, which quotes the subjects of commits.
-func shown(ws *workspace.Workspace, output string) string {
-	lines := strings.Split(ws.Masker().Text(output), "\n")
-	for i, line := range lines {
-		lines[i] = history.Printable(line)
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (u *update) locateFolder(dir string) (err error) {

@@ -11,6 +11,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/text"
+	"paddock/internal/vcs"
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/sequencer"
@@ -128,7 +129,7 @@ func (c *commanding) wantDirty(file change.Change) error {
 	case closed != nil && (c.Adds > 0 || c.Reach == Paths || slices.Contains(c.Args, "--hard")):
 		c.skip("denied", file)
 	case closed != nil:
-	case c.Reach == Tree && c.Index.Find(name) == nil && c.permit(name, kindOf(file.New.Mode)) != nil:
+	case c.Reach == Tree && c.Index.Find(name) == nil && c.permit(name, vcs.KindOf(file.New.Mode)) != nil:
 		c.skip("protected", file)
 	default:
 		c.wanted = append(c.wanted, name)

@@ -16,7 +16,6 @@ import (
 const (
 	maxPaths        = 1000
 	maxMessageBytes = 64 << 10
-	maxBranchBytes  = 200
 )
 
 // Request is one action with its arguments.
@@ -80,8 +79,8 @@ func (r Request) validate() error {
 		return refuse("a message cannot hold a NUL byte")
 	case r.From != "" && !r.Create:
 		return refuse("from needs create")
-	case r.Branch != "" && !validBranch(r.Branch):
-		return fault.New(fault.InvalidArgument, "%q cannot be a branch's name", text.Clip(r.Branch, maxBranchBytes)).
+	case r.Branch != "" && !store.ValidBranchName(r.Branch):
+		return fault.New(fault.InvalidArgument, "%q cannot be a branch's name", text.Clip(r.Branch, store.MaxBranchBytes)).
 			WithHint("give a short name such as fix/typo, with no leading -")
 	}
 	for _, name := range append([]string{r.Worktree, r.From}, r.Paths...) {
@@ -94,11 +93,6 @@ func (r Request) validate() error {
 		return refuse(`a path is empty; "." is the whole workspace`)
 	}
 	return nil
-}
-
-func validBranch(name string) bool {
-	return len(name) <= maxBranchBytes && name[0] != '-' && name != "HEAD" && name != "@" &&
-		!strings.HasPrefix(name, "refs/") && store.ValidRefName(heads+name)
 }
 
 // locate finds the one repository that the request is about, and its paths there.

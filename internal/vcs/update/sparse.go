@@ -17,12 +17,7 @@ func (u *update) checkSparse() (flips []change.Change, err error) {
 	if !u.Store.Config().Bool("core.sparsecheckout", false) || u.Head.ID.IsZero() {
 		return nil, nil
 	}
-	trial := u.git.SparseTrial()
-	tree := u.Tree.String()
-	if _, err := trial.Sealed("", "read-tree", "-m", "-u", "--no-recurse-submodules", tree, tree); err != nil {
-		return nil, err
-	}
-	listed, err := trial.Sealed("", "ls-files", "-z", "-t")
+	listed, err := u.git.ListSparse(u.Tree.String())
 	if err != nil {
 		return nil, err
 	}

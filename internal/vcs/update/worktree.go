@@ -33,7 +33,7 @@ func (u *update) managedFolder(name string) (string, error) {
 		return "", err
 	}
 	rel = strings.TrimPrefix(rel, policy.WorktreesFolder+"/")
-	if unsafeInName.MatchString(rel) || rel[0] == '.' || len(rel) > maxBranchBytes {
+	if unsafeInName.MatchString(rel) || rel[0] == '.' || len(rel) > store.MaxBranchBytes {
 		return "", fault.New(fault.InvalidArgument, "%s cannot be a managed worktree", text.QuotePath(name)).
 			WithHint("give worktree a name of letters, digits, '.', '_' and '-'; its folder is in %s/", policy.WorktreesFolder)
 	}
