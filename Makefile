@@ -10,17 +10,19 @@ build:
 	go build -trimpath -o bin/ ./cmd/paddock
 
 # These tests compute in one goroutine. The race detector would find nothing, and slow them several times.
-ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort
+ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort|TestWorkIsLinear|TestFindInAgreesWithFind|TestFindInHoldsLittle|TestDamagedContent|TestContentMayEndAnywhere|TestFloodsTakeBoundedMemory|TestExcerptsAgreeWithTheWholeOutput|TestFailuresSurviveNoise
 # No build tag changes what these check: the source, the catalogue, a client's side, the kernel's.
-TAG_FREE := TestImport|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives
+TAG_FREE := TestImport|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives|Consent|TestDoctor|TestTheOperatorGoverns|TestPackageTools|TestToolchains|TestGoBuilds|TestCargo|Network|NamedHosts|TestANamedPort|ItsCap|IsCapped|TestAJobThatFills|TestAJobLeavesRoom
 # osroot changes only how a file is opened.
-OSROOT_FREE := $(TAG_FREE)|NeverStale|Kills|TwoProcesses|TestTheSandbox|TestScenarios/(lsp|run)
+OSROOT_FREE := NeverStale|Snapshots|LookingAt|Kill|TestAnyScript|TestLongMixed|TestEditorIn
+OSROOT_E2E := TestScenarios/(files|search|shell)|TestDeniedContentNeverLeaves/(fs_.*|search)|TestReadOnlyHasNoEffects|TestOfManyWriters|TestReplaced|TestNamedPipe|TestSearchPasses|TestSecretsAre
 
 # Each is the arguments of one go test.
 RUNS = '-race -skip $(ONE_GOROUTINE) ./...' \
-	'-run $(ONE_GOROUTINE) ./internal/search/match ./internal/syntax/pattern' \
+	'-run $(ONE_GOROUTINE) ./internal/search/match ./internal/syntax/pattern ./internal/secret ./internal/run' \
 	'-tags portable -skip $(TAG_FREE) $(filter-out ./internal/workspace/%,$(PORTABLE)) ./internal/workspace/... ./internal/e2e' \
-	'-tags portable,osroot -skip $(OSROOT_FREE) ./internal/workspace/... ./internal/e2e'
+	'-tags portable,osroot -skip $(OSROOT_FREE) ./internal/workspace/...' \
+	'-tags portable,osroot -run $(OSROOT_E2E) ./internal/e2e'
 
 # PACKAGES picks some, to test with the race detector alone, as in `make test PACKAGES=./internal/lsp/...`.
 # By default the race detector sleeps for a second as each process exits.

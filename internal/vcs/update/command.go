@@ -102,8 +102,7 @@ func (r *Runner) Run(ctx context.Context, ws *workspace.Workspace, command Comma
 	} else {
 		err = txn.Exclusively(ctx, ws, work)
 	}
-	// git quotes the subjects of commits.
-	result.Stdout, result.Stderr = history.PrintableLines(ws.Masker().Text(result.Stdout)), history.PrintableLines(ws.Masker().Text(result.Stderr))
+	result.Stdout, result.Stderr = history.PrintableLines(ws.Masker().Text(result.Stdout)), history.PrintableLines(ws.Masker().Text(result.Stderr)) // they quote commits
 	return result, err
 }
 
