@@ -1,4 +1,4 @@
-//go:build unix && portable
+//go:build unix && !linux && portable
 
 package disk
 
@@ -7,6 +7,3 @@ import "errors"
 const exchangeFlag, noReplaceFlag = 1, 2
 
 func renameWithFlag(int, string, int, string, uint) error { return errors.ErrUnsupported }
-
-// HasWriter is false: POSIX cannot tell whether a file is open for writing.
-func (r *Root) HasWriter(string) bool { return false }
