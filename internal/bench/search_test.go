@@ -73,9 +73,15 @@ func (row searchRow) run(t *testing.T, label, root string, server func() *testki
 	}), timed(func() {
 		theirs = append(theirs, runPeer(t, root, "rg", append(rgFlags, row.patterns[len(theirs)], ".")...))
 	}))
+	masked := answerLines(server().OK("search", testkit.Args{"pattern": "<secret:", "output": "count", "max_bytes": 1 << 20}))
+	isMasked := func(line string) bool {
+		path := line[:strings.LastIndexByte(line, ':')+1]
+		return slices.ContainsFunc(masked, func(other string) bool { return strings.HasPrefix(other, path) })
+	}
 	for i, pattern := range row.patterns {
 		got, want := answerLines(ours[i]), answerLines(theirs[i])
 		if row.args["mode"] == nil {
+			got, want = slices.DeleteFunc(got, isMasked), slices.DeleteFunc(want, isMasked) // ripgrep matches in secrets too
 			// ripgrep also reads keys and certificates, and binary files up to their first NUL.
 			want = slices.DeleteFunc(want, func(line string) bool {
 				path := line[:strings.LastIndexByte(line, ':')]

@@ -48,7 +48,7 @@ func TestStatusAndDiff(t *testing.T) {
 	race := &gitRace{t: t, repo: corpusCopy(t)}
 	repo, edits := race.repo, 0
 	edited := strings.Fields(`bufio/bufio.go bytes/buffer.go context/context.go flag/flag.go fmt/print.go io/io.go
-		net/url/url.go os/file.go sort/sort.go strings/strings.go`)
+		path/path.go os/file.go sort/sort.go strings/strings.go`)
 	// One more edit before each call, so that a kept result cannot stand in for the work.
 	edit := func() {
 		name := edited[edits%len(edited)]
