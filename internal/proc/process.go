@@ -51,6 +51,16 @@ func (p *Process) PID() int {
 // Done is closed once the program has exited, its tree has been ended and its output is copied.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+// Ended reports whether Done is closed.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait waits for Done and gives the exit status, which is -1 after a signal.
 func (p *Process) Wait() (status int, err error) {
 	<-p.done

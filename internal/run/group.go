@@ -143,7 +143,7 @@ func (g *Group) pruneEnded() {
 		g.Job.stop(errMemory(g.Job.Caps))
 	}
 	g.running = slices.DeleteFunc(g.running, func(process *proc.Process) bool {
-		if !hasEnded(process) {
+		if !process.Ended() {
 			return false
 		}
 		if status, _ := process.Wait(); status == statusFileTooLarge {
@@ -191,15 +191,6 @@ func unlessCoded(err error, program string) error {
 		return fault.New(fault.Unavailable, "cannot start %s: %v", program, err)
 	}
 	return err
-}
-
-func hasEnded(process *proc.Process) bool {
-	select {
-	case <-process.Done():
-		return true
-	default:
-		return false
-	}
 }
 
 // Running gives the programs that have not ended, oldest first.

@@ -75,7 +75,7 @@ func (p *Programs) named(word string) *proc.Process {
 // Wait is the built-in command wait.
 func (p *Programs) Wait(c *command.Call) error {
 	await := func(process *proc.Process) {
-		for wakeUp := p.Activity.Next(); c.Err() == nil && !hasEnded(process); wakeUp = p.Activity.Next() {
+		for wakeUp := p.Activity.Next(); c.Err() == nil && !process.Ended(); wakeUp = p.Activity.Next() {
 			p.Idle(wakeUp)
 		}
 	}
@@ -102,7 +102,7 @@ func (p *Programs) Wait(c *command.Call) error {
 func (p *Programs) Jobs(c *command.Call) error {
 	for i, process := range p.background {
 		switch {
-		case hasEnded(process):
+		case process.Ended():
 		case c.Has("p"):
 			c.Out.Printf("%d\n", process.PID())
 		default:

@@ -47,8 +47,7 @@ type Programs struct {
 	// Quarantined is what was taken out of the tree before the script's end.
 	Quarantined []confine.Quarantined
 
-	grant  *Grant
-	script *command.Script
+	grant *Grant
 	// group is nil until the first program starts.
 	group      *run.Group
 	background []*proc.Process
@@ -58,7 +57,7 @@ type Programs struct {
 func New(grant *Grant, script *command.Script) *Programs {
 	files := Files{runner: grant.Runner, script: script, session: registry.State[run.Session](script.Host.Session)}
 	files.installed = sync.OnceValue(grant.Runner.Finder().Folders)
-	return &Programs{Files: files, grant: grant, script: script}
+	return &Programs{Files: files, grant: grant}
 }
 
 // Group is nil if no program has started.

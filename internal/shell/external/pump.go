@@ -128,15 +128,6 @@ func (p *Programs) watch(process *proc.Process) {
 	}()
 }
 
-func hasEnded(process *proc.Process) bool {
-	select {
-	case <-process.Done():
-		return true
-	default:
-		return false
-	}
-}
-
 func statusOf(process *proc.Process) int {
 	const killed = 128 + 9
 	status, _ := process.Wait() // its only errors are those of a stream whose reader has gone
@@ -146,7 +137,7 @@ func statusOf(process *proc.Process) int {
 	return status
 }
 
-func (m *pump) over(process *proc.Process) bool { return hasEnded(process) && len(m.printed) == 0 }
+func (m *pump) over(process *proc.Process) bool { return process.Ended() && len(m.printed) == 0 }
 
 func (m *pump) moveOutput() (moved bool) {
 	select {
