@@ -24,6 +24,7 @@ type commandLine struct {
 	workspace  string
 	allowCwd   bool
 	profile    string
+	toolset    string
 	allowRun   *bool
 	hosts      []string
 	configFile string
@@ -74,6 +75,10 @@ func (line *commandLine) flags() *flag.FlagSet {
 		}
 		line.profile = value
 		return config.CheckProfile(value)
+	})
+	set.Func("toolset", "`NAME` is full (the default) or lean, which lists a few tools and leaves the rest to sh", func(value string) error {
+		line.toolset = value
+		return config.CheckToolset(value)
 	})
 	set.BoolFunc("allow-run", "let the agent run any program in the sandbox; implies the trusted profile", func(value string) error {
 		on, err := strconv.ParseBool(value)
@@ -140,7 +145,7 @@ func parseCommandLine(args []string) (*commandLine, error) {
 func (line *commandLine) serverArgs(root string) []string {
 	args := []string{"--workspace", root}
 	for _, pair := range [][2]string{
-		{"--security-profile", line.profile}, {"--config", line.configFile},
+		{"--security-profile", line.profile}, {"--toolset", line.toolset}, {"--config", line.configFile},
 		{"--state-dir", line.stateDir}, {"--audit-log", line.auditLog},
 	} {
 		if pair[1] != "" {

@@ -85,7 +85,7 @@ func (all *generations) open() (_ *generation, err error) {
 		}
 	}()
 	options := registry.Options{Trusted: s.trusted(), Disabled: s.DisableTools, Confirm: s.ConfirmTools, Budget: s.MaxOutput, LogCommands: s.LogCommands}
-	options.Audit = s.audit
+	options.Audit, options.Lean = s.audit, s.lean()
 	git := vcs.NewEngine()
 	if root != "" {
 		ws, err := workspace.Open(workspace.Options{
@@ -102,7 +102,7 @@ func (all *generations) open() (_ *generation, err error) {
 		g.closers = append(g.closers, func() { _ = ws.Close() }) // every write is synced when it commits
 	}
 	engines := tools.Options{
-		Root: root, Workspace: options.Workspace, Git: git, Trusted: s.trusted(), LSP: s.LSP, Served: s.served,
+		Root: root, Workspace: options.Workspace, Git: git, Trusted: s.trusted(), Lean: s.lean(), LSP: s.LSP, Served: s.served,
 		Running: runtools.Config{Scripts: s.Scripts, Commands: s.Commands}, Sandbox: sandboxOptions(s),
 	}
 	if s.Index.MaxMemoryMB != nil {

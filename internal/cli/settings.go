@@ -43,6 +43,7 @@ func (line *commandLine) layered() (settings, error) {
 		}
 	}
 	s.Profile = cmp.Or(line.profile, s.Profile)
+	s.Toolset = cmp.Or(line.toolset, s.Toolset)
 	s.MaxOutput = cmp.Or(line.maxOutput, s.MaxOutput)
 	s.AuditLog = cmp.Or(line.auditLog, s.AuditLog)
 	s.StateDir = cmp.Or(line.stateDir, s.StateDir, config.DefaultStateDir())
@@ -74,6 +75,8 @@ func (s *settings) applyAllowRun() error {
 }
 
 func (s settings) trusted() bool { return s.Profile == config.Trusted }
+
+func (s settings) lean() bool { return s.Toolset == config.ToolsetLean }
 
 func rootVariables() []string { return []string{"PADDOCK_WORKSPACE", "MY_PI_WORKSPACE_ROOT"} }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"paddock/internal/mcpserver"
@@ -22,7 +21,7 @@ func listTools(_ context.Context, line *commandLine) error {
 		return err
 	}
 	defer app.close()
-	tools := app.registry.Tools()
+	tools := app.registry.Listed()
 	if len(line.operands) > 0 {
 		tool, err := app.registry.Granted(line.operands[0])
 		if tool == nil { // one that is not granted can still be described
@@ -38,8 +37,8 @@ func listTools(_ context.Context, line *commandLine) error {
 		return emit(manual(tools))
 	case len(line.operands) > 0:
 		rows := []string{tools[0].Name + ": " + tools[0].Description, ""}
-		for _, a := range argumentsOf(tools[0].InputSchema(), "") {
-			rows = append(rows, strings.TrimRight("  "+a.name+"\t"+a.kind+"\t"+a.meaning, "\t"))
+		for _, a := range tools[0].Described() {
+			rows = append(rows, strings.TrimRight("  "+a.Name+"\t"+a.Kind+"\t"+a.Meaning, "\t"))
 		}
 		return emit(table(rows))
 	}
@@ -57,30 +56,6 @@ func effect(tool *registry.Tool) string {
 	return "reads"
 }
 
-type argument struct{ name, kind, meaning string }
-
-// argumentsOf flattens an object's members, and theirs, into rows.
-func argumentsOf(object *registry.Schema, prefix string) []argument {
-	var rows []argument
-	for _, property := range object.Properties {
-		schema := property.Schema
-		row := argument{name: prefix + property.Name, kind: schema.Type, meaning: schema.Description}
-		inner, innerPrefix := schema, row.name+"."
-		if schema.Items != nil {
-			row.kind = schema.Items.Type + "[]"
-			inner, innerPrefix = schema.Items, row.name+"[]."
-		}
-		if slices.Contains(object.Required, property.Name) {
-			row.kind += ", required"
-		}
-		if len(schema.Enum) > 0 {
-			row.meaning = strings.TrimSpace("One of " + strings.Join(schema.Enum, ", ") + ". " + row.meaning)
-		}
-		rows = append(append(rows, row), argumentsOf(inner, innerPrefix)...)
-	}
-	return rows
-}
-
 // manual is docs/tools.md.
 func manual(tools []*registry.Tool) string {
 	var out strings.Builder
@@ -96,12 +71,12 @@ func manual(tools []*registry.Tool) string {
 	}
 	for _, tool := range tools {
 		fmt.Fprintf(&out, "\n## %s\n\n%s\n", tool.Name, plain.Replace(tool.Description))
-		rows := argumentsOf(tool.InputSchema(), "")
+		rows := tool.Described()
 		if len(rows) > 0 {
 			out.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n")
 		}
 		for _, row := range rows {
-			fmt.Fprintf(&out, "| `%s` | %s | %s |\n", row.name, row.kind, plain.Replace(row.meaning))
+			fmt.Fprintf(&out, "| `%s` | %s | %s |\n", row.Name, row.Kind, plain.Replace(row.Meaning))
 		}
 	}
 	return out.String()

@@ -29,6 +29,12 @@ const (
 	Trusted  = "trusted"
 )
 
+// The sets of tools that a client is told of.
+const (
+	ToolsetFull = "full"
+	ToolsetLean = "lean"
+)
+
 // The ways to notice changes on disk.
 const (
 	WatchAuto  = "auto"
@@ -42,6 +48,7 @@ const MinOutput = 1 << 10
 type Config struct {
 	// Profile is empty if the file names none.
 	Profile      string                    `toml:"profile"`
+	Toolset      string                    `toml:"toolset"`
 	AllowRun     bool                      `toml:"allow_run"`
 	AllowNetwork []string                  `toml:"allow_network"`
 	MaxOutput    int                       `toml:"max_output"`
@@ -90,7 +97,7 @@ type Journal struct {
 
 // Default is the settings with no file and no flag.
 func Default() Config {
-	return Config{MaxOutput: registry.DefaultBudget, Secrets: Secrets{Mask: true}, Index: Index{Watch: WatchAuto}}
+	return Config{Toolset: ToolsetFull, MaxOutput: registry.DefaultBudget, Secrets: Secrets{Mask: true}, Index: Index{Watch: WatchAuto}}
 }
 
 // keyError is a bad value, with the dotted key by which its line can be found.
@@ -113,6 +120,7 @@ func badValue(key string, err error) error {
 func (c Config) validate() error {
 	problems := []error{
 		badValue("profile", CheckProfile(cmp.Or(c.Profile, ReadOnly))),
+		badValue("toolset", CheckToolset(c.Toolset)),
 		badValue("allow_network", sandbox.CheckHosts(c.AllowNetwork)),
 		badValue("max_output", CheckMaxOutput(c.MaxOutput)),
 		badValue("index.watch", oneOf(c.Index.Watch, WatchAuto, WatchSweep)),
@@ -136,6 +144,9 @@ func (c Config) validate() error {
 
 // CheckProfile says what is wrong with a profile's name, if anything.
 func CheckProfile(name string) error { return oneOf(name, ReadOnly, Trusted) }
+
+// CheckToolset says what is wrong with a toolset's name, if anything.
+func CheckToolset(name string) error { return oneOf(name, ToolsetFull, ToolsetLean) }
 
 // CheckMaxOutput says what is wrong with a reply budget, if anything.
 func CheckMaxOutput(bytes int) error {

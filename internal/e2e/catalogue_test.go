@@ -133,3 +133,32 @@ func TestCatalogueOfEachProfile(t *testing.T) {
 		t.Errorf("`paddock tools --json` differs from tools/list, which has %q", granted)
 	}
 }
+
+func TestCatalogueThatIsLean(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][]string{nil, withEverything(t), {"--allow-run", "--allow-network", "packages"}} {
+		full, lean := testkit.Serve(t, t.TempDir(), flags...), testkit.Serve(t, t.TempDir(), append(flags, "--toolset", "lean")...)
+		listed := lean.Request("tools/list", nil).Result
+		t.Logf("%v: tools/list has %d bytes", flags, len(listed))
+		if len(listed) > 5000 {
+			t.Error("that is over the budget")
+		}
+		for _, tool := range listedTools(t, lean) {
+			if len(tool.Description) > 1024 {
+				t.Errorf("the description of %s is over 1024 bytes", tool.Name)
+			}
+		}
+		help := lean.OK("sh", `{"command":"help"}`)
+		for _, tool := range listedTools(t, full) {
+			if tool.Name == "sh" {
+				continue
+			}
+			if !strings.Contains(help, "\n  "+tool.Name+": "+tool.Title+"\n") {
+				t.Errorf("help does not list %s:\n%s", tool.Name, help)
+			}
+			if about := lean.OK("sh", `{"command":"help `+tool.Name+`"}`); !strings.Contains(about, tool.Description) {
+				t.Errorf("help does not describe %s:\n%s", tool.Name, about)
+			}
+		}
+	}
+}

@@ -3,12 +3,8 @@ package registry
 import (
 	"context"
 	"encoding/json"
-	"reflect"
-	"slices"
-	"strings"
 	"time"
 
-	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
@@ -75,110 +71,29 @@ func (c *Call) Record(ctx context.Context, step Step) {
 // NestedBudget lets a tool give a pipe all that it has.
 const NestedBudget = 16 << 20
 
-// Nested calls a tool from inside a script, on the script's view of the workspace. What the reply
-// shows or writes comes back in versions, and not in the Session: the client may never see it.
-func (c *Call) Nested(ctx context.Context, view *workspace.Workspace, tool string, arguments json.RawMessage) (reply Reply, versions map[string]text.Hash) {
-	inner := &Call{Workspace: view, Session: NewSession(), registry: c.registry, progress: c.progress, via: tool}
-	inner.Session.Caller = c.Session.Caller
-	reply = c.registry.dispatch(ctx, inner, tool, arguments, NestedBudget)
+// Lean reports whether the client has been told to call most tools from sh.
+func (c *Call) Lean() bool { return c.registry.options.Lean }
+
+// Command is a call of a tool from inside a script.
+type Command struct {
+	Tool      *Tool
+	Arguments json.RawMessage
+	// View is the tree as the script sees it.
+	View *workspace.Workspace
+	// Budget is the reply's, unless the arguments give one.
+	Budget int
+}
+
+// Nested calls a tool from inside a script. What the reply shows or writes comes back in versions, and
+// not in the Session: the client may never see it. A tool that works on the connection's state is the
+// exception, as it needs the Session itself.
+func (c *Call) Nested(ctx context.Context, command Command) (reply Reply, versions map[string]text.Hash) {
+	inner := &Call{Workspace: command.View, Session: c.Session, Alone: c.Alone, registry: c.registry, progress: c.progress, via: command.Tool.Name}
+	if use := command.Tool.InScript; use != OwnChange && use != OnSession {
+		inner.Session = NewSession()
+		inner.Session.Caller, versions = c.Session.Caller, inner.Session.seen
+	}
+	reply = c.registry.dispatch(ctx, inner, command.Tool.Name, command.Arguments, command.Budget)
 	c.Touch(inner.paths...)
-	return reply, inner.Session.seen
-}
-
-// Arguments turns the words of a command line into the tool's JSON arguments. A word is --name VALUE,
-// --name=VALUE or a boolean's --name; a list's name may be repeated. Other words fill the required
-// arguments in order, and then the paths. One JSON object may stand for all of them. Each path passes
-// through locate, which knows the script's current folder.
-func (t *Tool) Arguments(words []string, locate func(string) string) (json.RawMessage, error) {
-	fields, members := fieldsOf(t.args), map[string]json.RawMessage{}
-	if slices.ContainsFunc(fields, func(f field) bool { return f.name == "limit" }) {
-		members["limit"] = json.RawMessage("1000000000") // a pipe gets all, whatever a page would hold
-	}
-	if len(words) == 1 && strings.HasPrefix(words[0], `{"`) && json.Unmarshal([]byte(words[0]), &members) == nil {
-		return json.Marshal(members)
-	}
-	given := map[string][]string{}
-	var operands []string
-	for len(words) > 0 {
-		word := words[0]
-		words = words[1:]
-		if word == "--" {
-			operands = append(operands, words...)
-			break
-		}
-		if len(word) < 2 || word[0] != '-' {
-			operands = append(operands, word)
-			continue
-		}
-		name, value, attached := strings.Cut(strings.TrimPrefix(word, "--"), "=")
-		at := slices.IndexFunc(fields, func(f field) bool { return f.name == strings.ReplaceAll(name, "-", "_") })
-		switch {
-		case at < 0:
-			return nil, fault.New(fault.Unsupported, "%s has no flag %q", t.Name, text.Clip(word, 40)).WithHint("%s", t.Usage())
-		case attached:
-		case fields[at].isBoolean() && (len(words) == 0 || words[0] != "true" && words[0] != "false"):
-			value = "true"
-		case len(words) == 0:
-			return nil, fault.New(fault.InvalidArgument, "%s %s needs a value", t.Name, word).WithHint("%s", t.Usage())
-		default:
-			value, words = words[0], words[1:]
-		}
-		given[fields[at].name] = append(given[fields[at].name], value)
-	}
-	if !placeOperands(fields, given, operands) {
-		return nil, fault.New(fault.InvalidArgument, "%s was given more operands than it takes", t.Name).WithHint("%s", t.Usage())
-	}
-	// Every value goes as a string, which the decoder converts by the declared type.
-	for _, f := range fields {
-		values := given[f.name]
-		for i := range values {
-			if f.path {
-				values[i] = locate(values[i])
-			}
-		}
-		if len(values) == 1 {
-			members[f.name], _ = json.Marshal(values[0])
-		} else if len(values) > 1 {
-			members[f.name], _ = json.Marshal(values)
-		}
-	}
-	return json.Marshal(members)
-}
-
-func (f field) isBoolean() bool {
-	return f.typ.Kind() == reflect.Bool || f.typ.Kind() == reflect.Pointer && f.typ.Elem().Kind() == reflect.Bool
-}
-
-func placeOperands(fields []field, given map[string][]string, operands []string) (allPlaced bool) {
-	for _, wanted := range []func(field) bool{
-		func(f field) bool { return f.required },
-		func(f field) bool { return f.path && (len(operands) == 1 || f.typ.Kind() == reflect.Slice) },
-	} {
-		for _, f := range fields {
-			if len(operands) == 0 || given[f.name] != nil || !wanted(f) {
-				continue
-			}
-			count := 1
-			if f.typ.Kind() == reflect.Slice {
-				count = len(operands)
-			}
-			given[f.name], operands = operands[:count], operands[count:]
-		}
-	}
-	return len(operands) == 0
-}
-
-// Usage is the tool's command line.
-func (t *Tool) Usage() string {
-	usage := t.Name
-	for _, f := range fieldsOf(t.args) {
-		switch {
-		case f.hidden:
-		case f.isBoolean():
-			usage += " --" + f.name
-		default:
-			usage += " --" + f.name + "=" + strings.Join(f.enum, "|")
-		}
-	}
-	return usage
+	return reply, versions
 }

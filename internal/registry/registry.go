@@ -30,6 +30,8 @@ type Options struct {
 	Trusted   bool
 	// Disabled names tools to leave out.
 	Disabled []string
+	// Lean lists only the tools that are marked so. All that are granted can still be called.
+	Lean bool
 	// Confirm names tools that need a person's consent.
 	Confirm []string
 	// Budget is the default size of a reply in bytes; zero means DefaultBudget.
@@ -62,6 +64,10 @@ func Open(tools []*Tool, options Options) (*Registry, error) {
 	if err := cmp.Or(r.checkNames("disable_tools", options.Disabled), r.checkNames("confirm_tools", options.Confirm)); err != nil {
 		return nil, err
 	}
+	if options.Lean && slices.ContainsFunc(tools, func(t *Tool) bool { return t.InScript == Interpreter && r.refusal(t) != nil }) {
+		return nil, fault.New(fault.InvalidArgument, "the lean toolset reaches most tools through sh, which disable_tools turns off").
+			WithHint("drop one of the two")
+	}
 	return r, options.Hooks.check(r)
 }
 
@@ -79,6 +85,14 @@ func (r *Registry) checkNames(setting string, names []string) error {
 func (r *Registry) Tools() []*Tool {
 	return slices.DeleteFunc(slices.Clone(r.all), func(t *Tool) bool { return r.refusal(t) != nil })
 }
+
+// Listed gives the tools that a client is told of.
+func (r *Registry) Listed() []*Tool {
+	return slices.DeleteFunc(r.Tools(), func(t *Tool) bool { return r.options.Lean && !t.Lean })
+}
+
+// Lean reports whether most tools are left out of the list, to be called from sh.
+func (r *Registry) Lean() bool { return r.options.Lean }
 
 // Granted returns the named tool, or the reason why it cannot be called.
 func (r *Registry) Granted(name string) (*Tool, error) {
@@ -190,7 +204,9 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 		return Reply{}, err
 	}
 
-	budget = max(budget, min(budget*tool.BudgetFactor, MaxBudget))
+	if call.via == "" { // a script has only its own reply to give
+		budget = max(budget, min(budget*tool.BudgetFactor, MaxBudget))
+	}
 	if sized, ok := args.Interface().(interface{ requestedBudget() int }); ok && sized.requestedBudget() > 0 {
 		budget = sized.requestedBudget()
 		if budget > MaxBudget {

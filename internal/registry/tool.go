@@ -37,8 +37,10 @@ type Spec struct {
 	// Runs marks a tool that deals with other programs. A call of it that stands alone waits for
 	// the program's end.
 	Runs bool
-	// InScript says whether a script may call the tool as a command, and on which tree.
+	// InScript says how the tool serves as a command of a script.
 	InScript ScriptUse
+	// Lean marks a tool that the lean toolset lists. A model reaches the others through sh.
+	Lean bool
 	// SelfCheck marks a tool that takes no arguments and reports on the set-up. doctor prints its reply.
 	SelfCheck bool
 }
@@ -47,8 +49,11 @@ type Spec struct {
 type ScriptUse int
 
 const (
-	// NotInScripts is for a tool whose effects cannot be staged. It is the zero value, as the safe one.
-	NotInScripts ScriptUse = iota
+	// OwnChange is for a tool whose effects cannot be staged. It runs as a direct call would, and only
+	// before the script has written anything. It is the zero value, as the safe one.
+	OwnChange ScriptUse = iota
+	// OnSession is for a tool that works on the connection's state, and on no file.
+	OnSession
 	// OnStagedView is for a tool that reaches files only through Call.Workspace, and so sees the
 	// script's earlier writes.
 	OnStagedView
@@ -64,6 +69,11 @@ const (
 type Result interface {
 	// Text is the reply without its closing lines.
 	Text() string
+}
+
+// Exiting is a Result that has an exit status as a command of a script. Any other's is 0.
+type Exiting interface {
+	Status() int
 }
 
 // Tool is one entry of the catalogue.

@@ -106,7 +106,7 @@ func helpBuiltin(sh *shell, c *command.Call) error {
 		case sh.IsProgram(name):
 			c.Out.Line(name + " is not built in, so it runs as a program; try " + name + " --help")
 		case tool != nil:
-			c.Out.Line(tool.Usage() + "\n" + tool.Description)
+			c.Out.Line(tool.Help())
 		case found.Usage != "":
 			c.Out.Line(found.Usage)
 		default:
@@ -116,15 +116,19 @@ func helpBuiltin(sh *shell, c *command.Call) error {
 	if len(c.Args) > 0 {
 		return nil
 	}
-	var tools []string
+	offered := slices.DeleteFunc(slices.Sorted(maps.Keys(sh.commands)), func(name string) bool { return !sh.available(name) })
+	c.Out.Line("commands: " + strings.Join(offered, " "))
+	c.Out.String("tools, as NAME --argument VALUE:")
 	for _, tool := range sh.Host.Tools() {
-		tools = append(tools, tool.Name)
+		switch {
+		case tool.InScript == registry.Interpreter:
+		case sh.Host.Lean(): // the client has not been told what they are for
+			c.Out.String("\n  " + tool.Name + ": " + tool.Title)
+		default:
+			c.Out.String(" " + tool.Name)
+		}
 	}
-	offered := func(names []string) string {
-		return strings.Join(slices.DeleteFunc(names, func(name string) bool { return !sh.available(name) }), " ")
-	}
-	c.Out.Line("commands: " + offered(slices.Sorted(maps.Keys(sh.commands))))
-	c.Out.Line("tools, as NAME --argument VALUE: " + offered(tools))
+	c.Out.Byte('\n')
 	if sh.programs != nil {
 		c.Out.Line("language: bash; any other command runs as a program in the sandbox")
 	} else {

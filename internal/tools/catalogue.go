@@ -47,6 +47,8 @@ type Options struct {
 	// Git is the engine that the workspace was opened with, if any. The catalogue closes it.
 	Git     *vcs.Engine
 	Trusted bool
+	// Lean says that the client will be told only of leanTools.
+	Lean bool
 	// IndexBytes caps the memory of the search index. Nil leaves it to the index.
 	IndexBytes *int
 	LSP        map[string]servers.Config
@@ -72,6 +74,10 @@ var listOrder = []string{
 	"sh", "fs_write", "fs_patch", "fs_move", "fs_delete", "fs_history", "vcs_update",
 	"run_script", "run_command", "run_env", "run_job",
 }
+
+// leanTools are those that a command line serves badly: a read can show an image, and a patch would need
+// quoting twice over.
+var leanTools = []string{"sh", "fs_read", "fs_patch"}
 
 // New builds the catalogue. It reads no file and starts nothing.
 func New(options Options) *Catalogue {
@@ -125,11 +131,14 @@ func New(options Options) *Catalogue {
 		review.Tools(git),
 		runtools.Tools(runner, rules, options.Running),
 		searchtools.Tools(index),
-		shtool.Tools(shellOptions, options.Trusted),
+		shtool.Tools(shellOptions, options.Trusted, options.Lean),
 	)
 	slices.SortFunc(c.Tools, func(a, b *registry.Tool) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
 	})
+	for _, tool := range c.Tools {
+		tool.Lean = slices.Contains(leanTools, tool.Name)
+	}
 	return &c
 }
 

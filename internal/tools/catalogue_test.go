@@ -20,12 +20,12 @@ func TestListOrderNamesOnlyToolsAndEachOnce(t *testing.T) {
 }
 
 // A script's writes wait for its end, so a command that acted at once could not be rolled back with them.
-func TestScriptsCanCallOnlyWhatCanBeStaged(t *testing.T) {
+func TestNoToolThatRunsProgramsClaimsToBeStaged(t *testing.T) {
 	catalogue := New(Options{})
 	defer catalogue.Close()
 	for _, tool := range catalogue.Tools {
-		if tool.Runs && tool.InScript != registry.NotInScripts || tool.Writes && tool.InScript == registry.OnDisk {
-			t.Errorf("a script may call %s", tool.Name)
+		if tool.Runs && (tool.InScript == registry.OnStagedView || tool.InScript == registry.OnDisk) {
+			t.Errorf("a script would count %s among its own writes", tool.Name)
 		}
 	}
 }

@@ -24,6 +24,8 @@ type landed struct {
 	changes    []string
 	// irrevocable is set once a program or Git has written, after which a failure undoes nothing.
 	irrevocable bool
+	// apart names the tools that have made changes of their own, which the script's failure leaves in place.
+	apart []string
 }
 
 // Land commits what is staged, and gives the name of the checkpoint from before the script.
@@ -58,6 +60,22 @@ func (s *Script) PassNoReturn() { s.landed.irrevocable = true }
 // Untouched reports whether the script has left everything on the disk as it was.
 func (s *Script) Untouched() bool { return s.landed.checkpoint == "" }
 
+// RunApart runs a tool whose change cannot be staged. The journal would fold that change into the
+// script's own if it came after the checkpoint, and an undo would then lose its meaning.
+func (s *Script) RunApart(tool string, run func() (changed bool)) error {
+	if s.Wrote || !s.Untouched() {
+		return Unsupported(tool+" after a script's writes or programs", "put it first, or in a script of its own: its change is not part of the script's")
+	}
+	if run() && !slices.Contains(s.landed.apart, tool) {
+		s.landed.apart = append(s.landed.apart, tool)
+	}
+	s.stageOn(s.Host.Workspace)
+	return nil
+}
+
+// RanApart reports whether a tool has done something that is not part of the script's change.
+func (s *Script) RanApart() bool { return len(s.landed.apart) > 0 }
+
 // commit gives nil if nothing is staged.
 func (s *Script) commit() (*txn.Receipt, error) {
 	if !s.Wrote {
@@ -74,7 +92,15 @@ func (s *Script) commit() (*txn.Receipt, error) {
 
 // Settle ends a script, which failure has stopped if it is not nil. It gives the one change that the
 // script has made, or nil. Its error says what was written, and what was not.
-func (s *Script) Settle(failure error) (made *txn.Receipt, err error) {
+func (s *Script) Settle(failure error) (*txn.Receipt, error) {
+	made, err := s.settle(failure)
+	if err != nil && s.RanApart() {
+		err = withOutcome(err, "apart from that, what "+strings.Join(s.landed.apart, " and ")+" did stands")
+	}
+	return made, err
+}
+
+func (s *Script) settle(failure error) (made *txn.Receipt, err error) {
 	switch {
 	case failure != nil:
 	case s.Untouched():

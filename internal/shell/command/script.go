@@ -125,8 +125,13 @@ func (s *Script) Fits(what string, bytes int) bool {
 
 // Note adds a closing line to the reply, once.
 func (s *Script) Note(format string, args ...any) {
-	const mostNotes, longestNote = 8, 200
-	note := text.Clip(fmt.Sprintf(format, args...), longestNote)
+	const longestNote = 200
+	s.WholeNote(text.Clip(fmt.Sprintf(format, args...), longestNote))
+}
+
+// WholeNote is Note for a line that has been fitted to the reply's budget.
+func (s *Script) WholeNote(note string) {
+	const mostNotes = 8
 	switch {
 	case slices.Contains(s.Footer.Notes, note):
 	case len(s.Footer.Notes) < mostNotes:

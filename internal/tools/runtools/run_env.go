@@ -34,6 +34,7 @@ func runEnvTool(config policy.CommandConfig) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "run_env", Title: "Keep variables", Writes: true, Idempotent: true, Runs: true, Needs: needsCommands(config),
 		Description: "Environment variables for the programs that this connection runs.",
+		InScript:    registry.OnSession,
 	}, func(_ context.Context, call *registry.Call, args runEnvArgs) (list variableList, err error) {
 		session := registry.State[run.Session](call.Session)
 		switch {

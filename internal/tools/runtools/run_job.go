@@ -26,6 +26,7 @@ func runJobTool(config Config) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "run_job", Title: "Follow a job", Writes: true, Idempotent: true, Runs: true, Needs: needs,
 		Description: "List, wait for or stop runs, or read their output, also after they end.",
+		InScript:    registry.OnSession,
 	}, followJob)
 }
 

@@ -132,6 +132,17 @@ func (r jobReport) Text() string {
 	return out.String()
 }
 
+// Status is the program's own. One that has not exited by itself has not succeeded.
+func (r jobReport) Status() int {
+	switch {
+	case r.ExitStatus != nil:
+		return *r.ExitStatus
+	case r.Job == "":
+		return 0
+	}
+	return 1
+}
+
 // ClosingLines ends with the job's id while it runs.
 func (r jobReport) ClosingLines() []string {
 	lines := r.Footer.ClosingLines()

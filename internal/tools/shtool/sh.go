@@ -23,8 +23,30 @@ type shArgs struct {
 }
 
 // Tools gives the family.
-func Tools(options shell.Options, trusted bool) []*registry.Tool {
-	return []*registry.Tool{shTool(options, trusted)}
+func Tools(options shell.Options, trusted, lean bool) []*registry.Tool {
+	tool := shTool(options, trusted)
+	if lean {
+		tool.Description = leanDescription(options, trusted)
+	}
+	return []*registry.Tool{tool}
+}
+
+// leanDescription also introduces the tools that are not listed. Some hosts cut a description at 1,024 bytes.
+func leanDescription(options shell.Options, trusted bool) string {
+	const toRead = " Any tool that a reply names is a command here; `help` lists them. Start with `search --mode ranked 'TASK'` " +
+		"(the likeliest code) or `ast_symbols . --output map`. Also `ast_symbols FILE` (outline), `ast_search PATTERN`, `vcs_review`"
+	const toWrite = ", `lsp_navigate references FILE --symbol S`, `lsp_diagnostics`, `lsp_rename`, `fs_history undo`."
+	const builtIn = "Run a bash script in a built-in shell, from the root: pipes, loops, $(…); cat, ls, find, grep, rg, sed, sort, xargs, jq, diff, %s. " +
+		"No awk or other programs."
+	switch {
+	case options.Programs != nil:
+		return "Run a bash script from the root; edit, test and read in one call. Programs run " + confinement(options.Programs) +
+			"; .venv/bin and node_modules/.bin are on PATH. All of everyday git works but push and fetch. /tmp lasts; cd and variables do not. " +
+			"A long script becomes a job (`run_job wait --job ID`). Replacing a file needs an earlier read." + toRead + toWrite
+	case trusted:
+		return fmt.Sprintf(builtIn, "git") + " Writes (>, sed -i, cp, mv, rm) commit together at the end; replacing a file needs an earlier read." + toRead + toWrite
+	}
+	return fmt.Sprintf(builtIn, "read-only git") + toRead + "."
 }
 
 func description(options shell.Options, trusted bool) string {
@@ -123,7 +145,11 @@ func (s *script) settle(ctx context.Context, outcome *shell.Outcome, job *run.Jo
 	}
 	// A script that changed nothing has done no more than read, so its output is what waits for consent.
 	if result.Change == "" {
-		if err := s.call.Confirm(ctx, "Show the output of this script, which changes no file:\n"+s.source); err != nil {
+		question := "Show the output of this script, which changes no file:\n"
+		if outcome.RanApart() {
+			question = "Show the output of this script:\n"
+		}
+		if err := s.call.Confirm(ctx, question+s.source); err != nil {
 			return shResult{}, err
 		}
 	}
