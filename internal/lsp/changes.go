@@ -139,7 +139,7 @@ func (s *session) prepareProjectQuery(ctx context.Context) error {
 
 // refresh brings an open document up to date, or closes it if the client may no longer read it.
 func (s *session) refresh(ctx context.Context, file uri.URI) error {
-	if source, _ := s.source(string(file)); source != nil && source.uri == file {
+	if source, _ := s.source(string(file)); source != nil && source.URI == file {
 		return s.open(ctx, source)
 	}
 	return s.close(ctx, file)
@@ -157,7 +157,7 @@ func (s *session) syncChangesByScanning(ctx context.Context, changes []change, e
 	if onlyEdits {
 		for _, event := range events {
 			source, _ := s.source(string(event.URI))
-			if s.documents[source.uri] != nil {
+			if s.documents[source.URI] != nil {
 				continue
 			}
 			// pyright looks again at a file's importers after a change, but not after an opening.

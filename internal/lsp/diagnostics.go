@@ -9,6 +9,8 @@ import (
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/textdoc"
+	"paddock/internal/lsp/tsserver"
 	"paddock/internal/lsp/wire"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
@@ -16,7 +18,7 @@ import (
 
 // Diagnostic is one problem that a server sees.
 type Diagnostic struct {
-	Place
+	textdoc.Place
 	// Severity is error, warning or info.
 	Severity, Message, Code string
 }
@@ -32,7 +34,7 @@ type Diagnosis struct {
 // Diagnose checks files, each of which some server must serve. Errors come first.
 func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (answer Diagnosis, err error) {
 	answer.Caveats, err = p.eachProject(ctx, env, files, func(s *session, files []workspace.Path) error {
-		var sources []*Source
+		var sources []*textdoc.Source
 		for _, file := range files {
 			source, err := s.sourceAt(file)
 			if err != nil {
@@ -71,10 +73,10 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 	})
 	slices.SortFunc(answer.Diagnostics, func(a, b Diagnostic) int {
 		rank := func(d Diagnostic) int { return slices.Index(severities, d.Severity) }
-		return cmp.Or(rank(a)-rank(b), comparePlaces(a.Place, b.Place), strings.Compare(a.Message, b.Message))
+		return cmp.Or(rank(a)-rank(b), textdoc.ComparePlaces(a.Place, b.Place), strings.Compare(a.Message, b.Message))
 	})
 	answer.Diagnostics = slices.CompactFunc(answer.Diagnostics, func(a, b Diagnostic) bool {
-		return a.Message == b.Message && comparePlaces(a.Place, b.Place) == 0
+		return a.Message == b.Message && textdoc.ComparePlaces(a.Place, b.Place) == 0
 	})
 	return answer, err
 }
@@ -82,7 +84,7 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 // severities leaves out the protocol's fourth, the hint, which an editor shows only as a shade.
 var severities = []string{"error", "warning", "info"}
 
-func (s *session) convert(ctx context.Context, source *Source, diagnostics []wire.Diagnostic) []Diagnostic {
+func (s *session) convert(ctx context.Context, source *textdoc.Source, diagnostics []wire.Diagnostic) []Diagnostic {
 	var converted []Diagnostic
 	for _, diagnostic := range diagnostics {
 		if s.Misleading != "" && strings.HasPrefix(diagnostic.Message, s.Misleading) {
@@ -90,7 +92,7 @@ func (s *session) convert(ctx context.Context, source *Source, diagnostics []wir
 		}
 		if severity := max(diagnostic.Severity, 1); severity <= len(severities) {
 			converted = append(converted, Diagnostic{
-				Place: source.place(diagnostic.Range.Start), Severity: severities[severity-1],
+				Place: source.PlaceAt(diagnostic.Range.Start), Severity: severities[severity-1],
 				Message: s.guard().sanitize(ctx, diagnostic.Message), Code: wire.OneLine(strings.Trim(strings.TrimPrefix(string(diagnostic.Code), "null"), `"`)),
 			})
 		}
@@ -98,9 +100,9 @@ func (s *session) convert(ctx context.Context, source *Source, diagnostics []wir
 	return converted
 }
 
-func (s *session) diagnosticsOf(ctx context.Context, source *Source) ([]wire.Diagnostic, error) {
+func (s *session) diagnosticsOf(ctx context.Context, source *textdoc.Source) ([]wire.Diagnostic, error) {
 	if s.TSServer {
-		return askTSServerForDiagnostics(ctx, s, source)
+		return tsserver.Diagnostics(ctx, tsSession{s}, source)
 	}
 	s.awaitReady(ctx)
 	if !s.State.Pulls() {
@@ -109,16 +111,16 @@ func (s *session) diagnosticsOf(ctx context.Context, source *Source) ([]wire.Dia
 	return s.pullDiagnostics(ctx, source)
 }
 
-func (s *session) pullDiagnostics(ctx context.Context, source *Source) ([]wire.Diagnostic, error) {
+func (s *session) pullDiagnostics(ctx context.Context, source *textdoc.Source) ([]wire.Diagnostic, error) {
 	var report struct{ Items []wire.Diagnostic }
-	err := s.ask(ctx, protocol.MethodTextDocumentDiagnostic, protocol.DocumentDiagnosticParams{TextDocument: source.identifier()}, &report)
+	err := s.ask(ctx, protocol.MethodTextDocumentDiagnostic, protocol.DocumentDiagnosticParams{TextDocument: source.Identifier()}, &report)
 	return report.Items, err
 }
 
 // awaitDiagnostics serves a server that only pushes (LSP 3.17, "PublishDiagnostics Notification").
 // Its silence is never taken for a clean file.
-func (s *session) awaitDiagnostics(ctx context.Context, source *Source) ([]wire.Diagnostic, error) {
-	if s.documents[source.uri].sent != s.epoch {
+func (s *session) awaitDiagnostics(ctx context.Context, source *textdoc.Source) ([]wire.Diagnostic, error) {
+	if s.documents[source.URI].sent != s.epoch {
 		if err := s.resend(ctx, source); err != nil {
 			return nil, err
 		}
@@ -127,7 +129,7 @@ func (s *session) awaitDiagnostics(ctx context.Context, source *Source) ([]wire.
 	switch {
 	case s.await(ctx, "to publish diagnostics", func() bool {
 		var final bool
-		diagnostics, final = s.State.Published(source.uri)
+		diagnostics, final = s.State.Published(source.URI)
 		return final || s.State.Pulls()
 	}):
 		// A server may offer pulling at any time, and then push no more.

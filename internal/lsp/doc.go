@@ -8,5 +8,5 @@
 // text out of hovers and messages.
 //
 // Package servers describes each language's server, client speaks the protocol to one, and wire
-// decodes what comes back.
+// decodes what comes back. textdoc converts positions, and tsserver holds TypeScript's own requests.
 package lsp

@@ -14,6 +14,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/lsp/client"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/workspace"
 )
 
@@ -65,9 +66,9 @@ func newInstance(c *client.Conn, listing *workspace.Listing) *instance {
 }
 
 // open makes the server use the source's text (LSP 3.17, "Text Document Synchronization").
-func (i *instance) open(ctx context.Context, source *Source) error {
+func (i *instance) open(ctx context.Context, source *textdoc.Source) error {
 	i.clock++
-	if known := i.documents[source.uri]; known != nil {
+	if known := i.documents[source.URI]; known != nil {
 		known.used = i.clock
 		if bytes.Equal(known.text, source.Text) {
 			return nil
@@ -75,13 +76,13 @@ func (i *instance) open(ctx context.Context, source *Source) error {
 		i.epoch++
 		return i.resend(ctx, source)
 	}
-	i.documents[source.uri] = &document{text: source.Text, version: i.nextVersion(source.uri), sent: i.epoch, used: i.clock}
-	return i.sendOpen(ctx, source.uri, i.LanguageID(source.Path.String()), source.wireText())
+	i.documents[source.URI] = &document{text: source.Text, version: i.nextVersion(source.URI), sent: i.epoch, used: i.clock}
+	return i.sendOpen(ctx, source.URI, i.LanguageID(source.Path.String()), source.WireText())
 }
 
 // openAll opens those of the files that can be read, and has the server's index take them in.
 func (s *session) openAll(ctx context.Context, files []workspace.Path) error {
-	var sources []*Source
+	var sources []*textdoc.Source
 	for _, file := range files {
 		if source, _ := s.sourceAt(file); source != nil {
 			if err := s.open(ctx, source); err != nil {
@@ -101,17 +102,17 @@ func (s *session) openAll(ctx context.Context, files []workspace.Path) error {
 }
 
 // resend gives an open document a new version, which makes the server look at it afresh.
-func (i *instance) resend(ctx context.Context, source *Source) error {
-	known := i.documents[source.uri]
+func (i *instance) resend(ctx context.Context, source *textdoc.Source) error {
+	known := i.documents[source.URI]
 	// typescript-language-server miscounts such lines when it replaces a text.
 	if strings.Contains(i.LineBreaks, "\u2028") && bytes.ContainsAny(known.text, "\u2028\u2029") {
-		if err := i.close(ctx, source.uri); err != nil {
+		if err := i.close(ctx, source.URI); err != nil {
 			return err
 		}
 		return i.open(ctx, source)
 	}
-	known.text, known.version, known.sent = source.Text, i.nextVersion(source.uri), i.epoch
-	return i.sendChange(ctx, source.uri, source.wireText())
+	known.text, known.version, known.sent = source.Text, i.nextVersion(source.URI), i.epoch
+	return i.sendChange(ctx, source.URI, source.WireText())
 }
 
 // nextVersion also starts listening for that version's diagnostics.

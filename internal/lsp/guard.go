@@ -15,6 +15,8 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
+	"paddock/internal/lsp/tsserver"
 	"paddock/internal/lsp/wire"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
@@ -157,7 +159,7 @@ func (g guard) isLibrary(absolute string) bool {
 
 // cover blanks the hidden files that the server's words about source could come from, and shows it
 // those with secrets masked.
-func (g guard) cover(ctx context.Context, source *Source) error {
+func (g guard) cover(ctx context.Context, source *textdoc.Source) error {
 	var hidden, read []string
 	var err error
 	if !g.TSServer {
@@ -166,7 +168,7 @@ func (g guard) cover(ctx context.Context, source *Source) error {
 			err = g.checkFolderLinks(hidden)
 		}
 	} else {
-		read, err = programFiles(ctx, g.session, source)
+		read, err = tsserver.ProgramFiles(ctx, tsSession{g.session}, source)
 		hidden = slices.DeleteFunc(slices.Clone(read), func(file string) bool { return !g.isHiddenRead(filepath.FromSlash(file)) })
 	}
 	if err == nil {

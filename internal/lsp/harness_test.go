@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
@@ -108,7 +109,7 @@ func (b *bench) path(name string) workspace.Path {
 }
 
 // at is the first place in a file where the text stands.
-func (b *bench) at(name, text string) Target {
+func (b *bench) at(name, text string) textdoc.Target {
 	b.Helper()
 	source, err := b.pool.Load(b.env.Workspace, b.path(name))
 	testkit.Must(b, err)
@@ -116,7 +117,7 @@ func (b *bench) at(name, text string) Target {
 	if offset < 0 {
 		b.Fatalf("%s does not hold %q", name, text)
 	}
-	return Target{source, offset}
+	return textdoc.Target{source, offset}
 }
 
 // navigate gives the places as "PATH:LINE PATH:LINE".
@@ -193,7 +194,7 @@ func (b *bench) rename(name, text, newName string) error {
 	for _, file := range files {
 		edited, err := patch.ApplyEdits(file.Source.Text, file.Edits)
 		testkit.Must(b, err)
-		b.write(file.Source.Path.String(), string(file.Source.raw[:len(file.Source.raw)-len(file.Source.Text)])+string(edited))
+		b.write(file.Source.Path.String(), string(file.Source.Raw[:len(file.Source.Raw)-len(file.Source.Text)])+string(edited))
 	}
 	return err
 }

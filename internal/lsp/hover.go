@@ -9,12 +9,13 @@ import (
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/wire"
 )
 
 // Hover gives the server's description of the target, which is empty if it has none or if the
 // symbol is defined where the client may not read.
-func (p *Pool) Hover(ctx context.Context, env Env, target Target) (description string, caveats Caveats, err error) {
+func (p *Pool) Hover(ctx context.Context, env Env, target textdoc.Target) (description string, caveats Caveats, err error) {
 	caveats, err = p.about(ctx, env, target.Source, func(s *session) error {
 		description, err = s.hover(ctx, target)
 		return err
@@ -27,12 +28,12 @@ var hoverClutter = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?m)^(```\\w*|---|\\[.*\\]: \\w+://.*)$\n?")
 })
 
-func (s *session) hover(ctx context.Context, target Target) (string, error) {
+func (s *session) hover(ctx context.Context, target textdoc.Target) (string, error) {
 	if err := s.guard().cover(ctx, target.Source); err != nil {
 		return "", err
 	}
 	// The server refuses this for a keyword or a literal, which have no definition to check.
-	definitions, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.params())
+	definitions, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.Params())
 	if err != nil && !fault.Is(err, fault.InvalidArgument) && !fault.Is(err, fault.Unsupported) {
 		return "", err
 	}
@@ -48,7 +49,7 @@ func (s *session) hover(ctx context.Context, target Target) (string, error) {
 		}
 	}
 	var reply struct{ Contents wire.OneOrMany[wire.Markup] }
-	if err := s.ask(ctx, protocol.MethodTextDocumentHover, target.params(), &reply); err != nil {
+	if err := s.ask(ctx, protocol.MethodTextDocumentHover, target.Params(), &reply); err != nil {
 		return "", err
 	}
 	var parts []string

@@ -1,13 +1,12 @@
 package lsp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/wire"
 
 	"go.lsp.dev/protocol"
@@ -30,7 +29,7 @@ const (
 
 // Places is where an action led, sorted by path and position.
 type Places struct {
-	Places []Place
+	Places []textdoc.Place
 	// Unknown is set when there is no place because the server sees no symbol at the target.
 	Unknown bool
 	// OnlyDeclared is set when the one reference is the declaration.
@@ -40,7 +39,7 @@ type Places struct {
 
 // Navigate finds places. References include the declaration; callers are the calls themselves, and
 // callees the definitions of what is called.
-func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Target) (answer Places, err error) {
+func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target textdoc.Target) (answer Places, err error) {
 	answer.Caveats, err = p.about(ctx, env, target.Source, func(s *session) error {
 		if err := s.prepareProjectQuery(ctx); err != nil {
 			return err
@@ -51,7 +50,7 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Targ
 		}
 		answer.Places = s.places(locations)
 		if action == References && len(locations) == 1 && len(answer.Places) == 1 && !s.caveats.Partial {
-			declared, _ := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.params())
+			declared, _ := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.Params())
 			answer.OnlyDeclared = len(declared) == 1 && declared[0].Range.Start == locations[0].Range.Start && wire.Canonical(declared[0].URI) == wire.Canonical(locations[0].URI)
 		}
 		if len(locations) > 0 {
@@ -61,7 +60,7 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Targ
 			return s.notReady()
 		}
 		if action != Definition {
-			locations, _ = s.locations(ctx, protocol.MethodTextDocumentDefinition, target.params())
+			locations, _ = s.locations(ctx, protocol.MethodTextDocumentDefinition, target.Params())
 		}
 		answer.Unknown = len(locations) == 0
 		return nil
@@ -69,7 +68,7 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target Targ
 	return answer, err
 }
 
-func (s *session) follow(ctx context.Context, action Action, target Target) ([]wire.Location, error) {
+func (s *session) follow(ctx context.Context, action Action, target textdoc.Target) ([]wire.Location, error) {
 	if action == References || action == Implementation || action == Callers {
 		if err := s.considerMentions(ctx, target.Name()); err != nil {
 			return nil, err
@@ -77,11 +76,11 @@ func (s *session) follow(ctx context.Context, action Action, target Target) ([]w
 	}
 	switch action {
 	case Definition:
-		return s.locations(ctx, protocol.MethodTextDocumentDefinition, target.params())
+		return s.locations(ctx, protocol.MethodTextDocumentDefinition, target.Params())
 	case TypeDefinition:
-		return s.locations(ctx, protocol.MethodTextDocumentTypeDefinition, target.params())
+		return s.locations(ctx, protocol.MethodTextDocumentTypeDefinition, target.Params())
 	case Implementation:
-		return s.locations(ctx, protocol.MethodTextDocumentImplementation, target.params())
+		return s.locations(ctx, protocol.MethodTextDocumentImplementation, target.Params())
 	case References:
 		return s.references(ctx, target)
 	case Callers, Callees:
@@ -96,17 +95,17 @@ func (s *session) locations(ctx context.Context, method string, params any) ([]w
 	return locations, err
 }
 
-func (s *session) references(ctx context.Context, target Target) ([]wire.Location, error) {
+func (s *session) references(ctx context.Context, target textdoc.Target) ([]wire.Location, error) {
 	return s.locations(ctx, protocol.MethodTextDocumentReferences, protocol.ReferenceParams{
-		TextDocumentPositionParams: target.params(), Context: protocol.ReferenceContext{IncludeDeclaration: true},
+		TextDocumentPositionParams: target.Params(), Context: protocol.ReferenceContext{IncludeDeclaration: true},
 	})
 }
 
 // calls takes the two steps of LSP 3.17, "Prepare Call Hierarchy Request": the items at the target,
 // then each item's calls.
-func (s *session) calls(ctx context.Context, action Action, target Target) ([]wire.Location, error) {
+func (s *session) calls(ctx context.Context, action Action, target textdoc.Target) ([]wire.Location, error) {
 	var items []json.RawMessage
-	if err := s.ask(ctx, protocol.MethodTextDocumentPrepareCallHierarchy, target.params(), &items); err != nil {
+	if err := s.ask(ctx, protocol.MethodTextDocumentPrepareCallHierarchy, target.Params(), &items); err != nil {
 		return nil, err
 	}
 	method := protocol.MethodCallHierarchyIncomingCalls
@@ -135,8 +134,8 @@ func (s *session) calls(ctx context.Context, action Action, target Target) ([]wi
 	return locations, nil
 }
 
-func (s *session) places(locations []wire.Location) []Place {
-	var places []Place
+func (s *session) places(locations []wire.Location) []textdoc.Place {
+	var places []textdoc.Place
 	seen := map[wire.Location]bool{}
 	for _, location := range locations {
 		if seen[location] {
@@ -144,13 +143,9 @@ func (s *session) places(locations []wire.Location) []Place {
 		}
 		seen[location] = true
 		if source := s.shown(location.URI); source != nil {
-			places = append(places, source.place(location.Range.Start))
+			places = append(places, source.PlaceAt(location.Range.Start))
 		}
 	}
-	slices.SortFunc(places, comparePlaces)
+	slices.SortFunc(places, textdoc.ComparePlaces)
 	return places
-}
-
-func comparePlaces(a, b Place) int {
-	return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 }

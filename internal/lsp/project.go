@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
 
 	"paddock/internal/fault"
 	"paddock/internal/policy"
@@ -20,12 +21,12 @@ type project struct {
 }
 
 // Load reads a file for its language server. It fails with unavailable if none could run.
-func (p *Pool) Load(ws *workspace.Workspace, file workspace.Path) (*Source, error) {
+func (p *Pool) Load(ws *workspace.Workspace, file workspace.Path) (*textdoc.Source, error) {
 	server, err := p.serverFor(file.String())
 	if err != nil {
 		return nil, err
 	}
-	return load(ws, file, server)
+	return textdoc.Load(ws, file, server)
 }
 
 // Language names the server, installed or not, that reads files with this name. It is empty for none.

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"paddock/internal/lsp/textdoc"
+	"paddock/internal/lsp/tsserver"
 	"paddock/internal/lsp/wire"
 
 	"go.lsp.dev/protocol"
@@ -20,20 +22,20 @@ import (
 
 // FileEdits are edits to one file, computed from exactly the Text of its Source.
 type FileEdits struct {
-	Source *Source
+	Source *textdoc.Source
 	Edits  []patch.Edit
 }
 
 // renaming is a rename being worked out.
 type renaming struct {
-	target           Target
+	target           textdoc.Target
 	oldName, newName string
 	edits            map[uri.URI][]protocol.TextEdit
 }
 
 // Rename works out a rename, sorted by path, and writes nothing. It is refused whole if it would
 // touch a file that the client may not read, or if the server is still indexing.
-func (p *Pool) Rename(ctx context.Context, env Env, target Target, newName string) (files []FileEdits, caveats Caveats, err error) {
+func (p *Pool) Rename(ctx context.Context, env Env, target textdoc.Target, newName string) (files []FileEdits, caveats Caveats, err error) {
 	if err := checkNewName(target, newName); err != nil {
 		return nil, caveats, err
 	}
@@ -63,16 +65,16 @@ func (p *Pool) Rename(ctx context.Context, env Env, target Target, newName strin
 }
 
 // checkNewName is needed as tsserver and pyright insert whatever they are given.
-func checkNewName(target Target, name string) error {
+func checkNewName(target textdoc.Target, name string) error {
 	first, _ := utf8.DecodeRuneInString(name)
 	allowed := func(r rune) bool {
 		// Other languages have names such as empty? and kebab-case.
-		return IsNameCharacter(r) || !target.Source.server.Configured() && unicode.IsGraphic(r) && !unicode.IsSpace(r)
+		return textdoc.IsNameCharacter(r) || !target.Source.Server.Configured() && unicode.IsGraphic(r) && !unicode.IsSpace(r)
 	}
 	switch {
 	case name == "" || name == "#" || len(name) > 256 || unicode.IsDigit(first) || strings.TrimFunc(strings.TrimPrefix(name, "#"), allowed) != "":
 		return fault.New(fault.InvalidArgument, "new_name %q is not an identifier", text.Clip(name, 60)).WithHint("give the bare new name, without its type or package")
-	case slices.Contains(strings.Fields(target.Source.server.Reserved), name):
+	case slices.Contains(strings.Fields(target.Source.Server.Reserved), name):
 		return fault.New(fault.InvalidArgument, "new_name %s is a keyword", name)
 	case name == target.Name():
 		return fault.New(fault.InvalidArgument, "the symbol is already called %s", name)
@@ -84,7 +86,11 @@ func (r *renaming) compute(ctx context.Context, s *session) (err error) {
 	r.edits = map[uri.URI][]protocol.TextEdit{}
 	switch {
 	case s.TSServer:
-		err = renameThroughModules(ctx, s, r)
+		var texts map[wire.Location]string
+		texts, err = tsserver.Rename(ctx, tsSession{s}, r.target, r.newName)
+		for place, text := range texts {
+			r.add(place.URI, protocol.TextEdit{Range: place.Range, NewText: text})
+		}
 	case s.RenameSkipsFiles:
 		err = renameAllUses(ctx, s, r)
 	default:
@@ -104,7 +110,7 @@ func (r *renaming) compute(ctx context.Context, s *session) (err error) {
 
 func askForRename(ctx context.Context, s *session, r *renaming) error {
 	var reply wire.WorkspaceEdit
-	params := protocol.RenameParams{TextDocumentPositionParams: r.target.params(), NewName: r.newName}
+	params := protocol.RenameParams{TextDocumentPositionParams: r.target.Params(), NewName: r.newName}
 	if err := s.ask(ctx, protocol.MethodTextDocumentRename, params, &reply); err != nil {
 		return err
 	}
@@ -174,7 +180,7 @@ func (r *renaming) byteEdits(s *session) []FileEdits {
 		source, _ := s.source(string(file))
 		gathered := byPath[source.Path.String()]
 		for _, change := range changes {
-			edit := patch.Edit{Start: source.offset(change.Range.Start), End: source.offset(change.Range.End), New: change.NewText}
+			edit := patch.Edit{Start: source.Offset(change.Range.Start), End: source.Offset(change.Range.End), New: change.NewText}
 			if !slices.Contains(gathered.Edits, edit) {
 				gathered.Edits = append(gathered.Edits, edit)
 			}
@@ -198,7 +204,7 @@ func renameAllUses(ctx context.Context, s *session, r *renaming) error {
 	}
 	for _, use := range uses {
 		// A use through an alias has another name, and keeps it.
-		if source, _ := s.source(use.URI); source != nil && source.textOf(use.Range) != r.oldName {
+		if source, _ := s.source(use.URI); source != nil && source.TextOf(use.Range) != r.oldName {
 			continue
 		}
 		file := wire.Canonical(use.URI)

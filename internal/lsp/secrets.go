@@ -27,7 +27,7 @@ func (g guard) maskSecrets(ctx context.Context, read []string) error {
 		if read != nil && !slices.Contains(read, filepath.ToSlash(g.env.Workspace.Abs(path))) {
 			continue
 		}
-		if source, _ := g.sourceAt(path); source != nil && g.documents[source.uri] == nil {
+		if source, _ := g.sourceAt(path); source != nil && g.documents[source.URI] == nil {
 			// The server may look again at a file's importers after a change, but not after an opening.
 			g.epoch++
 			if err := g.open(ctx, source); err != nil {

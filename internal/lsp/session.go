@@ -14,6 +14,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/wire"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
@@ -77,7 +78,7 @@ type session struct {
 }
 
 type loadResult struct {
-	source *Source
+	source *textdoc.Source
 	err    error
 }
 
@@ -92,14 +93,14 @@ func (e Env) list(ctx context.Context) (*workspace.Listing, error) {
 }
 
 // about runs work on the server of the source's project, with the source open in it.
-func (p *Pool) about(ctx context.Context, env Env, source *Source, work func(*session) error) (caveats Caveats, err error) {
+func (p *Pool) about(ctx context.Context, env Env, source *textdoc.Source, work func(*session) error) (caveats Caveats, err error) {
 	listing, err := env.list(ctx)
 	if err != nil {
 		return caveats, err
 	}
-	return p.with(ctx, env, listing, projectOf(listing, source.server, source.Path.String()), func(s *session) error {
+	return p.with(ctx, env, listing, projectOf(listing, source.Server, source.Path.String()), func(s *session) error {
 		// Reading it again, after the listing, leaves no moment at which a change could go unseen.
-		if now, err := s.source(string(source.uri)); err != nil || !bytes.Equal(now.raw, source.raw) {
+		if now, err := s.source(string(source.URI)); err != nil || !bytes.Equal(now.Raw, source.Raw) {
 			return fault.New(fault.Stale, "%s changed during the call", text.QuotePath(source.Path.String())).WithHint("call again")
 		}
 		if err := s.openAll(ctx, []workspace.Path{source.Path}); err != nil {
@@ -121,7 +122,7 @@ func (s *session) containing(ctx context.Context, text string, word bool, keep f
 func (s *session) inCheckout(name string) bool { return CheckoutOf(name) == CheckoutOf(s.root) }
 
 // source reads the file that a server named, through the workspace's policy.
-func (s *session) source(rawURI string) (*Source, error) {
+func (s *session) source(rawURI string) (*textdoc.Source, error) {
 	file := wire.Canonical(rawURI)
 	result, known := s.loaded[file]
 	if !known {
@@ -130,10 +131,10 @@ func (s *session) source(rawURI string) (*Source, error) {
 			var path workspace.Path
 			path, result.err = s.resolve(file.FsPath())
 			if result.err == nil {
-				result.source, result.err = load(s.env.Workspace, path, s.Definition)
+				result.source, result.err = textdoc.Load(s.env.Workspace, path, s.Definition)
 			}
 			if result.err == nil {
-				result.source.onDisk = func() bool { return s.documents[file] == nil }
+				result.source.OnDisk = func() bool { return s.documents[file] == nil }
 			}
 		}
 		s.loaded[file] = result
@@ -151,12 +152,12 @@ func (s *session) resolve(absolute string) (workspace.Path, error) {
 	return s.env.Workspace.Resolve(absolute)
 }
 
-func (s *session) sourceAt(path workspace.Path) (*Source, error) {
+func (s *session) sourceAt(path workspace.Path) (*textdoc.Source, error) {
 	return s.source(string(uri.File(s.env.Workspace.Abs(path))))
 }
 
 // shown is source for a result that is to be counted if it cannot be shown.
-func (s *session) shown(rawURI string) *Source {
+func (s *session) shown(rawURI string) *textdoc.Source {
 	source, err := s.source(rawURI)
 	if err != nil {
 		s.caveats.count(err)
@@ -244,4 +245,20 @@ func (s *session) timedOut() error {
 	}
 	return fault.New(fault.Timeout, "%s did not answer in time", s.Program()).
 		WithHint("call again: a large project takes time to check, and a server that stays silent is restarted")
+}
+
+// tsSession lends a session to package tsserver.
+type tsSession struct{ *session }
+
+func (t tsSession) Ask(ctx context.Context, method string, params, result any) error {
+	return t.ask(ctx, method, params, result)
+}
+
+func (t tsSession) Open(ctx context.Context, source *textdoc.Source) error {
+	return t.open(ctx, source)
+}
+
+func (t tsSession) Source(file string) *textdoc.Source {
+	source, _ := t.source(file)
+	return source
 }

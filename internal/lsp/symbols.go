@@ -10,6 +10,8 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
+	"paddock/internal/lsp/tsserver"
 	"paddock/internal/lsp/wire"
 	"paddock/internal/policy"
 	"paddock/internal/text"
@@ -24,12 +26,12 @@ type Symbol struct {
 	// Depth counts the symbols that enclose it in an outline.
 	Depth int
 	// Place is where its name stands.
-	Place
+	textdoc.Place
 	EndLine int
 }
 
 // Outline lists a file's symbols in order.
-func (p *Pool) Outline(ctx context.Context, env Env, source *Source) (symbols []Symbol, caveats Caveats, err error) {
+func (p *Pool) Outline(ctx context.Context, env Env, source *textdoc.Source) (symbols []Symbol, caveats Caveats, err error) {
 	caveats, err = p.about(ctx, env, source, func(s *session) error {
 		// Some servers put inferred types in a symbol's detail.
 		if err := s.guard().cover(ctx, source); err != nil {
@@ -37,14 +39,14 @@ func (p *Pool) Outline(ctx context.Context, env Env, source *Source) (symbols []
 		}
 		s.caveats.Notes = nil // masks take nothing from an outline
 		var tree []wire.Symbol
-		err := s.ask(ctx, protocol.MethodTextDocumentDocumentSymbol, protocol.DocumentSymbolParams{TextDocument: source.identifier()}, &tree)
+		err := s.ask(ctx, protocol.MethodTextDocumentDocumentSymbol, protocol.DocumentSymbolParams{TextDocument: source.Identifier()}, &tree)
 		symbols = s.flatten(ctx, nil, source, tree, "", 0)
 		return err
 	})
 	return symbols, caveats, err
 }
 
-func (s *session) flatten(ctx context.Context, symbols []Symbol, source *Source, tree []wire.Symbol, container string, depth int) []Symbol {
+func (s *session) flatten(ctx context.Context, symbols []Symbol, source *textdoc.Source, tree []wire.Symbol, container string, depth int) []Symbol {
 	slices.SortStableFunc(tree, func(a, b wire.Symbol) int { return cmp.Compare(a.Span().Start.Line, b.Span().Start.Line) })
 	for _, node := range tree {
 		symbol := s.symbol(ctx, source, node)
@@ -58,10 +60,10 @@ func (s *session) flatten(ctx context.Context, symbols []Symbol, source *Source,
 	return symbols
 }
 
-func (s *session) symbol(ctx context.Context, source *Source, node wire.Symbol) Symbol {
-	offset := source.offset(cmp.Or(node.SelectionRange, node.Span()).Start)
+func (s *session) symbol(ctx context.Context, source *textdoc.Source, node wire.Symbol) Symbol {
+	offset := source.Offset(cmp.Or(node.SelectionRange, node.Span()).Start)
 	if node.SelectionRange == (protocol.Range{}) {
-		offset += max(strings.Index(source.textOf(node.Span()), node.Name), 0)
+		offset += max(strings.Index(source.TextOf(node.Span()), node.Name), 0)
 	}
 	// gopls gives an import path for a container, and for a type's detail only its kind again.
 	if strings.Contains(node.ContainerName, "/") {
@@ -72,7 +74,7 @@ func (s *session) symbol(ctx context.Context, source *Source, node wire.Symbol) 
 	}
 	return Symbol{
 		Name: wire.OneLine(node.Name), Kind: cmp.Or(node.KindName, wire.SymbolKind(node.Kind)), Container: wire.OneLine(node.ContainerName), Detail: s.guard().sanitize(ctx, node.Detail),
-		Place: source.PlaceOf(offset), EndLine: source.place(node.Span().End).Line,
+		Place: source.PlaceOf(offset), EndLine: source.PlaceAt(node.Span().End).Line,
 	}
 }
 
@@ -100,9 +102,9 @@ func (p *Pool) Search(ctx context.Context, env Env, scope workspace.Path, query 
 		return err
 	})
 	slices.SortFunc(symbols, func(a, b Symbol) int {
-		return cmp.Or(cmp.Compare(distance(a.Name, query), distance(b.Name, query)), comparePlaces(a.Place, b.Place))
+		return cmp.Or(cmp.Compare(distance(a.Name, query), distance(b.Name, query)), textdoc.ComparePlaces(a.Place, b.Place))
 	})
-	symbols = slices.CompactFunc(symbols, func(a, b Symbol) bool { return a.Name == b.Name && comparePlaces(a.Place, b.Place) == 0 })
+	symbols = slices.CompactFunc(symbols, func(a, b Symbol) bool { return a.Name == b.Name && textdoc.ComparePlaces(a.Place, b.Place) == 0 })
 	// Servers match letters scattered through a name, which is noise beside a real match.
 	if scattered := slices.IndexFunc(symbols, func(symbol Symbol) bool { return distance(symbol.Name, query) == 2 }); scattered > 0 {
 		symbols = symbols[:scattered]
@@ -139,7 +141,7 @@ func (s *session) search(ctx context.Context, files []workspace.Path, query stri
 	var found []wire.Symbol
 	var err error
 	if s.TSServer {
-		found, err = searchAllProjects(ctx, s, query)
+		found, err = tsserver.Search(ctx, tsSession{s}, query)
 	} else {
 		err = s.ask(ctx, protocol.MethodWorkspaceSymbol, protocol.WorkspaceSymbolParams{Query: query}, &found)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/registry"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
@@ -85,13 +86,13 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 	}
 	// A place that the answer covers is the same symbol.
 	target.others = slices.DeleteFunc(target.others, func(offset int) bool {
-		return args.Action == lsp.References && slices.ContainsFunc(answer.Places, func(place lsp.Place) bool {
+		return args.Action == lsp.References && slices.ContainsFunc(answer.Places, func(place textdoc.Place) bool {
 			return place.Source.Path == target.Source.Path && place.Offset == offset
 		})
 	})
 	page := hits.NewPage(args.Paged, call.Budget)
 	var outlines placeOutlines
-	for _, place := range slices.CompactFunc(slices.Clone(answer.Places), func(a, b lsp.Place) bool { return a.Path == b.Path && a.Line == b.Line }) {
+	for _, place := range slices.CompactFunc(slices.Clone(answer.Places), func(a, b textdoc.Place) bool { return a.Path == b.Path && a.Line == b.Line }) {
 		line := hits.Line{Line: place.Line, Text: hits.Clip(place.Text, place.Start)}
 		if args.Action == lsp.Callers && !page.Skips() {
 			line.Enclosing = outlines.enclosing(place)
@@ -132,11 +133,11 @@ func (a symbolTarget) declareChoice(footer *registry.Footer) {
 
 // placeOutlines keeps the outline of the file whose places are being listed.
 type placeOutlines struct {
-	source  *lsp.Source
+	source  *textdoc.Source
 	outline *syntax.Outline
 }
 
-func (o *placeOutlines) enclosing(place lsp.Place) string {
+func (o *placeOutlines) enclosing(place textdoc.Place) string {
 	if o.source != place.Source {
 		o.source = place.Source
 		o.outline, _ = syntax.OutlineOf(place.Path, place.Source.Text) // without one, callers go unnamed

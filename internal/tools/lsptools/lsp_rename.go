@@ -7,6 +7,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/patch"
 	"paddock/internal/registry"
 	"paddock/internal/text"
@@ -97,7 +98,7 @@ func declareClash(files []lsp.FileEdits, newName string, footer *registry.Footer
 }
 
 // declareLeftOver names the files that a server cannot mend: docs, strings, code for other systems.
-func (l languageServers) declareLeftOver(ctx context.Context, ws *workspace.Workspace, renamed lsp.Target, footer *registry.Footer) {
+func (l languageServers) declareLeftOver(ctx context.Context, ws *workspace.Workspace, renamed textdoc.Target, footer *registry.Footer) {
 	const named = 3
 	oldName := renamed.Name()
 	files, err := l.containing(ctx, ws, lsp.CheckoutOf(renamed.Source.Path.String()), oldName, true, nil)

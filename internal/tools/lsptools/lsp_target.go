@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"paddock/internal/fault"
-	"paddock/internal/lsp"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/registry"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
@@ -29,7 +29,7 @@ type SymbolPlace struct {
 
 // symbolTarget is where the arguments point.
 type symbolTarget struct {
-	lsp.Target
+	textdoc.Target
 	// others are the further places where the name stands, if the file does not define it and no
 	// line was given. They may be other symbols.
 	others []int
@@ -55,10 +55,10 @@ func (l languageServers) resolveTarget(ctx context.Context, call *registry.Call,
 	if err != nil {
 		return symbolTarget{}, err
 	}
-	return symbolTarget{lsp.Target{Source: source, Offset: offsets[0]}, offsets[1:]}, nil
+	return symbolTarget{textdoc.Target{Source: source, Offset: offsets[0]}, offsets[1:]}, nil
 }
 
-func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, source *lsp.Source, at SymbolPlace) ([]int, error) {
+func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, source *textdoc.Source, at SymbolPlace) ([]int, error) {
 	if at.Line > 0 {
 		offset, err := at.onLine(source.Text)
 		if !fault.Is(err, fault.NotFound) {
@@ -89,7 +89,7 @@ func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, sou
 }
 
 // outlineOf asks the server only about a file that no grammar can read.
-func (l languageServers) outlineOf(ctx context.Context, call *registry.Call, source *lsp.Source) (*syntax.Outline, error) {
+func (l languageServers) outlineOf(ctx context.Context, call *registry.Call, source *textdoc.Source) (*syntax.Outline, error) {
 	if outline, err := syntax.OutlineOf(source.Path.String(), source.Text); err == nil {
 		return outline, nil
 	}
@@ -106,12 +106,12 @@ func (l languageServers) outlineOf(ctx context.Context, call *registry.Call, sou
 
 // usesOf finds a name that the file does not define. A qualified one must be written so, as in
 // strings.Cut or self.name.
-func usesOf(source *lsp.Source, name syntax.SymbolName) []int {
+func usesOf(source *textdoc.Source, name syntax.SymbolName) []int {
 	last := name.Last()
 	offsets := wordOffsets(source.Text, last)
 	if qualifier := strings.TrimSuffix(strings.TrimSuffix(string(name), last), "."); qualifier != "" {
 		offsets = slices.DeleteFunc(offsets, func(offset int) bool {
-			before := lsp.Target{Source: source, Offset: len(bytes.TrimRight(source.Text[:offset], ".:->?"))}
+			before := textdoc.Target{Source: source, Offset: len(bytes.TrimRight(source.Text[:offset], ".:->?"))}
 			return before.Offset == offset || before.Name() != syntax.SymbolName(qualifier).Last()
 		})
 	}
@@ -122,7 +122,7 @@ func usesOf(source *lsp.Source, name syntax.SymbolName) []int {
 }
 
 // inCode drops the places of a name that are in comments and strings, if the file can be parsed.
-func inCode(source *lsp.Source, offsets []int) []int {
+func inCode(source *textdoc.Source, offsets []int) []int {
 	language := syntax.ForPath(source.Path.String())
 	if language == nil || len(offsets) == 0 {
 		return offsets
@@ -183,7 +183,7 @@ func (at SymbolPlace) nearest(ws *workspace.Workspace, uses bool) nearestCall {
 		raw, _ := ws.ReadFile(file) // with no text there is no name
 		content, _ := text.Decode(raw)
 		if offset, err := at.onLine(content); err == nil {
-			if name := (lsp.Target{Source: &lsp.Source{Text: content}, Offset: offset}).Name(); name != "" {
+			if name := (textdoc.Target{Source: &textdoc.Source{Text: content}, Offset: offset}).Name(); name != "" {
 				return nearestCall{Name: text.Clip(name, symbollist.MaxName), Uses: uses}
 			}
 		}

@@ -1,7 +1,11 @@
-package lsp
+// Package textdoc is a file as a language server sees it (LSP 3.17, "Text Documents"): read through the
+// workspace's policy, masked and decoded, with the conversions between its bytes, the server's
+// positions and the lines and columns of a reply.
+package textdoc
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,15 +26,17 @@ type Source struct {
 	// Text is decoded and has no byte-order mark.
 	Text []byte
 
-	raw    []byte
-	uri    uri.URI
-	server *servers.Definition
+	// Raw is the masked file before decoding.
+	Raw    []byte
+	URI    uri.URI
+	Server *servers.Definition
+	// OnDisk reports whether the server has the real file, and not Text.
+	OnDisk func() bool
+
 	// starts are the offsets of the lines as the server counts them, found when first needed.
 	starts []int
-	// widths has the columns that each placeholder stands for. They count while onDisk says that the
-	// server has the real file, and not our text.
+	// widths has the columns that each placeholder stands for. They count while OnDisk holds.
 	widths map[string]int
-	onDisk func() bool
 }
 
 // Target is a place in a source file, as a byte offset into its Text.
@@ -51,7 +57,8 @@ type Place struct {
 	Offset int
 }
 
-func load(ws *workspace.Workspace, path workspace.Path, server *servers.Definition) (*Source, error) {
+// Load reads a file for a server.
+func Load(ws *workspace.Workspace, path workspace.Path, server *servers.Definition) (*Source, error) {
 	file, err := ws.Open(path)
 	if err != nil {
 		return nil, err
@@ -65,18 +72,18 @@ func load(ws *workspace.Workspace, path workspace.Path, server *servers.Definiti
 	if !ok {
 		return nil, text.NotText(raw).About(text.QuotePath(path.String()))
 	}
-	return &Source{Path: path, Text: content, raw: raw, uri: uri.File(ws.Abs(path)), server: server, widths: workspace.SecretsOf(file).Widths()}, nil
+	return &Source{Path: path, Text: content, Raw: raw, URI: uri.File(ws.Abs(path)), Server: server, widths: workspace.SecretsOf(file).Widths()}, nil
 }
 
 // Hash is the version of the file that Text came from.
-func (s *Source) Hash() text.Hash { return text.Sum(s.raw) }
+func (s *Source) Hash() text.Hash { return text.Sum(s.Raw) }
 
 func (s *Source) lineStarts() []int {
 	if s.starts != nil {
 		return s.starts
 	}
 	breaks := "\n"
-	for _, other := range s.server.LineBreaks {
+	for _, other := range s.Server.LineBreaks {
 		if bytes.ContainsRune(s.Text, other) {
 			breaks += string(other)
 		}
@@ -96,16 +103,16 @@ func (s *Source) lineStarts() []int {
 	}
 }
 
-// offset converts a server's position, which counts UTF-16 code units (LSP 3.17, "Position"). One
+// Offset converts a server's position, which counts UTF-16 code units (LSP 3.17, "Position"). One
 // past the end of its line or file means that end.
-func (s *Source) offset(position protocol.Position) int {
+func (s *Source) Offset(position protocol.Position) int {
 	starts := s.lineStarts()
 	if int(position.Line) >= len(starts) {
 		return len(s.Text)
 	}
 	at, end := starts[position.Line], len(s.Text)
 	if int(position.Line)+1 < len(starts) {
-		end = at + len(bytes.TrimRight(s.Text[at:starts[position.Line+1]], "\r\n"+s.server.LineBreaks))
+		end = at + len(bytes.TrimRight(s.Text[at:starts[position.Line+1]], "\r\n"+s.Server.LineBreaks))
 	}
 	for units := 0; at < end && units < int(position.Character); {
 		size, width := s.columnAt(at)
@@ -116,7 +123,7 @@ func (s *Source) offset(position protocol.Position) int {
 
 // columnAt gives the bytes of the character or placeholder at an offset, and the server's columns for it.
 func (s *Source) columnAt(at int) (size, units int) {
-	if s.Text[at] == '<' && len(s.widths) > 0 && s.onDisk != nil && s.onDisk() {
+	if s.Text[at] == '<' && len(s.widths) > 0 && s.OnDisk != nil && s.OnDisk() {
 		size = bytes.IndexByte(s.Text[at:], '>') + 1
 		if units, masked := s.widths[string(s.Text[at:at+size])]; masked {
 			return size, units
@@ -126,7 +133,8 @@ func (s *Source) columnAt(at int) (size, units int) {
 	return size, utf16.RuneLen(r)
 }
 
-func (s *Source) position(offset int) protocol.Position {
+// Position converts a byte offset for the server.
+func (s *Source) Position(offset int) protocol.Position {
 	starts := s.lineStarts()
 	line, exact := slices.BinarySearch(starts, offset)
 	if !exact {
@@ -139,9 +147,10 @@ func (s *Source) position(offset int) protocol.Position {
 	return protocol.Position{Line: uint32(line), Character: uint32(units)}
 }
 
-func (s *Source) textOf(span protocol.Range) string {
-	start := s.offset(span.Start)
-	return string(s.Text[start:max(start, s.offset(span.End))])
+// TextOf gives the text in a server's range.
+func (s *Source) TextOf(span protocol.Range) string {
+	start := s.Offset(span.Start)
+	return string(s.Text[start:max(start, s.Offset(span.End))])
 }
 
 // PlaceOf describes a byte offset.
@@ -156,10 +165,11 @@ func (s *Source) PlaceOf(offset int) Place {
 	}
 }
 
-func (s *Source) place(position protocol.Position) Place { return s.PlaceOf(s.offset(position)) }
+// PlaceAt describes a server's position.
+func (s *Source) PlaceAt(position protocol.Position) Place { return s.PlaceOf(s.Offset(position)) }
 
-// wireText replaces each invalid byte with one character, as offset and position count it.
-func (s *Source) wireText() string {
+// WireText replaces each invalid byte with one character, as Offset and Position count it.
+func (s *Source) WireText() string {
 	if utf8.Valid(s.Text) {
 		return string(s.Text)
 	}
@@ -174,15 +184,22 @@ func (t Target) Name() string {
 	return string(t.Source.Text[start:end])
 }
 
-func (t Target) params() protocol.TextDocumentPositionParams {
-	return protocol.TextDocumentPositionParams{TextDocument: t.Source.identifier(), Position: t.Source.position(t.Offset)}
+// Params names the target in a request.
+func (t Target) Params() protocol.TextDocumentPositionParams {
+	return protocol.TextDocumentPositionParams{TextDocument: t.Source.Identifier(), Position: t.Source.Position(t.Offset)}
 }
 
-func (s *Source) identifier() protocol.TextDocumentIdentifier {
-	return protocol.TextDocumentIdentifier{URI: s.uri}
+// Identifier names the file in a request.
+func (s *Source) Identifier() protocol.TextDocumentIdentifier {
+	return protocol.TextDocumentIdentifier{URI: s.URI}
 }
 
 // IsNameCharacter reports whether r can be part of an identifier in the common languages.
 func IsNameCharacter(r rune) bool {
 	return unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) || strings.ContainsRune("_$", r)
+}
+
+// ComparePlaces orders by path, then by position.
+func ComparePlaces(a, b Place) int {
+	return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 }

@@ -1,10 +1,11 @@
-package lsp
+package tsserver
 
 import (
 	"context"
 	"strings"
 
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/wire"
 
 	"go.lsp.dev/protocol"
@@ -17,62 +18,59 @@ type tsRenamed struct {
 	PrefixText, SuffixText string
 }
 
-// renameThroughModules joins several of tsserver's renames into one. tsserver either stops at each
+// Rename joins several of tsserver's renames into one. tsserver either stops at each
 // import and export and leaves an alias there, or, with that turned off, also turns the object
 // { old } into { new }, which changes its key. So it is left on, and each alias is crossed by a
 // further rename from its other side.
-func renameThroughModules(ctx context.Context, s *session, r *renaming) error {
+func Rename(ctx context.Context, s Session, target textdoc.Target, newName string) (map[wire.Location]string, error) {
 	texts := map[wire.Location]string{}
 	tried := map[wire.Location]bool{}
-	at := r.target.params()
+	at := target.Params()
 	for pending := []wire.Location{{URI: string(at.TextDocument.URI), Range: protocol.Range{Start: at.Position}}}; len(pending) > 0; pending = pending[1:] {
 		start := pending[0]
 		if tried[start] {
 			continue
 		}
 		tried[start] = true
-		source, _ := s.source(start.URI)
+		source := s.Source(start.URI)
 		if source == nil {
-			texts[start] = r.newName // an edit that may not be made has the whole rename refused
+			texts[start] = newName // an edit that may not be made has the whole rename refused
 			continue
 		}
 		places, err := renameFrom(ctx, s, source, start.Range.Start)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for place, renamed := range places {
-			text := renamed.PrefixText + r.newName + renamed.SuffixText
+			text := renamed.PrefixText + newName + renamed.SuffixText
 			switch {
 			case strings.HasPrefix(renamed.SuffixText, " as "): // an export, whose importers come next
-				text, pending = r.newName, append(pending, place)
+				text, pending = newName, append(pending, place)
 			case strings.HasSuffix(renamed.PrefixText, " as "): // an import, whose origin comes next
-				origins, err := originsNamed(ctx, s, place, r.oldName)
+				origins, err := originsNamed(ctx, s, place, target.Name())
 				if err != nil {
-					return err
+					return nil, err
 				}
 				pending = append(pending, origins...)
 			}
 			// Once either side has found that no alias is needed, none is.
-			if texts[place] != r.newName {
+			if texts[place] != newName {
 				texts[place] = text
 			}
 		}
 	}
-	for place, text := range texts {
-		r.add(place.URI, protocol.TextEdit{Range: place.Range, NewText: text})
-	}
-	return nil
+	return texts, nil
 }
 
-func renameFrom(ctx context.Context, s *session, source *Source, at protocol.Position) (map[wire.Location]tsRenamed, error) {
-	if err := s.open(ctx, source); err != nil {
+func renameFrom(ctx context.Context, s Session, source *textdoc.Source, at protocol.Position) (map[wire.Location]tsRenamed, error) {
+	if err := s.Open(ctx, source); err != nil {
 		return nil, err
 	}
 	type file struct {
 		File string
 		Locs []tsRenamed
 	}
-	reply, err := askTSServer[struct{ Locs []file }](ctx, s, "rename", servers.Options{"file": source.uri, "line": at.Line + 1, "offset": at.Character + 1})
+	reply, err := ask[struct{ Locs []file }](ctx, s, "rename", servers.Options{"file": source.URI, "line": at.Line + 1, "offset": at.Character + 1})
 	places := map[wire.Location]tsRenamed{}
 	for _, group := range reply.Locs {
 		for _, renamed := range group.Locs {
@@ -83,18 +81,19 @@ func renameFrom(ctx context.Context, s *session, source *Source, at protocol.Pos
 }
 
 // originsNamed leaves out a definition that is exported under another name than its own.
-func originsNamed(ctx context.Context, s *session, place wire.Location, name string) (origins []wire.Location, err error) {
-	source, _ := s.source(place.URI)
+func originsNamed(ctx context.Context, s Session, place wire.Location, name string) (origins []wire.Location, err error) {
+	source := s.Source(place.URI)
 	if source == nil {
 		return nil, nil
 	}
-	if err := s.open(ctx, source); err != nil {
+	if err := s.Open(ctx, source); err != nil {
 		return nil, err
 	}
-	params := protocol.TextDocumentPositionParams{TextDocument: source.identifier(), Position: place.Range.Start}
-	definitions, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, params)
+	params := protocol.TextDocumentPositionParams{TextDocument: source.Identifier(), Position: place.Range.Start}
+	var definitions wire.OneOrMany[wire.Location]
+	err = s.Ask(ctx, protocol.MethodTextDocumentDefinition, params, &definitions)
 	for _, definition := range definitions {
-		if source, _ := s.source(definition.URI); source == nil || source.textOf(definition.Range) == name {
+		if source := s.Source(definition.URI); source == nil || source.TextOf(definition.Range) == name {
 			origins = append(origins, definition)
 		}
 	}
