@@ -7,6 +7,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp"
+	"paddock/internal/lsp/edits"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/patch"
 	"paddock/internal/registry"
@@ -49,15 +50,8 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 		return receipt.Receipt{}, err
 	}
 	tx := txn.Begin(ctx, call.Workspace)
-	for _, file := range files {
-		err := tx.Edit(file.Source.Path.String(), file.Source.Hash().Prefix(), func(raw []byte) ([]byte, error) {
-			return text.FormatOf(raw).Edit(raw, func(content []byte) ([]byte, error) { return patch.ApplyEdits(content, file.Edits) })
-		})
-		if fault.Is(err, fault.Stale) {
-			return receipt.Receipt{}, fault.From(err).WithHint("nothing was renamed; call again")
-		} else if err != nil {
-			return receipt.Receipt{}, err
-		}
+	if err := edits.Stage(tx, files); err != nil {
+		return receipt.Receipt{}, err
 	}
 	result, err := receipt.Finish(ctx, call, tx, args.DryRun)
 	if err != nil {
@@ -72,13 +66,13 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 }
 
 // checkOneSymbol refuses to guess which of several symbols of one name is to be renamed.
-func (a symbolTarget) checkOneSymbol(files []lsp.FileEdits) error {
-	var edits []patch.Edit
-	if at := slices.IndexFunc(files, func(file lsp.FileEdits) bool { return file.Source.Path == a.Source.Path }); at >= 0 {
-		edits = files[at].Edits
+func (a symbolTarget) checkOneSymbol(files []edits.File) error {
+	var made []patch.Edit
+	if at := slices.IndexFunc(files, func(file edits.File) bool { return file.Source.Path == a.Source.Path }); at >= 0 {
+		made = files[at].Edits
 	}
 	for _, offset := range a.others {
-		if !slices.ContainsFunc(edits, func(edit patch.Edit) bool { return edit.Start <= offset+len(a.Name()) && offset <= edit.End }) {
+		if !slices.ContainsFunc(made, func(edit patch.Edit) bool { return edit.Start <= offset+len(a.Name()) && offset <= edit.End }) {
 			return fault.New(fault.Ambiguous, "%s is one symbol at line %d and another at line %d", a.Name(), a.Source.PlaceOf(a.Offset).Line, a.Source.PlaceOf(offset).Line).
 				WithHint("add line to say which")
 		}
@@ -87,7 +81,7 @@ func (a symbolTarget) checkOneSymbol(files []lsp.FileEdits) error {
 }
 
 // declareClash warns of a name that was in use already, which the renamed symbol may now hide.
-func declareClash(files []lsp.FileEdits, newName string, footer *registry.Footer) {
+func declareClash(files []edits.File, newName string, footer *registry.Footer) {
 	for _, file := range files {
 		if uses := inCode(file.Source, wordOffsets(file.Source.Text, newName)); len(uses) > 0 {
 			place := file.Source.PlaceOf(uses[0])
