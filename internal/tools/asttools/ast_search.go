@@ -74,7 +74,8 @@ func astSearchTool(index *search.Engine) *registry.Tool {
 			return hits.List{}, err
 		}
 		s := structureSearch{args: args, files: files, finders: finders, cache: matches, page: hits.NewPage(args.Paged, call.Budget)}
-		return s.run(ctx)
+		list, err := s.run(ctx)
+		return list.WithHashes(call), err
 	})
 }
 

@@ -47,7 +47,11 @@ func astSymbolsTool(index *search.Engine) *registry.Tool {
 		if err == nil && args.Uses && !s.page.Full {
 			err = s.listUses(ctx)
 		}
-		return s.finish(args.Uses), err
+		list := s.finish(args.Uses)
+		if args.Uses {
+			hits.NoteHashes(call, &list.Footer, len(list.Text()), append(s.named, list.Uses...))
+		}
+		return list, err
 	})
 }
 
@@ -60,6 +64,8 @@ type symbolSearch struct {
 
 	listed      *symbollist.Page
 	definitions int
+	// named has the line that names each definition on the page, in a search by name.
+	named []hits.File
 	// near are other names that the client may have meant.
 	near []string
 	// hidden is set when a folder's outline left something out.
@@ -118,8 +124,13 @@ func (s *symbolSearch) addOutline(file sourceFile, outline *syntax.Outline) bool
 		}
 		if (s.name == "" || s.name.Names(symbol)) && (s.kind == "" || s.kind == symbol.Kind) {
 			s.definitions++
+			shown := !s.page.Skips()
 			if !s.listed.Add(file.path, symbol) {
 				return false
+			}
+			if shown && s.byName() {
+				line := hits.Line{Line: symbol.NameAt.Line, Text: lineAround(file.content, symbol.NameAt.Offset)}
+				s.named = append(s.named, hits.File{Path: file.path, Lines: []hits.Line{line}})
 			}
 		}
 	}

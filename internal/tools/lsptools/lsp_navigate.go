@@ -102,6 +102,9 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 		}
 	}
 	list := page.Finish(nothingFound(args.Action, answer.Caveats))
+	if args.Action == lsp.References || args.Action == lsp.Callers {
+		list = list.WithHashes(call)
+	}
 	result := navigation{Files: list.Files, Footer: list.Footer}
 	if args.Action == lsp.References && answer.OnlyDeclared {
 		result.Note("no uses: this is the declaration")

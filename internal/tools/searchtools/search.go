@@ -46,7 +46,8 @@ func searchTool(engine *search.Engine) *registry.Tool {
 		if args.Mode == "glob" {
 			return s.findNames(ctx)
 		}
-		return s.findText(ctx)
+		list, err := s.findText(ctx)
+		return list.WithHashes(call), err
 	})
 }
 
