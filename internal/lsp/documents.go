@@ -77,7 +77,7 @@ func (i *instance) open(ctx context.Context, source *textdoc.Source) error {
 		return i.resend(ctx, source)
 	}
 	i.documents[source.URI] = &document{text: source.Text, version: i.nextVersion(source.URI), sent: i.epoch, used: i.clock}
-	return i.sendOpen(ctx, source.URI, i.LanguageID(source.Path.String()), source.WireText())
+	return i.sendOpen(ctx, source.URI, i.LanguageID(source.Name()), source.WireText())
 }
 
 // openAll opens those of the files that can be read, and has the server's index take them in.

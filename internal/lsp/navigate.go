@@ -48,7 +48,7 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target text
 		if err != nil {
 			return err
 		}
-		answer.Places = s.places(locations)
+		answer.Places = s.places(locations, action == Definition || action == TypeDefinition || target.Source.External)
 		if action == References && len(locations) == 1 && len(answer.Places) == 1 && !s.caveats.Partial {
 			declared, _ := s.locations(ctx, protocol.MethodTextDocumentDefinition, target.Params())
 			answer.OnlyDeclared = len(declared) == 1 && declared[0].Range.Start == locations[0].Range.Start && wire.Canonical(declared[0].URI) == wire.Canonical(locations[0].URI)
@@ -134,7 +134,8 @@ func (s *session) calls(ctx context.Context, action Action, target textdoc.Targe
 	return locations, nil
 }
 
-func (s *session) places(locations []wire.Location) []textdoc.Place {
+// places counts those in dependencies as outside the workspace, unless inDependencies.
+func (s *session) places(locations []wire.Location, inDependencies bool) []textdoc.Place {
 	var places []textdoc.Place
 	seen := map[wire.Location]bool{}
 	for _, location := range locations {
@@ -142,9 +143,15 @@ func (s *session) places(locations []wire.Location) []textdoc.Place {
 			continue
 		}
 		seen[location] = true
-		if source := s.shown(location.URI); source != nil {
-			places = append(places, source.PlaceAt(location.Range.Start))
+		source, err := s.source(location.URI)
+		if err != nil && inDependencies {
+			source, err = sourceOrDependency(s, location.URI)
 		}
+		if err != nil {
+			s.caveats.count(err)
+			continue
+		}
+		places = append(places, source.PlaceAt(location.Range.Start))
 	}
 	slices.SortFunc(places, textdoc.ComparePlaces)
 	return places

@@ -18,11 +18,14 @@ import (
 	"paddock/internal/lsp/wire"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/deps"
 )
 
 // Env is what one call lends to the pool.
 type Env struct {
 	Workspace *workspace.Workspace
+	// Dependencies may be nil.
+	Dependencies *deps.Reader
 	// Progress hears what a slow call is waiting for.
 	Progress func(message string)
 	// Containing lists a folder's readable files, not ignored, that keep chooses and that hold the
@@ -73,8 +76,10 @@ type session struct {
 	root    string
 	listing *workspace.Listing
 	// loaded holds each file as this call first read it, by canonical URI.
-	loaded  map[uri.URI]loadResult
-	caveats Caveats
+	loaded map[uri.URI]loadResult
+	// external is loaded for the files of dependencies.
+	external map[uri.URI]*textdoc.Source
+	caveats  Caveats
 }
 
 type loadResult struct {
@@ -98,7 +103,13 @@ func (p *Pool) about(ctx context.Context, env Env, source *textdoc.Source, work 
 	if err != nil {
 		return caveats, err
 	}
-	return p.with(ctx, env, listing, projectOf(listing, source.Server, source.Path.String()), func(s *session) error {
+	return p.with(ctx, env, listing, p.projectFor(listing, source), func(s *session) error {
+		if source.External {
+			if err := s.open(ctx, source); err != nil {
+				return err
+			}
+			return work(s)
+		}
 		// Reading it again, after the listing, leaves no moment at which a change could go unseen.
 		if now, err := s.source(string(source.URI)); err != nil || !bytes.Equal(now.Raw, source.Raw) {
 			return fault.New(fault.Stale, "%s changed during the call", text.QuotePath(source.Path.String())).WithHint("call again")

@@ -87,14 +87,20 @@ func prepareGit(home *os.Root, includes, excludes string) {
 	}
 }
 
-// userExcludes reads the user's excludes file, unless a client could have chosen what that is.
-func (s *Sandbox) userExcludes(survey *confine.Survey) string {
-	clientWritable := append([]string{survey.Root}, s.finder.OtherRoots()...)
+// clientWritable lists the folders in which a client can make files and links.
+func (s *Sandbox) clientWritable(root string) []string {
+	folders := append([]string{root}, s.finder.OtherRoots()...)
 	for _, path := range s.options.Write {
 		if resolved, found := proc.Installed(path); found {
-			clientWritable = append(clientWritable, resolved)
+			folders = append(folders, resolved)
 		}
 	}
+	return folders
+}
+
+// userExcludes reads the user's excludes file, unless a client could have chosen what that is.
+func (s *Sandbox) userExcludes(survey *confine.Survey) string {
+	clientWritable := s.clientWritable(survey.Root)
 	file, found := resolveOutside(survey.UserExcludesFile(), clientWritable)
 	if !found || slices.ContainsFunc(clientWritable, func(folder string) bool { return policy.Within(folder, file) }) {
 		return ""

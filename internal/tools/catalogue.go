@@ -37,6 +37,7 @@ import (
 	"paddock/internal/vcs/update"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/confine"
+	"paddock/internal/workspace/deps"
 )
 
 // Options is what the operator has set up for the tools.
@@ -82,17 +83,19 @@ var leanTools = []string{"sh", "fs_read", "fs_patch"}
 // New builds the catalogue. It reads no file and starts nothing.
 func New(options Options) *Catalogue {
 	var (
-		c          Catalogue
-		launcher   *proc.Launcher   // nil unless trusted
-		box        *sandbox.Sandbox // nil unless trusted
-		finder     = proc.NewFinder(options.Root, os.Getenv, options.Served...)
-		commands   = options.Running.Commands
-		indexBytes = search.DefaultIndexBytes
+		c            Catalogue
+		launcher     *proc.Launcher   // nil unless trusted
+		box          *sandbox.Sandbox // nil unless trusted
+		dependencies *deps.Reader     // nil unless trusted
+		finder       = proc.NewFinder(options.Root, os.Getenv, options.Served...)
+		commands     = options.Running.Commands
+		indexBytes   = search.DefaultIndexBytes
 	)
 	if options.Trusted {
 		launcher = proc.NewLauncher()
 		box = sandbox.New(launcher, finder, options.Sandbox)
-		c.closers = append(c.closers, launcher.Close)
+		dependencies = deps.New(options.Workspace, func() []deps.Folder { return box.SourceFolders(options.Root) })
+		c.closers = append(c.closers, launcher.Close, dependencies.Close)
 	} else {
 		commands.Mode = policy.CommandsOff // so that policy_explain answers as the profile would
 	}
@@ -124,10 +127,10 @@ func New(options Options) *Catalogue {
 	}
 	c.Tools = slices.Concat(
 		asttools.Tools(index),
-		fstools.Tools(git, updates),
+		fstools.Tools(git, updates, dependencies),
 		gittools.Tools(git, updates),
 		infotools.Tools(finder, rules, probes),
-		lsptools.Tools(pool, index, git),
+		lsptools.Tools(pool, index, git, dependencies),
 		review.Tools(git),
 		runtools.Tools(runner, rules, options.Running),
 		searchtools.Tools(index),

@@ -68,6 +68,7 @@ type Workspace struct {
 
 // shared is what all views of one workspace keep between calls.
 type shared struct {
+	options   Options
 	listings  *tree.Cache
 	inventory inventory
 	states    sync.Map // by type, for State
@@ -104,7 +105,7 @@ func Open(options Options) (*Workspace, error) {
 	if options.Writable {
 		root.Writer = rawfs.NewWriter(root, options.Journal)
 	}
-	return &Workspace{Holder: rawfs.Hold(view), shared: &shared{listings: tree.NewCache(options.Sweep)}}, nil
+	return &Workspace{Holder: rawfs.Hold(view), shared: &shared{options: options, listings: tree.NewCache(options.Sweep)}}, nil
 }
 
 func operatorPolicy(view rawfs.View, options Options) (*policy.Scope, error) {
@@ -160,6 +161,9 @@ func (w *Workspace) Root() string { return w.view().Dir }
 
 // CheckInPlace fails once the folder at Root has been deleted or replaced. It costs one stat.
 func (w *Workspace) CheckInPlace() error { return w.view().CheckInPlace() }
+
+// Options is the grant that the workspace was opened with.
+func (w *Workspace) Options() Options { return w.options }
 
 // Writable reports whether changes are granted.
 func (w *Workspace) Writable() bool { return w.view().Writer != nil }

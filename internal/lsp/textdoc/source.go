@@ -6,6 +6,7 @@ package textdoc
 import (
 	"bytes"
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,11 +19,14 @@ import (
 	"paddock/internal/lsp/servers"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/deps"
 )
 
 // Source is one version of a file, with the means to convert between its bytes and a server's positions.
 type Source struct {
-	Path workspace.Path
+	// Path is unset for an External source, which is a dependency's file outside the workspace.
+	Path     workspace.Path
+	External bool
 	// Text is decoded and has no byte-order mark.
 	Text []byte
 
@@ -33,6 +37,7 @@ type Source struct {
 	// OnDisk reports whether the server has the real file, and not Text.
 	OnDisk func() bool
 
+	name string
 	// starts are the offsets of the lines as the server counts them, found when first needed.
 	starts []int
 	// widths has the columns that each placeholder stands for. They count while OnDisk holds.
@@ -63,17 +68,34 @@ func Load(ws *workspace.Workspace, path workspace.Path, server *servers.Definiti
 	if err != nil {
 		return nil, err
 	}
+	return read(file, &Source{Path: path, name: path.String(), URI: uri.File(ws.Abs(path)), Server: server})
+}
+
+// LoadExternal is Load for a dependency's file.
+func LoadExternal(dependency deps.File, server *servers.Definition) (*Source, error) {
+	file, err := dependency.Open()
+	if err != nil {
+		return nil, err
+	}
+	return read(file, &Source{External: true, name: dependency.Name, URI: uri.File(filepath.FromSlash(dependency.Name)), Server: server})
+}
+
+func read(file *workspace.File, source *Source) (*Source, error) {
 	defer file.Close()
-	raw, err := file.ReadAll(path.String())
+	raw, err := file.ReadAll(source.name)
 	if err != nil {
 		return nil, err
 	}
 	content, ok := text.Decode(raw)
 	if !ok {
-		return nil, text.NotText(raw).About(text.QuotePath(path.String()))
+		return nil, text.NotText(raw).About(text.QuotePath(source.name))
 	}
-	return &Source{Path: path, Text: content, Raw: raw, URI: uri.File(ws.Abs(path)), Server: server, widths: workspace.SecretsOf(file).Widths()}, nil
+	source.Text, source.Raw, source.widths = content, raw, workspace.SecretsOf(file).Widths()
+	return source, nil
 }
+
+// Name is the file's path as replies give it.
+func (s *Source) Name() string { return s.name }
 
 // Hash is the version of the file that Text came from.
 func (s *Source) Hash() text.Hash { return text.Sum(s.Raw) }
@@ -159,7 +181,7 @@ func (s *Source) PlaceOf(offset int) Place {
 	line, _, _ := bytes.Cut(s.Text[start:], []byte("\n"))
 	line = bytes.TrimSuffix(line, []byte("\r"))
 	return Place{
-		Path: s.Path.String(), Line: bytes.Count(s.Text[:start], []byte("\n")) + 1,
+		Path: s.name, Line: bytes.Count(s.Text[:start], []byte("\n")) + 1,
 		Column: utf8.RuneCount(s.Text[start:offset]) + 1, Text: line, Start: min(offset-start, len(line)),
 		Source: s, Offset: offset,
 	}

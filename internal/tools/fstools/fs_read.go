@@ -14,6 +14,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/tools/fstools/picture"
 	"paddock/internal/vcs"
+	"paddock/internal/workspace/deps"
 )
 
 type fsReadArgs struct {
@@ -59,18 +60,18 @@ const (
 	maxImages    = 20
 )
 
-func fsReadTool(git *vcs.Engine) *registry.Tool {
+func fsReadTool(git *vcs.Engine, dependencies *deps.Reader) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "fs_read", Title: "Read files",
 		InScript: registry.OnStagedView,
 		Description: "Read a file, a range of its lines or a definition, or several files or definitions at once. " +
 			"Gives the hash that edits need, then LINE<TAB>text. Shows images too.",
 	}, func(ctx context.Context, call *registry.Call, args fsReadArgs) (readResult, error) {
-		return readFiles(ctx, call, git, args)
+		return readFiles(ctx, call, git, dependencies, args)
 	})
 }
 
-func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, args fsReadArgs) (readResult, error) {
+func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, dependencies *deps.Reader, args fsReadArgs) (readResult, error) {
 	names, err := args.validate()
 	if err != nil {
 		return readResult{}, err
@@ -82,7 +83,7 @@ func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, args f
 			return readResult{}, err
 		}
 		if args.Rev == "" {
-			sources[i] = locateSource(call.Workspace, name)
+			sources[i] = locateSource(call.Workspace, dependencies, name)
 		} else {
 			sources[i] = committedSource(git.FileAt(ctx, call.Workspace, name, args.Rev))
 		}

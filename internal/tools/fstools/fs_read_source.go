@@ -8,6 +8,7 @@ import (
 	"paddock/internal/text"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/deps"
 )
 
 // readSource is a file that has passed the policy check but is not yet opened.
@@ -22,17 +23,27 @@ type readSource struct {
 	open   func() (file rawFile, release func(), err error)
 }
 
-func locateSource(ws *workspace.Workspace, name string) readSource {
+func locateSource(ws *workspace.Workspace, dependencies *deps.Reader, name string) readSource {
 	path, err := ws.Resolve(name)
-	var info workspace.Info
-	if err == nil {
-		info, err = ws.Stat(path)
+	if err != nil {
+		return dependencySource(dependencies.Resolve(name, err))
 	}
+	info, err := ws.Stat(path)
 	return readSource{path: path.String(), size: info.Size, open: func() (rawFile, func(), error) {
 		if err != nil {
 			return nil, nil, err
 		}
 		file, err := ws.Open(path)
+		return file, func() { _ = file.Close() }, err
+	}}
+}
+
+func dependencySource(dependency deps.File, err error) readSource {
+	return readSource{path: dependency.Name, size: dependency.Size, open: func() (rawFile, func(), error) {
+		if err != nil {
+			return nil, nil, err
+		}
+		file, err := dependency.Open()
 		return file, func() { _ = file.Close() }, err
 	}}
 }

@@ -11,13 +11,14 @@ import (
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/update"
+	"paddock/internal/workspace/deps"
 	"paddock/internal/workspace/txn"
 )
 
 // Tools gives the family. git serves fs_read's revisions.
-func Tools(git *vcs.Engine, updates *update.Runner) []*registry.Tool {
+func Tools(git *vcs.Engine, updates *update.Runner, dependencies *deps.Reader) []*registry.Tool {
 	return []*registry.Tool{
-		fsReadTool(git), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(updates),
+		fsReadTool(git, dependencies), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(updates),
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"paddock/internal/lsp"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/registry"
-	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/tools/hits"
 )
@@ -87,17 +86,24 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 	// A place that the answer covers is the same symbol.
 	target.others = slices.DeleteFunc(target.others, func(offset int) bool {
 		return args.Action == lsp.References && slices.ContainsFunc(answer.Places, func(place textdoc.Place) bool {
-			return place.Source.Path == target.Source.Path && place.Offset == offset
+			return place.Path == target.Source.Name() && place.Offset == offset
 		})
 	})
 	page := hits.NewPage(args.Paged, call.Budget)
 	var outlines placeOutlines
+	var sources definitionSources
 	for _, place := range slices.CompactFunc(slices.Clone(answer.Places), func(a, b textdoc.Place) bool { return a.Path == b.Path && a.Line == b.Line }) {
 		line := hits.Line{Line: place.Line, Text: hits.Clip(place.Text, place.Start)}
 		if args.Action == lsp.Callers && !page.Skips() {
 			line.Enclosing = outlines.enclosing(place)
 		}
-		if !page.AddMatch(place.Path, line) {
+		lines := []hits.Line{line}
+		if sources.covers(place) {
+			continue
+		} else if args.Action == lsp.Definition || args.Action == lsp.TypeDefinition {
+			lines = sources.around(place, line)
+		}
+		if !page.AddMatch(place.Path, lines...) {
 			break
 		}
 	}
@@ -106,6 +112,7 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 		list = list.WithHashes(call)
 	}
 	result := navigation{Files: list.Files, Footer: list.Footer}
+	sources.declareCut(&result.Footer)
 	if args.Action == lsp.References && answer.OnlyDeclared {
 		result.Note("no uses: this is the declaration")
 	}
@@ -117,7 +124,7 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 func nothingFound(action lsp.Action, caveats lsp.Caveats) string {
 	switch {
 	case caveats.Outside > 0 && (action == lsp.Definition || action == lsp.TypeDefinition):
-		return "defined outside the workspace; action=hover describes a library's symbol"
+		return "defined outside the workspace and the known package folders; action=hover describes a library's symbol"
 	case caveats.Denied+caveats.Outside+caveats.Unreadable > 0:
 		return "nothing that can be shown"
 	}
@@ -132,18 +139,4 @@ func (a symbolTarget) declareChoice(footer *registry.Footer) {
 	if line := a.Source.PlaceOf(a.Offset).Line; line != a.Source.PlaceOf(a.others[len(a.others)-1]).Line {
 		footer.Note("took the %s at line %d; line picks another", a.Name(), line)
 	}
-}
-
-// placeOutlines keeps the outline of the file whose places are being listed.
-type placeOutlines struct {
-	source  *textdoc.Source
-	outline *syntax.Outline
-}
-
-func (o *placeOutlines) enclosing(place textdoc.Place) string {
-	if o.source != place.Source {
-		o.source = place.Source
-		o.outline, _ = syntax.OutlineOf(place.Path, place.Source.Text) // without one, callers go unnamed
-	}
-	return hits.EnclosingName(o.outline, place.Line)
 }

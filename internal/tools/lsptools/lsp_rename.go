@@ -42,6 +42,10 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 	if err != nil {
 		return receipt.Receipt{}, err
 	}
+	if target.Source.External {
+		return receipt.Receipt{}, fault.New(fault.OutsideWorkspace, "%s is a dependency's, and is never written", text.QuotePath(target.Source.Name())).
+			WithHint("name a file of the workspace")
+	}
 	files, caveats, err := l.pool.Rename(ctx, l.env(call), target.Target, args.NewName)
 	if err != nil {
 		return receipt.Receipt{}, err

@@ -43,11 +43,7 @@ func (l languageServers) resolveTarget(ctx context.Context, call *registry.Call,
 	if err := symbollist.CheckName(at.Symbol); err != nil {
 		return symbolTarget{}, err
 	}
-	file, err := call.Workspace.Resolve(at.Path)
-	if err != nil {
-		return symbolTarget{}, err
-	}
-	source, err := l.pool.Load(call.Workspace, file)
+	source, err := l.load(call.Workspace, at.Path)
 	if err != nil {
 		return symbolTarget{}, err
 	}
@@ -56,6 +52,19 @@ func (l languageServers) resolveTarget(ctx context.Context, call *registry.Call,
 		return symbolTarget{}, err
 	}
 	return symbolTarget{textdoc.Target{Source: source, Offset: offsets[0]}, offsets[1:]}, nil
+}
+
+// load reads a file of the workspace or of a dependency.
+func (l languageServers) load(ws *workspace.Workspace, name string) (*textdoc.Source, error) {
+	file, err := ws.Resolve(name)
+	if err == nil {
+		return l.pool.Load(ws, file)
+	}
+	dependency, err := l.dependencies.Resolve(name, err)
+	if err != nil {
+		return nil, err
+	}
+	return l.pool.LoadDependency(dependency)
 }
 
 func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, source *textdoc.Source, at SymbolPlace) ([]int, error) {
@@ -90,7 +99,7 @@ func (l languageServers) offsetsOf(ctx context.Context, call *registry.Call, sou
 
 // outlineOf asks the server only about a file that no grammar can read.
 func (l languageServers) outlineOf(ctx context.Context, call *registry.Call, source *textdoc.Source) (*syntax.Outline, error) {
-	if outline, err := syntax.OutlineOf(source.Path.String(), source.Text); err == nil {
+	if outline, err := syntax.OutlineOf(source.Name(), source.Text); err == nil {
 		return outline, nil
 	}
 	symbols, _, err := l.pool.Outline(ctx, l.env(call), source)
@@ -123,7 +132,7 @@ func usesOf(source *textdoc.Source, name syntax.SymbolName) []int {
 
 // inCode drops the places of a name that are in comments and strings, if the file can be parsed.
 func inCode(source *textdoc.Source, offsets []int) []int {
-	language := syntax.ForPath(source.Path.String())
+	language := syntax.ForPath(source.Name())
 	if language == nil || len(offsets) == 0 {
 		return offsets
 	}

@@ -15,11 +15,12 @@ import (
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/deps"
 )
 
 // Tools gives the family. index finds the files that mention a name, and git those that changed.
-func Tools(pool *lsp.Pool, index *search.Engine, git *vcs.Engine) []*registry.Tool {
-	servers := languageServers{pool, index}
+func Tools(pool *lsp.Pool, index *search.Engine, git *vcs.Engine, dependencies *deps.Reader) []*registry.Tool {
+	servers := languageServers{pool, index, dependencies}
 	return []*registry.Tool{
 		lspStatusTool(pool), lspSymbolsTool(servers), lspNavigateTool(servers), lspDiagnosticsTool(servers, git), lspRenameTool(servers),
 	}

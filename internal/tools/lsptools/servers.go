@@ -12,17 +12,19 @@ import (
 	"paddock/internal/search/match"
 	"paddock/internal/syntax"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/deps"
 )
 
 // languageServers is what the lsp tools share.
 type languageServers struct {
-	pool  *lsp.Pool
-	index *search.Engine
+	pool         *lsp.Pool
+	index        *search.Engine
+	dependencies *deps.Reader
 }
 
 func (l languageServers) env(call *registry.Call) lsp.Env {
 	return lsp.Env{
-		Workspace: call.Workspace, Progress: call.Progress,
+		Workspace: call.Workspace, Dependencies: l.dependencies, Progress: call.Progress,
 		Containing: func(ctx context.Context, folder, literal string, word bool, keep func(string) bool) ([]workspace.Path, error) {
 			return l.containing(ctx, call.Workspace, folder, literal, word, keep)
 		},
