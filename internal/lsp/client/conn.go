@@ -89,7 +89,7 @@ func (c *Conn) handshake(ctx context.Context, options, settings servers.Options)
 		return err
 	}
 	c.offered = reply.Capabilities
-	if c.offers("diagnosticProvider") {
+	if c.Offers("diagnosticProvider") {
 		c.State.update(func() { c.State.pulls = true })
 	}
 	if err := c.Notify(ctx, protocol.MethodInitialized, struct{}{}); err != nil || c.Configured() {
@@ -98,8 +98,15 @@ func (c *Conn) handshake(ctx context.Context, options, settings servers.Options)
 	return c.Notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, servers.Options{"settings": settings})
 }
 
-func (c *Conn) offers(capability string) bool {
-	value := string(c.offered[capability])
+// Offers reports whether the server has declared a capability, given by the keys that lead to it.
+func (c *Conn) Offers(capability string, below ...string) bool {
+	raw := c.offered[capability]
+	for _, key := range below {
+		var table map[string]json.RawMessage
+		_ = json.Unmarshal(raw, &table) // what is no table has no keys
+		raw = table[key]
+	}
+	value := string(raw)
 	return value != "" && value != "false" && value != "null"
 }
 
@@ -240,6 +247,11 @@ func clientCapabilities(d servers.Dialect) servers.Options {
 	document := servers.Options{
 		"synchronization": servers.Options{}, "references": servers.Options{}, "callHierarchy": servers.Options{}, "rename": servers.Options{},
 		"definition": links, "typeDefinition": links, "implementation": links,
+		"formatting": servers.Options{},
+		"codeAction": servers.Options{
+			"codeActionLiteralSupport": servers.Options{"codeActionKind": servers.Options{"valueSet": []string{"quickfix", "source.organizeImports"}}},
+			"dataSupport":              true, "resolveSupport": servers.Options{"properties": []string{"edit"}},
+		},
 		"hover":          servers.Options{"contentFormat": []string{"plaintext", "markdown"}},
 		"documentSymbol": servers.Options{"hierarchicalDocumentSymbolSupport": true, "symbolKind": allKinds},
 	}
@@ -256,6 +268,7 @@ func clientCapabilities(d servers.Dialect) servers.Options {
 			"configuration": true, "workspaceFolders": true,
 			"symbol":                servers.Options{"symbolKind": allKinds},
 			"workspaceEdit":         servers.Options{"documentChanges": true},
+			"fileOperations":        servers.Options{"willRename": true},
 			"didChangeWatchedFiles": servers.Options{"dynamicRegistration": true, "relativePatternSupport": true},
 		},
 	}

@@ -37,7 +37,8 @@ type Source struct {
 	// OnDisk reports whether the server has the real file, and not Text.
 	OnDisk func() bool
 
-	name string
+	// absolute is the path of an External source.
+	absolute string
 	// starts are the offsets of the lines as the server counts them, found when first needed.
 	starts []int
 	// widths has the columns that each placeholder stands for. They count while OnDisk holds.
@@ -68,7 +69,7 @@ func Load(ws *workspace.Workspace, path workspace.Path, server *servers.Definiti
 	if err != nil {
 		return nil, err
 	}
-	return read(file, &Source{Path: path, name: path.String(), URI: uri.File(ws.Abs(path)), Server: server})
+	return read(file, &Source{Path: path, URI: uri.File(ws.Abs(path)), Server: server})
 }
 
 // LoadExternal is Load for a dependency's file.
@@ -77,25 +78,25 @@ func LoadExternal(dependency deps.File, server *servers.Definition) (*Source, er
 	if err != nil {
 		return nil, err
 	}
-	return read(file, &Source{External: true, name: dependency.Name, URI: uri.File(filepath.FromSlash(dependency.Name)), Server: server})
+	return read(file, &Source{External: true, absolute: dependency.Name, URI: uri.File(filepath.FromSlash(dependency.Name)), Server: server})
 }
 
 func read(file *workspace.File, source *Source) (*Source, error) {
 	defer file.Close()
-	raw, err := file.ReadAll(source.name)
+	raw, err := file.ReadAll(source.Name())
 	if err != nil {
 		return nil, err
 	}
 	content, ok := text.Decode(raw)
 	if !ok {
-		return nil, text.NotText(raw).About(text.QuotePath(source.name))
+		return nil, text.NotText(raw).About(text.QuotePath(source.Name()))
 	}
 	source.Text, source.Raw, source.widths = content, raw, workspace.SecretsOf(file).Widths()
 	return source, nil
 }
 
 // Name is the file's path as replies give it.
-func (s *Source) Name() string { return s.name }
+func (s *Source) Name() string { return cmp.Or(s.absolute, s.Path.String()) }
 
 // Hash is the version of the file that Text came from.
 func (s *Source) Hash() text.Hash { return text.Sum(s.Raw) }
@@ -181,7 +182,7 @@ func (s *Source) PlaceOf(offset int) Place {
 	line, _, _ := bytes.Cut(s.Text[start:], []byte("\n"))
 	line = bytes.TrimSuffix(line, []byte("\r"))
 	return Place{
-		Path: s.name, Line: bytes.Count(s.Text[:start], []byte("\n")) + 1,
+		Path: s.Name(), Line: bytes.Count(s.Text[:start], []byte("\n")) + 1,
 		Column: utf8.RuneCount(s.Text[start:offset]) + 1, Text: line, Start: min(offset-start, len(line)),
 		Source: s, Offset: offset,
 	}

@@ -74,7 +74,7 @@ func ProgramFiles(ctx context.Context, s Session, source *textdoc.Source) ([]str
 // version and no sign that it is done.
 func Diagnostics(ctx context.Context, s Session, source *textdoc.Source) ([]wire.Diagnostic, error) {
 	type problem struct {
-		Start          tsPosition
+		Start, End     tsPosition
 		Text, Category string
 		Code           int
 	}
@@ -87,7 +87,7 @@ func Diagnostics(ctx context.Context, s Session, source *textdoc.Source) ([]wire
 		}
 		for _, found := range problems {
 			all = append(all, wire.Diagnostic{
-				Range: protocol.Range{Start: found.Start.position()}, Severity: severities[found.Category],
+				Range: protocol.Range{Start: found.Start.position(), End: found.End.position()}, Severity: severities[found.Category],
 				Message: found.Text, Code: []byte("TS" + strconv.Itoa(found.Code)),
 			})
 		}

@@ -78,6 +78,24 @@ type Diagnostic struct {
 	Severity int
 	Code     json.RawMessage
 	Message  string
+	// Raw is all that the server sent, which a request for the diagnostic's fixes must give back.
+	Raw json.RawMessage `json:"-"`
+}
+
+// UnmarshalJSON keeps Raw.
+func (diagnostic *Diagnostic) UnmarshalJSON(data []byte) error {
+	type fields Diagnostic
+	diagnostic.Raw = bytes.Clone(data)
+	return json.Unmarshal(data, (*fields)(diagnostic))
+}
+
+// CodeAction is a CodeAction, or a Command, which has only a title here. No command is ever run.
+type CodeAction struct {
+	Title, Kind string
+	// Edit is nil if it is left to codeAction/resolve, or if a command would do the work.
+	Edit     *WorkspaceEdit
+	Disabled *struct{}
+	Data     json.RawMessage
 }
 
 // WorkspaceEdit is the protocol's WorkspaceEdit, in either of its forms.
