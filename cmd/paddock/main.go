@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"paddock/internal/cli"
+	"paddock/internal/lsp/standin"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
 	"paddock/internal/sandbox/gocache"
@@ -15,6 +16,7 @@ import (
 func main() {
 	sandbox.Main()
 	gocache.Main()
+	standin.Main()
 	proc.WorkerMain(query.Job, jq.Job)
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -91,7 +91,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"[paths]\ndeny = [\n'a',\n1]":           ":4: paths.deny must be a list of strings",
 		"[index]\n\nwatch = 'poll'":             `:3: index.watch must be "auto" or "sweep"`,
 		"\nindex = { max_memory_mb = -1 }":      ":2: index.max_memory_mb must be from 0",
-		"[lsp.go]\n[lsp.ruby]\ncommand = ['x']": ":2: lsp.ruby.command and extensions are both needed",
+		"[lsp.go]\n[lsp.rexx]\ncommand = ['x']": ":2: lsp.rexx.command and extensions are both needed",
 		"\nprofile = trusted":                   ":2: ",
 		"profile = 'trusted'\nprofile = 'x'":    ":2: key profile is already defined",
 		`state_dir = "C:\Users\me"`:             "write a Windows path in single quotes",

@@ -170,11 +170,7 @@ func (s *session) syncChangesByScanning(ctx context.Context, changes []change, e
 		}
 		return nil
 	}
-	_, settings, err := s.SetUp(s.launch(s.executable))
-	if err != nil {
-		return err
-	}
 	s.awaitReady(ctx)
-	s.State.Reload(settings)
+	s.State.Reload(s.plan.Settings)
 	return s.Notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, servers.Options{"settings": nil})
 }

@@ -46,6 +46,9 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 			}
 			sources = append(sources, source)
 		}
+		if s.plan.Caveat != "" {
+			s.caveats.note("%s", s.plan.Caveat)
+		}
 		var found []Diagnostic
 		checked := 0
 		for i, source := range sources {
@@ -87,7 +90,7 @@ var severities = []string{"error", "warning", "info"}
 func (s *session) convert(ctx context.Context, source *textdoc.Source, diagnostics []wire.Diagnostic) []Diagnostic {
 	var converted []Diagnostic
 	for _, diagnostic := range diagnostics {
-		if s.Misleading != "" && strings.HasPrefix(diagnostic.Message, s.Misleading) {
+		if s.Misleads(diagnostic.Message) {
 			s.caveats.note("%s", s.Advice)
 		}
 		if severity := max(diagnostic.Severity, 1); severity <= len(severities) {

@@ -22,7 +22,7 @@ import (
 // slot's turn touches it.
 type instance struct {
 	*client.Conn
-	executable string
+	plan *servers.Plan
 	// confinement is nil outside the sandbox.
 	confinement *confinement
 	// synced is the state of the disk that the server knows of.

@@ -89,7 +89,7 @@ func (i *instance) blankCandidates() []workspace.Entry {
 // checkManifests refuses a project whose build files are links to what the client may not read. A
 // server quotes the lines that it cannot parse there, long after a blank would have hidden them.
 func (g guard) checkManifests() error {
-	if g.TSServer {
+	if g.TSServer || g.confinement != nil && !g.Maskable {
 		return nil
 	}
 	for _, entry := range g.blankCandidates() {
@@ -243,6 +243,8 @@ var (
 	declaredValue = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(flowedPattern + `|= [a-z]{0,2}(?:` + quotedString + `)`)
 	})
+	// TypeScript prints a string's value as a type.
+	literalType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"?`) })
 	stringValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(quotedString) })
 )
 
@@ -252,6 +254,9 @@ const flowedPattern = `Literal\[(?:` + quotedString + `|[^\]'"\n])*|(?:constant|
 func (g guard) redact(ctx context.Context, words string, sites *regexp.Regexp) string {
 	if g.TSServer {
 		return words // every file behind them was checked against policy
+	}
+	if g.QuotesManifests {
+		sites = literalType()
 	}
 	return sites.ReplaceAllStringFunc(words, func(site string) string {
 		return stringValue().ReplaceAllStringFunc(site, func(quoted string) string {
@@ -271,7 +276,7 @@ func (g guard) isPublic(ctx context.Context, value string) bool {
 			return true
 		}
 	}
-	files, err := g.containing(ctx, value, false, g.Serves)
+	files, err := g.containing(ctx, value, false, func(name string) bool { return g.Serves(name) || g.QuotesManifests && g.IsManifest(name) })
 	return err == nil && len(files) > 0
 }
 

@@ -164,7 +164,7 @@ export type Spelt = Uppercase<typeof far.key>
 }
 
 func TestWhoMayStartWhat(t *testing.T) {
-	b := newBench(t, testkit.Files{"a.c": "#include \".env\"\n", "a.rs": "", "build.rs": "", "a.go": "", "a.rb": "", "a.zig": "", ".env": marker}, nil)
+	b := newBench(t, testkit.Files{"a.c": "#include \".env\"\n", "a.rs": "", "build.rs": "", "a.go": "", "a.rb": "", "a.nim": "", ".env": marker}, nil)
 	b.plant("../bin/clangd", "../bin/rust-analyzer", "bin/ruby-server")
 	finder := proc.NewFinder(b.root, func(name string) string {
 		return map[string]string{"PATH": filepath.Join(b.root, "../bin") + ":" + filepath.Join(b.root, "bin")}[name]
@@ -182,7 +182,7 @@ func TestWhoMayStartWhat(t *testing.T) {
 		{"a.go", "turned [lsp.go] off", map[string]servers.Config{"go": {Enabled: &no}}},
 		{"a.rb", "ruby-server was not found", map[string]servers.Config{"ruby": ruby}},
 		{"a.rb", "", map[string]servers.Config{"ruby": rubyByPath}},
-		{"a.zig", "no language server is set up", nil},
+		{"a.nim", "no language server is set up", nil},
 	} {
 		_, err := NewPool(finder, proc.NewLauncher(), nil, c.configs).Load(b.env.Workspace, b.path(c.file))
 		if c.refusal == "" {

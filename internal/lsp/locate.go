@@ -1,13 +1,16 @@
 package lsp
 
 import (
-	"os"
-	"path/filepath"
+	"cmp"
+	"context"
+	"path"
+	"slices"
 
-	"paddock/internal/lsp/servers"
+	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
-	"paddock/internal/proc"
+	"paddock/internal/lsp/servers"
+	"paddock/internal/workspace"
 )
 
 // Availability says whether a language's server could run, without starting it.
@@ -21,28 +24,66 @@ type Availability struct {
 	Missing bool `json:"missing,omitempty"`
 	// Sandboxed means that it runs in the kernel sandbox.
 	Sandboxed bool `json:"sandboxed,omitempty"`
+	// Uses names the toolchain or environment that it gets in the language's largest project.
+	Uses string `json:"uses,omitempty"`
+	// Untested means that Paddock's tests do not run this server.
+	Untested bool `json:"untested,omitempty"`
 	// Reason and Remedy say why it cannot run, and what the operator can do.
 	Reason string `json:"reason,omitempty"`
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Availability describes every language. It starts no server.
-func (p *Pool) Availability() []Availability {
+// Availability describes the languages of the workspace's files, and any whose server is running. It
+// starts no server.
+func (p *Pool) Availability(ctx context.Context, ws *workspace.Workspace) ([]Availability, error) {
+	listing, err := ws.Walk(ctx, workspace.Path{}, workspace.WalkOptions{})
+	if err != nil {
+		return nil, err
+	}
+	largest := p.largestProjects(listing)
 	var all []Availability
 	for _, server := range p.servers() {
-		one := Availability{Language: server.Name, Server: server.Program(), Available: true}
-		var err error
-		one.Program, err = p.locate(server)
-		if err != nil {
-			refusal := fault.From(err)
-			one.Available, one.Reason, one.Remedy = false, refusal.Message, refusal.Hint
-			_, found := p.find(server)
-			one.Missing = !found && !server.Off
+		root, present := largest[server]
+		if !present && !p.isRunning(server) {
+			continue
 		}
-		one.Sandboxed = one.Available && p.sandboxed()
+		launch := p.launch(ws, cmp.Or(root, "."), listing.Entries)
+		one := Availability{Language: server.Name, Server: server.Program(), Untested: server.NotRun}
+		if plan, err := server.Plan(launch); err != nil {
+			refusal := fault.From(err)
+			one.Reason, one.Remedy, one.Missing = refusal.Message, refusal.Hint, !server.Off && !server.Found(launch)
+		} else {
+			one.Available, one.Server, one.Program, one.Sandboxed, one.Uses = true, plan.Program(), plan.Path, launch.Sandboxed, plan.Uses
+		}
 		all = append(all, one)
 	}
-	return all
+	return all, nil
+}
+
+// largestProjects gives, for each language that has files, the top of the project with the most folders of them.
+func (p *Pool) largestProjects(listing *workspace.Listing) map[*servers.Definition]string {
+	byExtension := map[string]*servers.Definition{}
+	seen, folders := map[project]bool{}, map[project]int{}
+	largest := map[*servers.Definition]string{}
+	for _, entry := range listing.Entries {
+		name := entry.Path.String()
+		server, known := byExtension[path.Ext(name)]
+		if !known {
+			server = p.definitionFor(name)
+			byExtension[path.Ext(name)] = server
+		}
+		folder := project{server, path.Dir(name)}
+		if server == nil || entry.Kind != workspace.Regular || entry.Denied || seen[folder] {
+			continue
+		}
+		at := projectOf(listing, server, name)
+		seen[folder] = true
+		folders[at]++
+		if folders[at] > folders[project{server, largest[server]}] {
+			largest[server] = at.root
+		}
+	}
+	return largest
 }
 
 // Folders lists where servers are looked for.
@@ -56,42 +97,27 @@ func (p *Pool) Granted() error {
 	return nil
 }
 
-// find looks for the server's program. An absolute path is the operator's own word, and so may lie
-// in the workspace.
-func (p *Pool) find(server *servers.Definition) (program string, found bool) {
-	if filepath.IsAbs(server.Command[0]) {
-		return proc.Executable(server.Command[0])
-	}
-	return p.finder.Find(server.Command[0])
+func (p *Pool) launch(ws *workspace.Workspace, root string, entries []workspace.Entry) servers.Launch {
+	return servers.Launch{Finder: p.finder, Sandboxed: p.sandboxed(), Workspace: ws, Root: root, Entries: entries}
 }
 
-// locate finds the server's program, or says why it may not run.
-func (p *Pool) locate(server *servers.Definition) (string, error) {
-	refuse := func(reason, remedy string) (string, error) {
-		return "", fault.New(fault.Unavailable, "%s", reason).WithHint("%s", remedy)
+// isOutdated reports whether the server must be restarted for what has changed on disk: its project
+// now calls for another toolchain or environment, or has lost a file that it would not forget.
+func (i *instance) isOutdated(row *servers.Definition, listing *workspace.Listing, l servers.Launch) bool {
+	if listing.Version <= i.synced.Version {
+		return false
 	}
-	table := "[lsp." + server.Name + "]"
-	if err := p.Granted(); err != nil {
-		return "", err
+	changes := changesBetween(i.synced.Entries, listing.Entries, func(workspace.Entry) bool { return true })
+	if i.MissesRemovals && slices.ContainsFunc(changes, func(c change) bool {
+		return c.kind == protocol.FileChangeTypeDeleted && i.Serves(c.entry.Path.String())
+	}) {
+		return true
 	}
-	if server.Off {
-		return refuse("the operator has turned "+table+" off", "the operator can remove enabled = false")
+	if !slices.ContainsFunc(changes, func(c change) bool {
+		return c.kind != protocol.FileChangeTypeChanged || i.IsManifest(c.entry.Path.String())
+	}) {
+		return false
 	}
-	program, found := p.find(server)
-	if !found {
-		return refuse(server.Program()+" was not found", server.Install)
-	}
-	if !server.OptedIn {
-		risk := server.Risk
-		if home, err := os.UserHomeDir(); err == nil && p.finder.InWorkspace(home) {
-			risk = "the workspace holds the home folder, whose settings can make " + server.Program() + " run any program"
-		}
-		if risk != "" && !p.sandboxed() {
-			return refuse(risk+", and no sandbox is in force", "the operator can accept that with enabled = true under "+table)
-		}
-	}
-	if _, _, err := server.SetUp(servers.Launch{Finder: p.finder, Program: program}); err != nil {
-		return "", err
-	}
-	return program, nil
+	plan, err := row.Plan(l)
+	return err != nil || !plan.Same(i.plan)
 }

@@ -10,11 +10,7 @@ import (
 	"paddock/internal/testkit"
 )
 
-// newNative is for clangd and rust-analyzer, which are too large for `make tools` to install.
 func newNative(t *testing.T, server string, files testkit.Files) *bench {
-	if os.Getenv("PADDOCK_TEST_NATIVE") == "" {
-		t.Skip("skipped: set PADDOCK_TEST_NATIVE=1 to test against " + server)
-	}
 	testkit.Need(t, server)
 	b := newBench(t, files, nil)
 	b.confine()
@@ -38,6 +34,9 @@ func TestClangd(t *testing.T) {
 }
 
 func TestRustAnalyzer(t *testing.T) {
+	if os.Getenv("PADDOCK_TEST_NATIVE") == "" {
+		t.Skip("skipped: set PADDOCK_TEST_NATIVE=1 to test against rust-analyzer")
+	}
 	b := newNative(t, "rust-analyzer", testkit.Files{
 		"Cargo.toml":  "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
 		"Cargo.lock":  "version = 3\n\n[[package]]\nname = \"app\"\nversion = \"0.1.0\"\n",

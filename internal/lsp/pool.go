@@ -94,12 +94,15 @@ func (p *Pool) with(ctx context.Context, env Env, listing *workspace.Listing, at
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*19/20)
 		defer cancel()
 	}
+	if err := p.Granted(); err != nil {
+		return Caveats{}, err
+	}
 	s := p.slotFor(at)
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
-		return Caveats{}, fault.New(fault.NotReady, "%s is busy with another call", at.server.Program())
+		return Caveats{}, fault.New(fault.NotReady, "the %s server is busy with another call", at.server.Name)
 	}
 	for retried := false; ; retried = true {
 		current := &session{env: env, pool: p, root: at.root, listing: listing, loaded: map[uri.URI]loadResult{}}
@@ -157,16 +160,17 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	p.mu.Lock()
 	running := s.running
 	p.mu.Unlock()
+	launch := p.launch(current.env.Workspace, s.root, current.listing.Entries)
 	switch {
 	case running == nil:
 	case !running.Alive():
 		p.recordCrash(ctx, s, running)
-	case running.sandboxIsStale(current.listing):
+	case running.sandboxIsStale(current.listing), running.isOutdated(s.server, current.listing, launch):
 		p.stop(s)
 	default:
 		return running, nil
 	}
-	program, err := p.locate(s.server)
+	plan, err := s.server.Plan(launch)
 	if err == nil {
 		err = p.mayRestart(s)
 	}
@@ -176,8 +180,8 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	if err != nil {
 		return nil, err
 	}
-	current.env.Progress("starting " + s.server.Program())
-	started, err := p.start(ctx, s.server, current.launch(program), current.listing)
+	current.env.Progress("starting " + plan.Program())
+	started, err := p.start(ctx, plan, launch, current.listing)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.starting = false
@@ -193,34 +197,22 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 }
 
 // start runs and initializes a server for the project in l, in the sandbox if that is in force.
-func (p *Pool) start(ctx context.Context, server *servers.Definition, l servers.Launch, listing *workspace.Listing) (*instance, error) {
-	options, settings, err := server.SetUp(l)
+func (p *Pool) start(ctx context.Context, plan *servers.Plan, l servers.Launch, listing *workspace.Listing) (*instance, error) {
+	command, err := p.confine(ctx, plan, l)
 	if err != nil {
 		return nil, err
 	}
-	// The server starts outside the workspace, since launchers such as rustup and Volta choose what to
-	// run from files in the working folder. One that the operator chose may expect to start inside.
 	top := filepath.Join(l.Workspace.Root(), filepath.FromSlash(l.Root))
-	command := proc.Command{Path: l.Program, Args: server.Command[1:], Dir: filepath.Dir(l.Program), Env: server.Environment(p.finder)}
-	if !server.Configured() && server.OptedIn {
-		command.Dir = top
-	}
-	if p.sandboxed() {
-		command, err = p.confine(ctx, server, l, command)
-		if err != nil {
-			return nil, err
-		}
-	}
-	conn, err := client.Start(p.launcher, command, server, top)
+	conn, err := client.Start(p.launcher, command, plan.Definition, top)
 	if err != nil {
 		return nil, err
 	}
 	started := newInstance(conn, listing)
-	started.executable = l.Program
+	started.plan = plan
 	if p.sandboxed() {
 		started.confinement = &confinement{denied: deniedNames(l.Entries), mounts: sandbox.CountMounts(conn.Process)}
 	}
-	if err := conn.Initialize(ctx, options, settings); err != nil {
+	if err := conn.Initialize(ctx, plan.Options, plan.Settings); err != nil {
 		return nil, err
 	}
 	return started, nil
@@ -324,7 +316,7 @@ func (p *Pool) Projects() []ProjectState {
 		case running == nil:
 			state.State, state.Cause = "failed", s.cause
 		case !running.Alive():
-			state.State, state.Cause = "failed", s.server.Program()+" has exited"
+			state.State, state.Cause = "failed", running.Program()+" has exited"
 		case running.State.Ready():
 			state.State = "ready"
 		default:

@@ -34,7 +34,7 @@ func (b *bench) running(root string) *instance {
 func TestOneLazyServerForEachProject(t *testing.T) {
 	b, starts := newFake(t, "", testkit.Files{"one/top": "", "one/deep/b.fake": "alpha", "one/c.fake": "alpha", "two/top": "", "two/d.fake": "x"})
 	b.pool.limits.servers = 2
-	b.pool.Availability()
+	_, _ = b.pool.Availability(t.Context(), b.env.Workspace)
 	if starts() != 0 {
 		t.Fatal("a server started before it was needed")
 	}

@@ -23,6 +23,9 @@ type project struct {
 // Load reads a file for its language server. It fails with unavailable if none could run.
 func (p *Pool) Load(ws *workspace.Workspace, file workspace.Path) (*textdoc.Source, error) {
 	server, err := p.serverFor(file.String())
+	if err == nil && !p.isRunning(server) {
+		_, err = server.Plan(p.launch(ws, path.Dir(file.String()), nil))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +57,7 @@ func (p *Pool) serverFor(name string) (*servers.Definition, error) {
 	if server == nil {
 		return nil, noServerFor(name)
 	}
-	if p.isRunning(server) {
-		return server, nil
-	}
-	_, err := p.locate(server)
-	return server, err
+	return server, nil
 }
 
 func noServerFor(name string) error {

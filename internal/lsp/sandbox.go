@@ -21,11 +21,16 @@ type confinement struct {
 
 func (p *Pool) sandboxed() bool { return p.sandbox != nil && p.sandbox.Check() == nil }
 
-// confine puts a server's command into the sandbox.
-func (p *Pool) confine(ctx context.Context, server *servers.Definition, l servers.Launch, command proc.Command) (proc.Command, error) {
-	reader := sandbox.Reader{Name: server.Name, Read: slices.Clone(server.Libraries), Caches: server.Caches}
-	if server.Needs != nil {
-		reader.Read = append(reader.Read, p.sandbox.Installation(server.Needs(l))...)
+// confine gives a server's command, in the sandbox if that is in force.
+func (p *Pool) confine(ctx context.Context, server *servers.Plan, l servers.Launch) (proc.Command, error) {
+	command := server.Start
+	if !l.Sandboxed {
+		return command, nil
+	}
+	reader := sandbox.Reader{Name: server.Name, Read: server.Read, Caches: server.Caches}
+	// A server that may run the workspace's code shares no home folder with one that sees denied files.
+	if !server.Maskable {
+		reader.Name += "-" + server.Program()
 	}
 	// A maskable server may still read the denied files of its own language. Only then can
 	// uses there be counted, and a rename that would break them be refused.
@@ -34,7 +39,7 @@ func (p *Pool) confine(ctx context.Context, server *servers.Definition, l server
 			if !entry.Denied {
 				continue
 			}
-			sources, err := sourcesIn(ctx, server, l.Workspace, entry)
+			sources, err := sourcesIn(ctx, server.Definition, l.Workspace, entry)
 			if err != nil {
 				return command, err
 			}

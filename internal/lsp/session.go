@@ -13,7 +13,6 @@ import (
 	"go.lsp.dev/uri"
 
 	"paddock/internal/fault"
-	"paddock/internal/lsp/servers"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/wire"
 	"paddock/internal/text"
@@ -119,10 +118,6 @@ func (p *Pool) about(ctx context.Context, env Env, source *textdoc.Source, work 
 		}
 		return work(s)
 	})
-}
-
-func (s *session) launch(program string) servers.Launch {
-	return servers.Launch{Finder: s.pool.finder, Program: program, Workspace: s.env.Workspace, Root: s.root, Entries: s.listing.Entries}
 }
 
 // containing is Env.Containing for the project's checkout.

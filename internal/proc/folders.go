@@ -14,17 +14,20 @@ import (
 // and a * stands for a version, newest first.
 func installFolders(getenv func(string) string) []string {
 	patterns := []string{
-		"$GOBIN", "$GOPATH/bin", "$GOROOT/bin", "$CARGO_HOME/bin", "$PNPM_HOME", "$NVM_BIN",
+		"$GOBIN", "$GOPATH/bin", "$GOROOT/bin", "$CARGO_HOME/bin", "$PNPM_HOME", "$PNPM_HOME/bin", "$NVM_BIN",
+		"$BUN_INSTALL/bin", "$VOLTA_HOME/bin", "$UV_TOOL_BIN_DIR", "$PIPX_BIN_DIR", "$XDG_BIN_HOME",
 		"$HOME/go/bin", "$HOME/.cargo/bin", "$HOME/.local/bin", "$HOME/.bun/bin", "$HOME/.dotnet/tools",
 	}
 	if runtime.GOOS == "windows" {
 		patterns = append(patterns,
-			"$APPDATA/npm", "$LOCALAPPDATA/pnpm", "$LOCALAPPDATA/Microsoft/WinGet/Links", "$HOME/scoop/shims",
+			"$APPDATA/npm", "$LOCALAPPDATA/pnpm", "$LOCALAPPDATA/pnpm/bin", "$LOCALAPPDATA/Yarn/bin", "$LOCALAPPDATA/Volta/bin",
+			"$LOCALAPPDATA/Microsoft/WinGet/Links", "$HOME/scoop/shims",
 			"$ProgramFiles/Go/bin", "$ProgramFiles/nodejs", "$ProgramFiles/LLVM/bin", "$ProgramFiles/Git/cmd",
 			"$LOCALAPPDATA/Programs/Python/*/Scripts", "$LOCALAPPDATA/Programs/Python/*", "$SystemRoot/System32")
 	} else {
 		patterns = append(patterns,
-			"$HOME/.npm-global/bin", "$HOME/.local/share/pnpm", "$HOME/Library/pnpm", "$HOME/.volta/bin",
+			"$HOME/.npm-global/bin", "$HOME/.local/share/pnpm", "$HOME/.local/share/pnpm/bin", "$HOME/Library/pnpm", "$HOME/Library/pnpm/bin",
+			"$HOME/.yarn/bin", "$HOME/.config/yarn/global/node_modules/.bin", "$HOME/.volta/bin", "$HOME/.ghcup/bin",
 			"$HOME/.nvm/versions/node/*/bin", "$HOME/.local/share/fnm/aliases/default/bin",
 			"$HOME/.local/share/mise/installs/go/*/bin", "$HOME/.local/share/mise/installs/node/*/bin",
 			"$HOME/.asdf/installs/golang/*/go/bin", "$HOME/.asdf/installs/golang/*/bin", "$HOME/.asdf/installs/nodejs/*/bin",
@@ -50,7 +53,7 @@ func installFolders(getenv func(string) string) []string {
 		switch {
 		case !set:
 		case versioned:
-			for _, version := range versionsIn(above) {
+			for _, version := range ListInstalled(above) {
 				folders = append(folders, filepath.Join(above, version, below))
 			}
 		default:
@@ -60,7 +63,8 @@ func installFolders(getenv func(string) string) []string {
 	return folders
 }
 
-func versionsIn(folder string) []string {
+// ListInstalled gives the names in a folder of installed programs, newest version first.
+func ListInstalled(folder string) []string {
 	entries, _ := os.ReadDir(folder)
 	versions := make([]string, len(entries))
 	for i, entry := range entries {

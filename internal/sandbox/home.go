@@ -48,10 +48,10 @@ func (s *Sandbox) prepareHome(survey *confine.Survey, access Access) (string, er
 			_ = home.Symlink(target, name)
 		}
 	}
-	settings, flags := "GOMODCACHE="+goModuleCache(s.finder)+"\n", ""
+	settings, flags := "GOMODCACHE="+GoModuleCache(s.finder)+"\n", ""
 	if downloads {
 		// The user's cache has the layout of a proxy, so nothing in it is fetched again.
-		settings, flags = "GOPROXY=file://"+goModuleCache(s.finder)+"/cache/download,"+goProxy(s.finder)+"\n", "-modcacherw"
+		settings, flags = "GOPROXY=file://"+GoModuleCache(s.finder)+"/cache/download,"+goProxy(s.finder)+"\n", "-modcacherw"
 	}
 	if access.Write {
 		settings += goBuildSettings(s.finder, flags)
@@ -192,7 +192,8 @@ func settingIn(file, name string) string {
 	return ""
 }
 
-func goModuleCache(finder *proc.Finder) string {
+// GoModuleCache is where the user's go command keeps modules and downloaded toolchains.
+func GoModuleCache(finder *proc.Finder) string {
 	first, _, _ := strings.Cut(goSetting(finder, "GOPATH"), string(filepath.ListSeparator))
 	return cmp.Or(goSetting(finder, "GOMODCACHE"), filepath.Join(cmp.Or(first, filepath.Join(finder.Getenv("HOME"), "go")), "pkg", "mod"))
 }

@@ -37,7 +37,7 @@ func (s *Sandbox) SourceFolders(root string) []deps.Folder {
 		return !s.finder.InWorkspace(settings) && !slices.ContainsFunc(clientWritable, func(folder string) bool { return policy.Within(folder, settings) })
 	}
 	if isOperators(goSettingsFile()) {
-		add(goModuleCache(s.finder), true)
+		add(GoModuleCache(s.finder), true)
 	}
 	var pythons []string
 	if isOperators(".conda/environments.txt") {

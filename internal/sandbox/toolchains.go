@@ -99,7 +99,7 @@ func toolchainFolders(finder *proc.Finder) []string {
 		folders = append(folders, target)
 	}
 	folders = append(folders, pythonFolders(finder)...)
-	folders = append(folders, goModuleCache(finder), finder.Getenv("GOROOT"), finder.Getenv("JAVA_HOME"))
+	folders = append(folders, GoModuleCache(finder), finder.Getenv("GOROOT"), finder.Getenv("JAVA_HOME"))
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(path string) bool {
 		_, err := os.Stat(path)

@@ -50,7 +50,7 @@ func Start(launcher *proc.Launcher, command proc.Command, server *servers.Defini
 		dialect: server.Dialect, changed: make(chan struct{}),
 		folders:    []protocol.WorkspaceFolder{{URI: uri.File(top), Name: filepath.Base(top)}},
 		inProgress: map[string]bool{}, published: map[uri.URI]*publication{},
-		loading: server.Scanned != nil || server.ReportsStatus,
+		loading: server.Scanned != nil || server.ReportsStatus || server.LoadedWhen != nil,
 	}}
 	command.Stderr = &c.stderr
 	process, pipe, err := launcher.Converse(command)
@@ -89,10 +89,10 @@ func (c *Conn) handshake(ctx context.Context, options, settings servers.Options)
 		return err
 	}
 	c.offered = reply.Capabilities
-	if c.Offers("diagnosticProvider") {
+	if c.Offers("diagnosticProvider") || c.Diagnostics == servers.PullsUnannounced {
 		c.State.update(func() { c.State.pulls = true })
 	}
-	if err := c.Notify(ctx, protocol.MethodInitialized, struct{}{}); err != nil || c.Configured() {
+	if err := c.Notify(ctx, protocol.MethodInitialized, struct{}{}); err != nil || c.Configured() && !c.AwaitsSettings {
 		return err
 	}
 	return c.Notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, servers.Options{"settings": settings})

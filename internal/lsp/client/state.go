@@ -189,8 +189,8 @@ func (s *State) notice(method string, raw []byte) {
 			if wanted != nil && (params.Version == nil || *params.Version == wanted.version) {
 				wanted.arrived, wanted.diagnostics = true, params.Diagnostics
 			}
-		case protocol.MethodWindowLogMessage:
-			if s.dialect.Scanned != nil && s.dialect.Scanned(params.Message) {
+		case protocol.MethodWindowLogMessage, "language/status":
+			if s.dialect.Scanned != nil && s.dialect.Scanned(params.Message) || s.dialect.SaysLoaded(params.Message) {
 				s.loading = false
 			}
 		case "experimental/serverStatus":

@@ -1,8 +1,12 @@
 // Package servers describes each language's server: its command, the files that it reads, the
 // settings that keep it from running the workspace's code, and where it departs from the protocol.
 //
-// A built-in server is one function that returns a Definition, listed in builtIns. All lays the
-// operator's [lsp.NAME] tables over those. Nothing here starts a server or talks to one.
+// A language is a row of data, a Definition, listed in builtIns. All lays the operator's [lsp.NAME]
+// tables over the rows. Plan takes a row's first candidate that may run, and fits it to one project:
+// its toolchain, its virtual environment, its TypeScript. The project's files may choose among what the
+// operator has installed, and never add to what a server may read. Code from the workspace is planned
+// only for the sandbox, and then with every denied file hidden. Nothing here starts a server or talks
+// to one.
 package servers
 
 import (

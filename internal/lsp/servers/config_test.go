@@ -22,7 +22,7 @@ func TestConfigErrorsNameTheKey(t *testing.T) {
 		}
 	}
 	ruby := Config{Command: []string{"ruby-lsp"}}
-	if ruby.Validate("go") != nil || ruby.Validate("ruby") == nil {
+	if ruby.Validate("go") != nil || ruby.Validate("crystal") == nil {
 		t.Error("only an added server needs extensions")
 	}
 }
@@ -30,9 +30,8 @@ func TestConfigErrorsNameTheKey(t *testing.T) {
 func TestToolchainVariablesCannotPointIntoTheWorkspace(t *testing.T) {
 	root := testkit.TempDir(t)
 	set := map[string]string{"GOROOT": root + "/go", "GOPATH": "/elsewhere:" + root, "GOCACHE": "/elsewhere", "GOTOOLCHAIN": "auto", "CGO_ENABLED": "1"}
-	server := goServer()
-	server.apply(Config{Env: []string{"CGO_ENABLED"}})
-	got := strings.Join(server.Environment(proc.NewFinder(root, func(name string) string { return set[name] }))[1:], " ")
+	server := All(map[string]Config{"go": {Env: []string{"CGO_ENABLED"}}})[0]
+	got := strings.Join(server.environment(proc.NewFinder(root, func(name string) string { return set[name] }))[1:], " ")
 	if !strings.HasPrefix(got, "GOCACHE=/elsewhere CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off") {
 		t.Errorf("got %s", got)
 	}

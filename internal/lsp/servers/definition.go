@@ -8,11 +8,9 @@ import (
 	"strings"
 )
 
-// Definition is how to run one language's server.
+// Definition is one language's row: its files, its projects, and the servers that can read them.
 type Definition struct {
-	Name    string
-	Command []string
-	Install string
+	Name string
 	// languageIDs maps each file extension to its languageId (LSP 3.17, "TextDocumentItem").
 	languageIDs map[string]string
 	// A project's top is the outermost folder with a workspace marker, else the nearest with a root marker.
@@ -21,24 +19,46 @@ type Definition struct {
 	manifests []string
 	// LocalDependency is text without which a manifest cannot depend on another folder.
 	LocalDependency string
+	// candidates are the servers, in order of preference. Server is the one that a Plan chose, and
+	// otherwise the first.
+	candidates []Server
+	Server
+	// merges marks a row over which even a table with both command and extensions is laid. Such a
+	// table takes the place of any other row.
+	merges bool
+
+	// The rest comes from the operator's table.
+	OptedIn, Off                      bool
+	Libraries, operatorEnv            []string
+	operatorOptions, operatorSettings Options
+}
+
+// Server is one program that serves a language.
+type Server struct {
+	Command []string
+	Install string
+	// find replaces the search for Command's program, where its name alone does not identify it.
+	find func(Launch) (program string, found bool)
 	// pass names the toolchain's variables; fixed sets variables that keep the server from running
-	// the workspace's code. operatorEnv wins over both.
-	pass, fixed, operatorEnv []string
-	// Risk says why the server needs opting in to where there is no sandbox.
-	Risk             string
-	OptedIn, Off     bool
-	Libraries        []string
-	operatorOptions  Options
-	operatorSettings Options
+	// the workspace's code. The operator's env wins over both.
+	pass, fixed []string
+	// Risk says why the server starts only in the sandbox, unless the operator opts in.
+	Risk string
+	// NotRun marks a row that was written from the server's documentation, and that no test runs.
+	NotRun bool
 	Dialect
 }
 
 // Dialect is what one particular server needs beyond the protocol. The zero dialect suits any server.
 type Dialect struct {
-	// configure gives the initialization options and settings, or why the server cannot be run safely.
-	configure func(Launch) (options, settings Options, err error)
-	// Needs gives a file that the server runs from outside its own installation.
-	Needs func(Launch) string
+	// options and settings are its initializationOptions, and its answers to workspace/configuration.
+	options, settings Options
+	// configure fits a plan to the project, or says why the server cannot be run safely.
+	configure func(Launch, *Plan) error
+	// beside names what it reads from the folder above its program's.
+	beside []string
+	// AwaitsSettings marks a server that never asks for its settings, and must be sent them.
+	AwaitsSettings bool
 	// Maskable marks a server whose only way to a secret is a source file. Opening such a file in it
 	// as an empty document, a mask, keeps it from quoting that file.
 	Maskable bool
@@ -49,6 +69,8 @@ type Dialect struct {
 	BlocksUntilLoaded bool
 	// ReportsStatus marks a server that says when it is at rest through experimental/serverStatus.
 	ReportsStatus bool
+	// LoadedWhen lists parts of the log or status lines, any of which says that the first indexing is over.
+	LoadedWhen []string
 	// Scanned recognises the log line that ends a scan for source files. Such a server is told of new
 	// files by having it scan again.
 	Scanned func(logLine string) bool
@@ -59,12 +81,21 @@ type Dialect struct {
 	OpensMentions int
 	// MissesEdits marks a server that acts late or never on a change to a file that is not open.
 	MissesEdits bool
+	// MissesRemovals marks a server that must be restarted to forget a deleted file.
+	MissesRemovals bool
+	// Diagnostics is how to get diagnostics that are both fresh and complete.
+	Diagnostics DiagnosticsMode
+	// Lacks says why the server does not answer a method, by the method's name.
+	Lacks map[string]string
 	// IndexesOnBuild marks a server whose index has an open file only once it has published its diagnostics.
 	IndexesOnBuild bool
 	// LineBreaks are the characters besides LF that end a line for the server.
 	LineBreaks string
-	// Misleading starts a diagnostic that our own settings can cause, and Advice says how.
-	Misleading, Advice string
+	// misleading lists parts of diagnostics that our own settings can cause, and Advice says how.
+	misleading []string
+	Advice     string
+	// QuotesManifests marks a server that takes string values from files that cannot be opened in it.
+	QuotesManifests bool
 	// Reserved lists, between spaces, the keywords that the server would wrongly accept as a new
 	// name.
 	Reserved string
@@ -75,39 +106,92 @@ type Dialect struct {
 	TSServer bool
 	// RenameSkipsFiles marks a server whose rename misses files in which it does find references.
 	RenameSkipsFiles bool
+	// RenameLeavesAliases marks a server whose rename stops at each import and export, as TypeScript's does.
+	RenameLeavesAliases bool
+	// AsksAtDefinition marks a server that lists references only from the definition, and without it.
+	AsksAtDefinition bool
+	// FilesFollowTypes marks a language in which a file must bear the name of its public type.
+	FilesFollowTypes bool
 }
+
+// DiagnosticsMode is a way in which a server's diagnostics depart from the protocol.
+type DiagnosticsMode int
+
+// The zero mode pulls where the server offers that, and otherwise awaits the document's version.
+const (
+	// PullsUnannounced is for a server that answers textDocument/diagnostic without offering to.
+	PullsUnannounced DiagnosticsMode = iota + 1
+	// PullFlushes is for a server that publishes only what has changed, and has done so by the time
+	// that it answers textDocument/diagnostic.
+	PullFlushes
+	// PushesUnversioned is for a server that publishes after every change, early results too, and does
+	// not say for which version.
+	PushesUnversioned
+)
 
 // MaxMentions bounds the files that are opened because they mention a name.
 const MaxMentions = 300
 
 func builtIns() []*Definition {
-	return []*Definition{goServer(), pythonServer(), typeScriptServer(), rustServer(), cppServer()}
+	rows := append([]*Definition{
+		goServer(), pythonServer(), typeScriptServer(), rustServer(), cppServer(), javaServer(), kotlinServer(),
+		luaServer(), phpServer(), bashServer(), vueServer(), svelteServer(),
+	}, documentedServers()...)
+	for _, row := range rows {
+		row.Server = row.candidates[0]
+	}
+	return rows
 }
 
-// All lays the operator's tables over the built-in servers. Added servers come first, so
-// that they win a file ending.
+// All lays the operator's tables over the built-in servers. Those for which the operator has named
+// extensions come first, so that they win a file ending.
 func All(configs map[string]Config) []*Definition {
-	var added []*Definition
+	var added, extended []*Definition
 	known := builtIns()
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		if at := slices.IndexFunc(known, func(d *Definition) bool { return d.Name == name }); at >= 0 {
-			known[at].apply(configs[name])
-			continue
+		config := configs[name]
+		at := slices.IndexFunc(known, func(d *Definition) bool { return d.Name == name })
+		server := &Definition{Name: name, Server: Server{Install: "install it, or correct command under [lsp." + name + "]"}}
+		switch {
+		case at < 0:
+			added = append(added, server)
+		case !known[at].merges && config.Command != nil && config.Extensions != nil:
+			added, known = append(added, server), slices.Delete(known, at, at+1)
+		case config.Extensions != nil:
+			server = known[at]
+			extended, known = append(extended, server), slices.Delete(known, at, at+1)
+		default:
+			server = known[at]
 		}
-		server := &Definition{Name: name, Install: "install it, or correct command under [lsp." + name + "]"}
-		server.apply(configs[name])
-		added = append(added, server)
+		server.apply(config)
 	}
-	return append(added, known...)
+	return slices.Concat(added, extended, known)
+}
+
+// startedBy gives the candidate that an operator's command starts. Any other program gets the first
+// one's environment, and no dialect.
+func (d *Definition) startedBy(command []string) Server {
+	for _, candidate := range d.candidates {
+		if slices.ContainsFunc(command, func(word string) bool {
+			name := baseName(word)
+			return strings.TrimSuffix(name, path.Ext(name)) == candidate.Command[0]
+		}) {
+			return candidate
+		}
+	}
+	server := d.Server
+	// A word such as .../typescript-language-server/lib/cli.mjs names it too.
+	if len(d.candidates) == 0 || !slices.ContainsFunc(command, func(word string) bool { return strings.Contains(word, server.Command[0]) }) {
+		server.Dialect, server.NotRun = Dialect{Blank: d.Blank}, false
+	}
+	return server
 }
 
 func (d *Definition) apply(config Config) {
 	if config.Command != nil {
-		usual := func(word string) bool { return len(d.Command) > 0 && strings.Contains(word, d.Command[0]) }
-		if !slices.ContainsFunc(config.Command, usual) {
-			d.Dialect = Dialect{Blank: d.Blank}
-		}
-		d.Command, d.OptedIn = config.Command, true
+		d.Server = d.startedBy(config.Command)
+		d.Command, d.find, d.OptedIn = config.Command, nil, true
+		d.candidates = []Server{d.Server}
 	}
 	if config.Enabled != nil {
 		d.OptedIn, d.Off = *config.Enabled, !*config.Enabled
@@ -131,7 +215,19 @@ func (d *Definition) apply(config Config) {
 }
 
 // Program is the bare name of the server's executable.
-func (d *Definition) Program() string { return path.Base(strings.ReplaceAll(d.Command[0], `\`, "/")) }
+func (d *Definition) Program() string { return baseName(d.Command[0]) }
+
+func baseName(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }
+
+// Misleads reports whether our own settings may have caused a diagnostic, as Advice explains.
+func (d *Definition) Misleads(message string) bool { return holdsAny(message, d.misleading) }
+
+// SaysLoaded reports whether a log or status line ends the server's first indexing.
+func (d Dialect) SaysLoaded(line string) bool { return holdsAny(line, d.LoadedWhen) }
+
+func holdsAny(line string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
+}
 
 // LanguageID is empty for a file that the server does not read as source.
 func (d *Definition) LanguageID(name string) string {

@@ -25,13 +25,20 @@ func lspStatusTool(pool *lsp.Pool) *registry.Tool {
 		Name: "lsp_status", Title: "Language server status", SelfCheck: true,
 		InScript:    registry.OnDisk,
 		Description: "Each language's server and its state, or how to install it.",
-	}, func(context.Context, *registry.Call, struct{}) (status lspStatus, _ error) {
+	}, func(ctx context.Context, call *registry.Call, _ struct{}) (status lspStatus, err error) {
 		if err := pool.Granted(); err != nil {
 			status.Unavailable = fault.From(err).Message + "; " + fault.From(err).Hint
 			status.Note("ast_symbols finds definitions and uses without a server")
 			return status, nil
 		}
-		status.Languages, status.Projects = pool.Availability(), pool.Projects()
+		status.Languages, err = pool.Availability(ctx, call.Workspace)
+		if err != nil {
+			return status, err
+		}
+		status.Projects = pool.Projects()
+		if len(status.Languages) == 0 {
+			status.Note("no file here is in a language that has a server")
+		}
 		if slices.ContainsFunc(status.Languages, func(language lsp.Availability) bool { return language.Missing }) {
 			var folders []string
 			for _, folder := range pool.Folders() {
@@ -63,8 +70,14 @@ func (s lspStatus) Text() string {
 		if language.Sandboxed {
 			out.WriteString(", sandboxed")
 		}
+		if language.Untested {
+			out.WriteString(", not tested with Paddock")
+		}
 		if projects == "" {
 			out.WriteString(", starts on first use")
+		}
+		if language.Uses != "" {
+			out.WriteString("; uses " + language.Uses)
 		}
 		out.WriteString("\n" + projects)
 	}

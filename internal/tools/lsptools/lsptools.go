@@ -14,7 +14,6 @@ import (
 	"paddock/internal/search"
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
-	"paddock/internal/workspace"
 	"paddock/internal/workspace/deps"
 )
 
@@ -38,22 +37,24 @@ func serverReports(ctx context.Context, call *registry.Call, pool *lsp.Pool) []c
 	if err := pool.Granted(); err != nil {
 		return []capability.Report{{Name: name, Detail: "the profile is read-only"}}
 	}
-	listing, err := call.Workspace.Walk(ctx, workspace.Path{}, workspace.WalkOptions{})
+	languages, err := pool.Availability(ctx, call.Workspace)
 	if err != nil {
 		return []capability.Report{{Name: name, Detail: fault.From(err).Message}}
 	}
-	present := map[string]bool{}
-	for _, entry := range listing.Entries {
-		present[pool.Language(entry.Path.String())] = true
-	}
-	var working []string
+	var working, missing []string
 	var reports []capability.Report
-	for _, server := range pool.Availability() {
-		if present[server.Language] && server.Available {
+	for _, server := range languages {
+		switch {
+		case server.Available:
 			working = append(working, server.Language)
-		} else if present[server.Language] {
+		case server.Missing:
+			missing = append(missing, server.Language)
+		default:
 			reports = append(reports, capability.Report{Name: server.Language + " language server", Detail: server.Reason})
 		}
+	}
+	if len(missing) > 0 {
+		reports = append(reports, capability.Report{Name: name + " for " + strings.Join(missing, ", "), Detail: "not installed; lsp_status says how"})
 	}
 	if len(working) > 0 {
 		return slices.Insert(reports, 0, capability.Report{Name: name, Available: true, Detail: strings.Join(working, ", ")})
