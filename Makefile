@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # and with osroot as well, files are read as on Windows.
 PORTABLE = $(sort $(dir $(shell grep -rlE '^//go:build .*portable' --include='*.go' --exclude='*_test.go' ./internal)))
 
-.PHONY: build test test-wine fuzz strain bench docs lint dist audit release tools clean
+.PHONY: build test test-servers test-wine fuzz strain bench docs lint dist audit release tools clean
 
 build:
 	go build -trimpath -o bin/ ./cmd/paddock
@@ -12,7 +12,7 @@ build:
 # These tests compute in one goroutine. The race detector would find nothing, and slow them several times.
 ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort|TestWorkIsLinear|TestFindInAgreesWithFind|TestFindInHoldsLittle|TestDamagedContent|TestContentMayEndAnywhere|TestFloodsTakeBoundedMemory|TestExcerptsAgreeWithTheWholeOutput|TestFailuresSurviveNoise
 # No build tag changes what these check: the source, the catalogue, a client's side, the kernel's.
-TAG_FREE := TestImport|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives|Consent|TestDoctor|TestTheOperatorGoverns|TestPackageTools|TestToolchains|TestGoBuilds|TestCargo|Network|NamedHosts|TestANamedPort|ItsCap|IsCapped|TestAJobThatFills|TestAJobLeavesRoom
+TAG_FREE := TestImport|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives|Consent|TestDoctor|TestServersSee|TestClangd|TestTheOperatorGoverns|TestPackageTools|TestToolchains|TestGoBuilds|TestCargo|Network|NamedHosts|TestANamedPort|ItsCap|IsCapped|TestAJobThatFills|TestAJobLeavesRoom
 # osroot changes only how a file is opened.
 OSROOT_FREE := NeverStale|Snapshots|LookingAt|Kill|TestAnyScript|TestLongMixed|TestEditorIn
 OSROOT_E2E := TestScenarios/(files|search|shell)|TestDeniedContentNeverLeaves/(fs_.*|search)|TestReadOnlyHasNoEffects|TestOfManyWriters|TestReplaced|TestNamedPipe|TestSearchPasses|TestSecretsAre
@@ -29,6 +29,11 @@ RUNS = '-race -skip $(ONE_GOROUTINE) ./...' \
 test:
 	@.ci/tools || echo "Going on. The tests that need those will be listed at the end."
 	@GORACE=atexit_sleep_ms=0 go run ./internal/testkit/gotest $(if $(PACKAGES),'-race $(PACKAGES)',$(RUNS))
+
+# The slow language servers, each against the binary. SERVERS picks some, as in `make test-servers SERVERS=java`.
+test-servers: tools
+	.ci/servers
+	CI=true go test -tags servers -count=1 -timeout=30m -parallel=2 -run 'TestSlowServers/$(SERVERS)' ./internal/e2e
 
 test-wine:
 	go test -tags wine -count=1 -timeout=30m -run Wine ./internal/e2e

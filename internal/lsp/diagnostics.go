@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/tsserver"
 	"paddock/internal/lsp/wire"
@@ -107,7 +108,18 @@ func (s *session) diagnosticsOf(ctx context.Context, source *textdoc.Source) ([]
 	if s.TSServer {
 		return tsserver.Diagnostics(ctx, tsSession{s}, source)
 	}
+	if s.Lacks[protocol.MethodTextDocumentDiagnostic] != "" {
+		return nil, s.unsupported(protocol.MethodTextDocumentDiagnostic)
+	}
 	s.awaitReady(ctx)
+	if s.Diagnostics == servers.PullFlushes {
+		return s.flushDiagnostics(ctx, source)
+	}
+	if s.Diagnostics == servers.PushesUnversioned {
+		if err := s.republish(ctx, source); err != nil {
+			return nil, err
+		}
+	}
 	if !s.State.Pulls() {
 		return s.awaitDiagnostics(ctx, source)
 	}

@@ -56,6 +56,8 @@ type document struct {
 	version int32
 	// sent is the epoch at which the server last got the text.
 	sent, used int
+	// republished is set while sent is a time at which the server was at rest.
+	republished bool
 }
 
 func newInstance(c *client.Conn, listing *workspace.Listing) *instance {
@@ -111,7 +113,7 @@ func (i *instance) resend(ctx context.Context, source *textdoc.Source) error {
 		}
 		return i.open(ctx, source)
 	}
-	known.text, known.version, known.sent = source.Text, i.nextVersion(source.URI), i.epoch
+	known.text, known.version, known.sent, known.republished = source.Text, i.nextVersion(source.URI), i.epoch, false
 	return i.sendChange(ctx, source.URI, source.WireText())
 }
 

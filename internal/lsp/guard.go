@@ -252,11 +252,10 @@ const flowedPattern = `Literal\[(?:` + quotedString + `|[^\]'"\n])*|(?:constant|
 
 // redact replaces each string value that no readable source file holds.
 func (g guard) redact(ctx context.Context, words string, sites *regexp.Regexp) string {
-	if g.TSServer {
-		return words // every file behind them was checked against policy
-	}
 	if g.QuotesManifests {
 		sites = literalType()
+	} else if g.TSServer {
+		return words // every file behind them was checked against policy
 	}
 	return sites.ReplaceAllStringFunc(words, func(site string) string {
 		return stringValue().ReplaceAllStringFunc(site, func(quoted string) string {

@@ -96,6 +96,9 @@ func (s *session) locations(ctx context.Context, method string, params any) ([]w
 }
 
 func (s *session) references(ctx context.Context, target textdoc.Target) ([]wire.Location, error) {
+	if s.AsksAtDefinition {
+		return s.referencesFromDefinition(ctx, target)
+	}
 	return s.locations(ctx, protocol.MethodTextDocumentReferences, protocol.ReferenceParams{
 		TextDocumentPositionParams: target.Params(), Context: protocol.ReferenceContext{IncludeDeclaration: true},
 	})

@@ -118,7 +118,10 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 	if err != nil {
 		return false, err
 	}
-	err = current.syncChanges(ctx)
+	err = current.Started(ctx)
+	if err == nil {
+		err = current.syncChanges(ctx)
+	}
 	if err == nil {
 		err = current.guard().checkManifests()
 		if err != nil {

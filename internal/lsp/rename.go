@@ -43,6 +43,7 @@ func (p *Pool) Rename(ctx context.Context, env Env, target textdoc.Target, newNa
 			err := r.compute(ctx, s)
 			return r.edits, err
 		})
+		s.noteFileToRename(files, r.oldName, newName)
 		return err
 	})
 	return files, caveats, err
@@ -69,7 +70,7 @@ func checkNewName(target textdoc.Target, name string) error {
 func (r *renaming) compute(ctx context.Context, s *session) (err error) {
 	r.edits = edits.Set{}
 	switch {
-	case s.TSServer:
+	case s.RenameLeavesAliases:
 		var texts map[wire.Location]string
 		texts, err = tsserver.Rename(ctx, tsSession{s}, r.target, r.newName)
 		for place, text := range texts {

@@ -109,6 +109,7 @@ func (p *Pool) about(ctx context.Context, env Env, source *textdoc.Source, work 
 			}
 			return work(s)
 		}
+		source.SetServer(s.Definition)
 		// Reading it again, after the listing, leaves no moment at which a change could go unseen.
 		if now, err := s.source(string(source.URI)); err != nil || !bytes.Equal(now.Raw, source.Raw) {
 			return fault.New(fault.Stale, "%s changed during the call", text.QuotePath(source.Path.String())).WithHint("call again")
@@ -194,7 +195,10 @@ func (s *session) awaitReady(ctx context.Context) {
 
 // ask sends a request once the server is ready, and again if it began indexing meanwhile.
 func (s *session) ask(ctx context.Context, method string, params, result any) error {
-	const contentModified, serverCancelled = -32801, -32802 // LSP 3.17, "Response Message"
+	const cancelled, contentModified, serverCancelled = -32800, -32801, -32802 // LSP 3.17, "Response Message"
+	if s.Declines(method) {
+		return s.unsupported(method)
+	}
 	for attempt := 1; ; attempt++ {
 		s.awaitReady(ctx)
 		begun := s.State.Begun()
@@ -204,7 +208,7 @@ func (s *session) ask(ctx context.Context, method string, params, result any) er
 			return err
 		}
 		s.timeouts = 0
-		withdrawn := refused && (refusal.Code == contentModified || refusal.Code == serverCancelled)
+		withdrawn := refused && (refusal.Code == cancelled || refusal.Code == contentModified || refusal.Code == serverCancelled)
 		disturbed := !s.BlocksUntilLoaded && s.State.Begun() != begun
 		switch {
 		case withdrawn && attempt < 4, disturbed && attempt == 1 && !s.caveats.Partial:
@@ -236,6 +240,9 @@ func (s *session) refusal(ctx context.Context, method string, refusal *jsonrpc2.
 }
 
 func (s *session) unsupported(method string) error {
+	if reason := s.Lacks[method]; reason != "" {
+		method += ": " + reason
+	}
 	return fault.New(fault.Unsupported, "%s does not answer %s", s.Program(), method).WithHint("ast_symbols and search need no server")
 }
 

@@ -40,6 +40,9 @@ type Conn struct {
 	rpc     jsonrpc2.Conn
 	stderr  headBuffer
 	offered map[string]json.RawMessage
+	// starting is closed, with startErr set, when a slow handshake ends.
+	starting chan struct{}
+	startErr error
 	// failure is why the server was abandoned, once it has been.
 	failure atomic.Pointer[string]
 }
@@ -62,7 +65,36 @@ func Start(launcher *proc.Launcher, command proc.Command, server *servers.Defini
 }
 
 // Initialize makes the handshake of LSP 3.17, "Initialize Request". If that fails, the server is killed.
+// For a server that starts slowly it only begins, and Started must follow.
 func (c *Conn) Initialize(ctx context.Context, options, settings servers.Options) error {
+	if !c.StartsSlowly {
+		return c.initialize(ctx, options, settings)
+	}
+	const longestStart = 5 * time.Minute
+	c.starting = make(chan struct{})
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestStart)
+		defer cancel()
+		defer close(c.starting)
+		c.startErr = c.initialize(ctx, options, settings)
+	}()
+	return nil
+}
+
+// Started waits for the handshake's end.
+func (c *Conn) Started(ctx context.Context) error {
+	if c.starting == nil {
+		return nil
+	}
+	select {
+	case <-c.starting:
+		return c.startErr
+	case <-ctx.Done():
+		return fault.New(fault.NotReady, "%s is still starting", c.Program())
+	}
+}
+
+func (c *Conn) initialize(ctx context.Context, options, settings servers.Options) error {
 	c.State.settings = settings
 	c.rpc.Go(context.WithoutCancel(ctx), c.State.handle)
 	err := c.handshake(ctx, options, settings)
@@ -96,6 +128,21 @@ func (c *Conn) handshake(ctx context.Context, options, settings servers.Options)
 		return err
 	}
 	return c.Notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, servers.Options{"settings": settings})
+}
+
+// providers names the capability with which a server offers each request.
+var providers = map[string]string{
+	protocol.MethodTextDocumentDefinition: "definitionProvider", protocol.MethodTextDocumentTypeDefinition: "typeDefinitionProvider",
+	protocol.MethodTextDocumentImplementation: "implementationProvider", protocol.MethodTextDocumentReferences: "referencesProvider",
+	protocol.MethodTextDocumentRename: "renameProvider", protocol.MethodTextDocumentPrepareCallHierarchy: "callHierarchyProvider",
+	protocol.MethodTextDocumentHover: "hoverProvider", protocol.MethodWorkspaceSymbol: "workspaceSymbolProvider",
+}
+
+// Declines reports whether a built-in server has not offered a request. Some answer such a request
+// with null, which would pass for an empty result.
+func (c *Conn) Declines(method string) bool {
+	capability, known := providers[method]
+	return known && (c.Configured() || c.NotRun) && len(c.offered) > 0 && !c.Offers(capability)
 }
 
 // Offers reports whether the server has declared a capability, given by the keys that lead to it.

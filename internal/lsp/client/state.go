@@ -92,7 +92,12 @@ func (s *State) Pulls() bool {
 
 // ExpectDiagnostics starts keeping what the server publishes for this version of a document.
 func (s *State) ExpectDiagnostics(file uri.URI, version int32) {
-	s.update(func() { s.published[file] = &publication{version: version} })
+	s.update(func() {
+		// Such a server's last word stands until it publishes another.
+		if s.dialect.Diagnostics != servers.PullFlushes || s.published[file] == nil {
+			s.published[file] = &publication{version: version}
+		}
+	})
 }
 
 // ForgetDiagnostics stops keeping what the server publishes for a document.
@@ -186,7 +191,7 @@ func (s *State) notice(method string, raw []byte) {
 			}
 		case protocol.MethodTextDocumentPublishDiagnostics:
 			wanted := s.published[wire.Canonical(params.URI)]
-			if wanted != nil && (params.Version == nil || *params.Version == wanted.version) {
+			if wanted != nil && (params.Version == nil || *params.Version == wanted.version || s.dialect.Diagnostics == servers.PullFlushes) {
 				wanted.arrived, wanted.diagnostics = true, params.Diagnostics
 			}
 		case protocol.MethodWindowLogMessage, "language/status":

@@ -69,6 +69,8 @@ type Dialect struct {
 	BlocksUntilLoaded bool
 	// ReportsStatus marks a server that says when it is at rest through experimental/serverStatus.
 	ReportsStatus bool
+	// StartsSlowly marks a server whose handshake may outlast a call, and so goes on after it.
+	StartsSlowly bool
 	// LoadedWhen lists parts of the log or status lines, any of which says that the first indexing is over.
 	LoadedWhen []string
 	// Scanned recognises the log line that ends a scan for source files. Such a server is told of new
@@ -85,7 +87,7 @@ type Dialect struct {
 	MissesRemovals bool
 	// Diagnostics is how to get diagnostics that are both fresh and complete.
 	Diagnostics DiagnosticsMode
-	// Lacks says why the server does not answer a method, by the method's name.
+	// Lacks says, by a method's name, why the server may not offer it.
 	Lacks map[string]string
 	// IndexesOnBuild marks a server whose index has an open file only once it has published its diagnostics.
 	IndexesOnBuild bool

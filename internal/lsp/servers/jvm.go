@@ -31,7 +31,7 @@ func javaServer() *Definition {
 			Risk:    "jdtls runs the project's Maven plug-ins and annotation processors",
 			Dialect: Dialect{
 				configure: configureJDTLS, beside: []string{"bin", "plugins", "features", "config_linux", "config_mac"},
-				BlocksUntilLoaded: true, LoadedWhen: []string{"ServiceReady"}, Diagnostics: PushesUnversioned,
+				StartsSlowly: true, BlocksUntilLoaded: true, LoadedWhen: []string{"ServiceReady"}, Diagnostics: PushesUnversioned,
 				MissesEdits: true, OpensMentions: 24, LineBreaks: "\r", FilesFollowTypes: true,
 				misleading: []string{"cannot be resolved"},
 			},
@@ -53,7 +53,7 @@ func kotlinServer() *Definition {
 			Dialect: Dialect{
 				// That index serves only completion.
 				settings: Options{"kotlin": Options{"indexing": Options{"enabled": false}}}, AwaitsSettings: true,
-				configure: configureKotlin, BlocksUntilLoaded: true, Diagnostics: PushesUnversioned, AsksAtDefinition: true,
+				configure: configureKotlin, StartsSlowly: true, BlocksUntilLoaded: true, Diagnostics: PushesUnversioned, AsksAtDefinition: true,
 				misleading: []string{"Unresolved reference", "Cannot access"},
 				Advice:     "a library's names are unknown to kotlin-language-server unless Maven can list them offline or an executable kls-classpath prints them",
 			},

@@ -258,7 +258,7 @@ func configureTSServer(l Launch, plan *Plan) error {
 	}
 	if l.Sandboxed && len(l.files(".svelte")) > 0 {
 		if plugin, found := plan.findPlugin(l, "typescript-svelte-plugin", "svelteserver"); found {
-			plugins = append(plugins, plugin)
+			plugins, plan.QuotesManifests = append(plugins, plugin), true
 		}
 	}
 	plan.Options = Options{

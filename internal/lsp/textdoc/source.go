@@ -98,6 +98,9 @@ func read(file *workspace.File, source *Source) (*Source, error) {
 // Name is the file's path as replies give it.
 func (s *Source) Name() string { return cmp.Or(s.absolute, s.Path.String()) }
 
+// SetServer has positions counted as by the server that was chosen for the file's project.
+func (s *Source) SetServer(server *servers.Definition) { s.Server, s.starts = server, nil }
+
 // Hash is the version of the file that Text came from.
 func (s *Source) Hash() text.Hash { return text.Sum(s.Raw) }
 

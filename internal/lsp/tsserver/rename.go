@@ -4,9 +4,12 @@ import (
 	"context"
 	"strings"
 
+	"paddock/internal/fault"
+	"paddock/internal/lsp/edits"
 	"paddock/internal/lsp/servers"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/wire"
+	"paddock/internal/text"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -37,15 +40,15 @@ func Rename(ctx context.Context, s Session, target textdoc.Target, newName strin
 			texts[start] = newName // an edit that may not be made has the whole rename refused
 			continue
 		}
-		places, err := renameFrom(ctx, s, source, start.Range.Start)
+		places, err := renameFrom(ctx, s, source, start.Range.Start, newName)
 		if err != nil {
 			return nil, err
 		}
 		for place, renamed := range places {
-			text := renamed.PrefixText + newName + renamed.SuffixText
+			replacement := renamed.PrefixText + newName + renamed.SuffixText
 			switch {
 			case strings.HasPrefix(renamed.SuffixText, " as "): // an export, whose importers come next
-				text, pending = newName, append(pending, place)
+				replacement, pending = newName, append(pending, place)
 			case strings.HasSuffix(renamed.PrefixText, " as "): // an import, whose origin comes next
 				origins, err := originsNamed(ctx, s, place, target.Name())
 				if err != nil {
@@ -55,16 +58,23 @@ func Rename(ctx context.Context, s Session, target textdoc.Target, newName strin
 			}
 			// Once either side has found that no alias is needed, none is.
 			if texts[place] != newName {
-				texts[place] = text
+				texts[place] = replacement
 			}
 		}
 	}
 	return texts, nil
 }
 
-func renameFrom(ctx context.Context, s Session, source *textdoc.Source, at protocol.Position) (map[wire.Location]tsRenamed, error) {
+func renameFrom(ctx context.Context, s Session, source *textdoc.Source, at protocol.Position, newName string) (map[wire.Location]tsRenamed, error) {
+	if name := source.Path.String(); !source.Server.TSServer && !source.Server.Serves(name) {
+		return nil, fault.New(fault.Unsupported, "%s cannot rename what %s defines", source.Server.Program(), text.QuotePath(name)).
+			WithHint("rename it there: give that file as path")
+	}
 	if err := s.Open(ctx, source); err != nil {
 		return nil, err
+	}
+	if !source.Server.TSServer {
+		return renameByProtocol(ctx, s, source, at, newName)
 	}
 	type file struct {
 		File string
@@ -78,6 +88,32 @@ func renameFrom(ctx context.Context, s Session, source *textdoc.Source, at proto
 		}
 	}
 	return places, err
+}
+
+// renameByProtocol serves TypeScript 7 and Svelte's server, whose edits hold the same prefixes and suffixes.
+func renameByProtocol(ctx context.Context, s Session, source *textdoc.Source, at protocol.Position, newName string) (map[wire.Location]tsRenamed, error) {
+	var reply wire.WorkspaceEdit
+	params := protocol.RenameParams{NewName: newName, TextDocumentPositionParams: protocol.TextDocumentPositionParams{TextDocument: source.Identifier(), Position: at}}
+	if err := s.Ask(ctx, protocol.MethodTextDocumentRename, params, &reply); err != nil {
+		return nil, err
+	}
+	set, operation := edits.Of(reply)
+	if operation != "" {
+		return nil, fault.New(fault.Unsupported, "this rename would also %s a file or folder", operation).WithHint("use fs_move")
+	}
+	places := map[wire.Location]tsRenamed{}
+	for file, changes := range set {
+		for _, change := range changes {
+			name := strings.LastIndex(change.NewText, newName)
+			if strings.HasPrefix(change.NewText, newName+" as ") {
+				name = 0
+			} else if name < 0 {
+				return nil, fault.New(fault.Unsupported, "%s gave an edit without the new name", source.Server.Program())
+			}
+			places[wire.Location{URI: string(file), Range: change.Range}] = tsRenamed{PrefixText: change.NewText[:name], SuffixText: change.NewText[name+len(newName):]}
+		}
+	}
+	return places, nil
 }
 
 // originsNamed leaves out a definition that is exported under another name than its own.
