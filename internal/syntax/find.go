@@ -46,37 +46,65 @@ func (n SymbolName) Names(symbol *Symbol) bool {
 // Find gives the one symbol that name means. A whole qualified name beats the end of one, and a
 // definition beats a declaration. "name:LINE" picks the overload that spans that line.
 func (o *Outline) Find(name string) (*Symbol, error) {
+	best, _, err := o.lookUp(name)
+	if err != nil {
+		return nil, err
+	} else if len(best) > 1 {
+		return nil, ambiguous(name, best)
+	}
+	return best[0], nil
+}
+
+// FindAll is Find with the symbol's overloads and prototypes, in source order.
+func (o *Outline) FindAll(name string) ([]*Symbol, error) {
+	best, named, err := o.lookUp(name)
+	if err != nil {
+		return nil, err
+	} else if slices.ContainsFunc(best, func(s *Symbol) bool { return s.Qualified != best[0].Qualified }) {
+		return nil, ambiguous(name, best)
+	}
+	return slices.DeleteFunc(named, func(s *Symbol) bool {
+		return s.Qualified != best[0].Qualified || s.Declared && !best[0].Declared && !s.Kind.IsCallable()
+	}), nil
+}
+
+func ambiguous(name string, symbols []*Symbol) error {
+	return fault.New(fault.Ambiguous, "%q names %d symbols", text.Clip(string(ParseSymbolName(name)), maxName), len(symbols)).
+		WithHint("use one of: %s", Candidates(symbols))
+}
+
+// lookUp gives all the symbols that name may mean, and the likeliest of them.
+func (o *Outline) lookUp(name string) (best, named []*Symbol, err error) {
 	wanted, line := ParseSymbolName(name), 0
 	if at := strings.LastIndexByte(name, ':'); at > 0 {
 		if number, err := strconv.Atoi(name[at+1:]); err == nil {
 			wanted, line = ParseSymbolName(name[:at]), number
 		}
 	}
-	var named []*Symbol
 	for i := range o.Symbols {
 		if wanted.Names(&o.Symbols[i]) {
 			named = append(named, &o.Symbols[i])
 		}
 	}
 	if len(named) == 0 {
-		return nil, o.notFound(wanted)
+		return nil, nil, o.notFound(wanted)
 	}
 	if line != 0 {
 		spanning := slices.DeleteFunc(slices.Clone(named), func(s *Symbol) bool { return line < s.DocLine || line > s.EndLine })
 		if len(spanning) == 0 {
-			return nil, fault.New(fault.NotFound, "no symbol %q spans line %d", text.Clip(string(wanted), maxName), line).
-				WithHint("use one of: %s", candidates(named))
+			return nil, nil, fault.New(fault.NotFound, "no symbol %q spans line %d", text.Clip(string(wanted), maxName), line).
+				WithHint("use one of: %s", Candidates(named))
 		}
 		named = spanning
 	}
-	named = prefer(named, func(s *Symbol) bool { return !s.Declared })
-	named = prefer(named, func(s *Symbol) bool { return s.Qualified == string(wanted) })
-	named = prefer(named, func(s *Symbol) bool { return !s.isNamedAfterOwner() })
-	if len(named) > 1 {
-		return nil, fault.New(fault.Ambiguous, "%q names %d symbols", text.Clip(string(wanted), maxName), len(named)).
-			WithHint("use one of: %s", candidates(named))
-	}
-	return named[0], nil
+	return wanted.Likeliest(slices.Clone(named)), named, nil
+}
+
+// Likeliest keeps those of some symbols that n most likely means.
+func (n SymbolName) Likeliest(symbols []*Symbol) []*Symbol {
+	symbols = prefer(symbols, func(s *Symbol) bool { return !s.Declared })
+	symbols = prefer(symbols, func(s *Symbol) bool { return s.Qualified == string(n) })
+	return prefer(symbols, func(s *Symbol) bool { return !s.isNamedAfterOwner() })
 }
 
 // isNamedAfterOwner reports whether this is a constructor that shares its class's name.
@@ -91,7 +119,8 @@ func prefer(symbols []*Symbol, better func(*Symbol) bool) []*Symbol {
 	return slices.DeleteFunc(symbols, func(s *Symbol) bool { return !better(s) })
 }
 
-func candidates(symbols []*Symbol) string {
+// Candidates lists the first few symbols, each by a name that picks it alone.
+func Candidates(symbols []*Symbol) string {
 	var list []string
 	for _, symbol := range symbols[:min(len(symbols), maxCandidates)] {
 		list = append(list, fmt.Sprintf("%s:%d (%s)", symbol.Qualified, symbol.Line, text.Clip(symbol.Signature, 80)))

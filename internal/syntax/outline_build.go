@@ -114,7 +114,7 @@ func (b *outlineBuilder) place(symbol *Symbol, def definition) {
 			start = wrap
 		}
 	}
-	if end < len(b.content) && b.content[end] == ';' && b.content[end-1] != ';' && startsLine(b.content, start) {
+	if end < len(b.content) && b.content[end] == ';' && b.content[end-1] != ';' && StartsLine(b.content, start) {
 		end++
 	}
 	symbol.End = end
@@ -133,7 +133,7 @@ func (b *outlineBuilder) place(symbol *Symbol, def definition) {
 			break
 		}
 		endsDecoratorLine := i > 0 && b.prefaces[i-1].isDecorator && len(bytes.Trim(b.content[b.prefaces[i-1].end:before.start], " \t")) == 0
-		if !before.isDecorator && !endsDecoratorLine && (!startsLine(b.content, before.start) || bytes.HasPrefix(b.content[before.start:], []byte("#!"))) {
+		if !before.isDecorator && !endsDecoratorLine && (!StartsLine(b.content, before.start) || bytes.HasPrefix(b.content[before.start:], []byte("#!"))) {
 			break
 		}
 		symbol.DocStart = before.start
@@ -151,7 +151,8 @@ func (b *outlineBuilder) prefaceFrom(offset int) int {
 	return sort.Search(len(b.prefaces), func(i int) bool { return b.prefaces[i].start >= offset })
 }
 
-func startsLine(content []byte, offset int) bool {
+// StartsLine reports whether only spaces and tabs stand before offset on its line.
+func StartsLine(content []byte, offset int) bool {
 	before := bytes.TrimRight(content[:offset], " \t")
 	return len(before) == 0 || before[len(before)-1] == '\n'
 }

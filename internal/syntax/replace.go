@@ -22,12 +22,12 @@ func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []by
 	if err != nil {
 		return nil, nil, err
 	}
-	code = strings.TrimRight(strings.TrimLeft(strings.ReplaceAll(code, "\r\n", "\n"), "\n"), " \t\n")
+	code = WithoutBlankEnds(code)
 	if err := l.checkExtent(content, outline, symbol, code); err != nil {
 		return nil, nil, err
 	}
 	if code == "" {
-		start, end := wholeLines(content, symbol.DocStart, symbol.End)
+		start, end := WholeLines(content, symbol.DocStart, symbol.End)
 		return slices.Concat(content[:start], content[end:]), nil, nil
 	}
 	old, start := placed{symbol, content, outline}, replacedFrom(content, symbol, strings.TrimLeft(code, " \t"))
@@ -46,6 +46,13 @@ func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []by
 		next, _ = l.successor(symbol, edited, start, len(edited)-(len(content)-symbol.End))
 	}
 	return next.content, l.losses(old, next), nil
+}
+
+// WithoutBlankEnds gives a client's text with LF endings, from its first line that is not blank to its last.
+func WithoutBlankEnds(typed string) string {
+	typed = strings.TrimRight(strings.ReplaceAll(typed, "\r\n", "\n"), " \t\r\n")
+	first := len(typed) - len(strings.TrimLeft(typed, " \t\r\n"))
+	return typed[strings.LastIndexByte(typed[:first], '\n')+1:]
 }
 
 // replacedFrom gives where code takes over, by what it starts with.
@@ -74,16 +81,22 @@ func (l *Language) splice(old placed, start int, code string) (next placed, firs
 	return l.successor(old.Symbol, slices.Concat(content[:start], []byte(bare), content[old.End:]), start, start+len(bare))
 }
 
+const useOldAndNew = "edit it with {old,new}"
+
 // checkExtent refuses a replacement that may take away more than the symbol.
 func (l *Language) checkExtent(content []byte, outline *Outline, symbol *Symbol, code string) error {
-	const hint = "edit it with {old,new}"
 	for i := range outline.Symbols {
 		other := &outline.Symbols[i]
 		shares := other.Depth == symbol.Depth && other.Name != symbol.Name && other.Start < symbol.End && symbol.Start < other.End
 		if shares && IndexWord([]byte(code), other.Name, 0) < 0 {
-			return fault.New(fault.Ambiguous, "the declaration of %s also declares %s, which would be lost", symbol.Name, other.Name).WithHint(hint)
+			return fault.New(fault.Ambiguous, "the declaration of %s also declares %s, which would be lost", symbol.Name, other.Name).WithHint(useOldAndNew)
 		}
 	}
+	return l.checkEnd(content, outline, symbol)
+}
+
+// checkEnd refuses a symbol whose end is in doubt.
+func (l *Language) checkEnd(content []byte, outline *Outline, symbol *Symbol) error {
 	if outline.ErrorLine == 0 {
 		return nil
 	}
@@ -92,7 +105,7 @@ func (l *Language) checkExtent(content []byte, outline *Outline, symbol *Symbol,
 	for _, problem := range problems {
 		if problem.Offset >= symbol.Start && problem.Offset <= symbol.End {
 			return fault.New(fault.Ambiguous, "%s has a syntax error at line %d, so where it ends is not certain",
-				symbol.Qualified, NewLocator(content).Line(problem.Offset)).WithHint(hint)
+				symbol.Qualified, NewLocator(content).Line(problem.Offset)).WithHint(useOldAndNew)
 		}
 	}
 	return err
@@ -173,9 +186,9 @@ func IsQuoted(kind sitter.KindInfo) bool {
 		})
 }
 
-// wholeLines widens a span that has its lines to itself over them, and over one blank line if that
+// WholeLines widens a span that has its lines to itself over them, and over one blank line if that
 // would leave two together.
-func wholeLines(content []byte, start, end int) (from, to int) {
+func WholeLines(content []byte, start, end int) (from, to int) {
 	from, to = LineStart(content, start), blankLineEnd(content, end)
 	if trimEnd(content, from, start, "") != from || to < 0 {
 		return start, end

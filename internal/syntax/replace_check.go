@@ -60,7 +60,7 @@ func (l *Language) decoratorsOf(p placed) []byte {
 	var out []byte
 	keeps, from := false, p.DecoratorStart
 	for _, at := range l.prefacesOf(p) {
-		if at.start < from || at.start >= p.Start || !at.isDecorator && !startsLine(p.content, at.start) {
+		if at.start < from || at.start >= p.Start || !at.isDecorator && !StartsLine(p.content, at.start) {
 			continue
 		}
 		if keeps {

@@ -127,7 +127,7 @@ func New(options Options) *Catalogue {
 	}
 	c.Tools = slices.Concat(
 		asttools.Tools(index),
-		fstools.Tools(git, updates, dependencies),
+		fstools.Tools(index, git, updates, dependencies),
 		gittools.Tools(git, updates),
 		infotools.Tools(finder, rules, probes),
 		lsptools.Tools(pool, index, git, dependencies),

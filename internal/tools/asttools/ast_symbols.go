@@ -10,6 +10,8 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/search"
 	"paddock/internal/syntax"
+	"paddock/internal/syntax/document"
+	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/tools/hits"
 	"paddock/internal/tools/symbollist"
@@ -36,10 +38,16 @@ func astSymbolsTool(index *search.Engine) *registry.Tool {
 		if err := s.check(args); err != nil {
 			return symbollist.List{}, err
 		}
+		if document.FormatOf(args.Path) != "" && isFile(call.Workspace, args.Path) {
+			return outlineDocument(call, args)
+		}
 		var err error
 		s.files, err = listSources(ctx, call.Workspace, index, []string{args.Path}, "")
 		if err != nil {
 			return symbollist.List{}, err
+		}
+		if len(s.files.counts) == 0 && args.Name == "" && args.Kind == "" && len(s.files.documents()) > 0 {
+			return outlineDocuments(ctx, call, s.files, args)
 		}
 		s.page = hits.NewPage(args.Paged, call.Budget-len(symbollist.UsesHeading))
 		s.listed = symbollist.NewPage(s.page, s.byName() || s.kind != "")
@@ -80,6 +88,9 @@ func (s *symbolSearch) check(args astSymbolsArgs) error {
 		return fault.New(fault.InvalidArgument, "give path, name or both").WithHint(`path="." outlines the whole workspace`)
 	case args.Uses && args.Name == "":
 		return fault.New(fault.InvalidArgument, "uses needs name")
+	}
+	if document.FormatOf(args.Path) != "" && (s.kind == "" || document.IsKind(s.kind) || s.kind == notebook.CellKind) {
+		return nil // any text can be a heading or a key
 	}
 	if err := symbollist.CheckName(args.Name); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/patch"
 	"paddock/internal/registry"
-	"paddock/internal/syntax"
+	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/workspace"
@@ -35,6 +35,7 @@ type filePatch struct {
 type patchHunk struct {
 	Old    string `json:"old"`
 	Symbol string `json:"symbol"`
+	Insert string `json:"insert" enum:"before,after"`
 	New    string `json:"new" arg:"required"`
 	All    bool   `json:"all"`
 }
@@ -46,7 +47,7 @@ func fsPatchTool() *registry.Tool {
 		Name: "fs_patch", Title: "Edit files", Writes: true, Previews: true, Destructive: true, Idempotent: true,
 		InScript: registry.OnStagedView,
 		Description: "Edit one or more files, all or nothing. Hunks apply in order: {old,new} replaces exact text that occurs once " +
-			"(all=true: everywhere); {symbol,new} replaces a whole definition. The receipt has the hash for the next edit.",
+			"(all=true: everywhere); {symbol,new} replaces a whole definition, section, key or cell, or with insert adds one. The receipt has the hash for the next edit.",
 	}, patchFiles)
 }
 
@@ -63,7 +64,7 @@ func patchFiles(ctx context.Context, call *registry.Call, args fsPatchArgs) (rec
 			return receipt.Receipt{}, err
 		}
 		err = tx.Edit(file.Path, expected, func(raw []byte) ([]byte, error) {
-			return file.apply(ctx, raw, args.Encoding, func(warning string) { warnings = append(warnings, text.QuotePath(file.Path)+": "+warning) })
+			return file.apply(ctx, call.Workspace, raw, args.Encoding, func(warning string) { warnings = append(warnings, text.QuotePath(file.Path)+": "+warning) })
 		})
 		if fault.Is(err, fault.Stale) {
 			err = file.explainStale(ctx, call.Workspace, expected, args.Encoding, err)
@@ -119,35 +120,31 @@ func (args fsPatchArgs) files() ([]filePatch, error) {
 	return files, nil
 }
 
-func (f filePatch) apply(ctx context.Context, raw []byte, encoding string, warn func(string)) ([]byte, error) {
+func (f filePatch) apply(ctx context.Context, ws *workspace.Workspace, raw []byte, encoding string, warn func(string)) ([]byte, error) {
 	format, err := text.NamedFormat(raw, encoding)
 	if err != nil {
 		return nil, err
 	}
-	hunks := make([]patch.Hunk, len(f.Hunks))
-	for i, hunk := range f.Hunks {
-		hunks[i] = (patch.Hunk{Old: hunk.Old, New: hunk.New, All: hunk.All})
-		if hunk.Symbol != "" {
-			hunks[i].Compute = func(content []byte) ([]byte, error) { return hunk.replaceSymbol(f.Path, content, warn) }
-		}
-	}
-	return format.Edit(raw, func(content []byte) ([]byte, error) { return patch.Apply(ctx, content, hunks) })
-}
-
-func (h patchHunk) replaceSymbol(path string, content []byte, warn func(string)) ([]byte, error) {
-	if h.Old != "" || h.All {
-		return nil, fault.New(fault.InvalidArgument, "a hunk with symbol takes only new").
-			WithHint("use {symbol,new} for a whole definition, or {old,new} for part of one")
-	}
-	language, err := syntax.Require(path)
+	path, err := ws.Resolve(f.Path)
 	if err != nil {
 		return nil, err
 	}
-	edited, warnings, err := language.ReplaceSymbol(content, h.Symbol, h.New)
-	for _, warning := range warnings {
-		warn(warning)
+	file := notebook.File{Name: path.String(), Masker: ws.Masker()}
+	hunks := make([]patch.Hunk, len(f.Hunks))
+	for i, hunk := range f.Hunks {
+		hunks[i] = hunk.plain()
+		if hunk.Symbol == "" && hunk.Insert == "" && !notebook.Is(file.Name) {
+			continue
+		}
+		hunks[i].Compute = func(content []byte) ([]byte, error) {
+			edited, warnings, err := hunk.edit(ctx, file, content)
+			for _, warning := range warnings {
+				warn(warning)
+			}
+			return edited, err
+		}
 	}
-	return edited, err
+	return format.Edit(raw, func(content []byte) ([]byte, error) { return patch.Apply(ctx, content, hunks) })
 }
 
 // explainStale tells a client that sent its patch twice, perhaps after a lost reply, that the first
@@ -163,7 +160,7 @@ func (f filePatch) explainStale(ctx context.Context, ws *workspace.Workspace, ex
 	}
 	raw, err := ws.ReadFile(path)
 	if err == nil {
-		raw, err = reverse.apply(ctx, raw, encoding, func(string) {})
+		raw, err = reverse.apply(ctx, ws, raw, encoding, func(string) {})
 	}
 	if err != nil || !expected.Matches(text.Sum(raw)) {
 		return stale

@@ -11,10 +11,10 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
+	"paddock/internal/secret/mask"
+	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/tools/fstools/picture"
-	"paddock/internal/vcs"
-	"paddock/internal/workspace/deps"
 )
 
 type fsReadArgs struct {
@@ -23,8 +23,8 @@ type fsReadArgs struct {
 	StartLine int      `json:"start_line" arg:"signed" desc:"Negative counts from the end"`
 	EndLine   int      `json:"end_line" arg:"signed"`
 	Offset    int      `json:"offset" desc:"Start at this byte, to go on inside a long line"`
-	Symbol    string   `json:"symbol" desc:"Only this definition, as Name or Type.method"`
-	Symbols   []string `json:"symbols" desc:"Several definitions of one file"`
+	Symbol    string   `json:"symbol" desc:"A definition (Type.method), heading, key (a.b) or \"cell 2\"; path is optional"`
+	Symbols   []string `json:"symbols" desc:"Several of them"`
 	Rev       string   `json:"rev" desc:"As of this Git commit"`
 	Encoding  string   `json:"encoding" desc:"If not UTF-8, such as windows-1252"`
 	registry.Sized
@@ -49,6 +49,9 @@ type fileRead struct {
 	NextOffset int64           `json:"next_offset,omitempty"`
 	Notes      []string        `json:"notes,omitempty"`
 	Image      *registry.Image `json:"image,omitempty"`
+	// Cells stand in for Lines in a notebook, which has TotalCells.
+	Cells      []cellRead `json:"cells,omitempty"`
+	TotalCells int        `json:"total_cells,omitempty"`
 	// Error is set for one of several files that could not be read.
 	Error *fault.Error `json:"error,omitempty"`
 
@@ -60,41 +63,27 @@ const (
 	maxImages    = 20
 )
 
-func fsReadTool(git *vcs.Engine, dependencies *deps.Reader) *registry.Tool {
+func fsReadTool(from origins) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "fs_read", Title: "Read files",
 		InScript: registry.OnStagedView,
 		Description: "Read a file, a range of its lines or a definition, or several files or definitions at once. " +
 			"Gives the hash that edits need, then LINE<TAB>text. Shows images too.",
 	}, func(ctx context.Context, call *registry.Call, args fsReadArgs) (readResult, error) {
-		return readFiles(ctx, call, git, dependencies, args)
+		return readFiles(ctx, call, from, args)
 	})
 }
 
-func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, dependencies *deps.Reader, args fsReadArgs) (readResult, error) {
+func readFiles(ctx context.Context, call *registry.Call, from origins, args fsReadArgs) (readResult, error) {
 	names, err := args.validate()
 	if err != nil {
 		return readResult{}, err
 	}
+	sources, err := from.sources(ctx, call.Workspace, args, names)
+	if err != nil {
+		return readResult{}, err
+	}
 	var result readResult
-	sources := make([]readSource, len(names))
-	for i, name := range names {
-		if err := ctx.Err(); err != nil {
-			return readResult{}, err
-		}
-		if args.Rev == "" {
-			sources[i] = locateSource(call.Workspace, dependencies, name)
-		} else {
-			sources[i] = committedSource(git.FileAt(ctx, call.Workspace, name, args.Rev))
-		}
-	}
-	if symbols := args.symbols(); len(symbols) > 0 {
-		var definitions []readSource
-		for _, source := range sources {
-			definitions = append(definitions, source.definitions(symbols, args.Encoding)...)
-		}
-		sources, names = definitions, slices.Repeat(names, len(symbols)) // one of the two lists has one entry
-	}
 	// Small parts are read first, so that what they leave of their share goes to the large ones.
 	order := make([]int, len(sources))
 	for i := range order {
@@ -102,7 +91,7 @@ func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, depend
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return int(sources[a].size - sources[b].size) })
 	result.Files = make([]fileRead, len(sources))
-	reader := fileReader{args: args, session: call.Session, imageRoom: picture.MaxBytes}
+	reader := fileReader{args: args, session: call.Session, masker: call.Workspace.Masker(), imageRoom: picture.MaxBytes}
 	room, failed := call.Budget, 0
 	for done, i := range order {
 		reader.filesLeft = len(sources) - done
@@ -110,7 +99,7 @@ func readFiles(ctx context.Context, call *registry.Call, git *vcs.Engine, depend
 		if err != nil && (len(sources) == 1 || ctx.Err() != nil) {
 			return readResult{}, err
 		} else if err != nil {
-			file = fileRead{Path: names[i], Error: fault.From(err)}
+			file = fileRead{Path: sources[i].asked, Error: fault.From(err)}
 			failed++
 		}
 		result.Files[i] = file
@@ -136,8 +125,10 @@ func (args fsReadArgs) validate() (names []string, err error) {
 	}
 	hasRange, symbols := args.StartLine != 0 || args.EndLine != 0, len(args.symbols())
 	switch {
-	case len(names) == 0:
+	case len(names) == 0 && symbols == 0:
 		err = fault.New(fault.InvalidArgument, "path or paths is required")
+	case len(names) == 0 && args.Rev != "":
+		err = fault.New(fault.InvalidArgument, "rev needs path").WithHint("a symbol is looked up only in the files as they are now")
 	case len(names) > maxReadPaths, symbols > maxReadPaths:
 		err = fault.New(fault.TooLarge, "paths and symbols take at most %d names", maxReadPaths)
 	case len(names) > 1 && symbols > 1:
@@ -153,6 +144,7 @@ func (args fsReadArgs) validate() (names []string, err error) {
 type fileReader struct {
 	args    fsReadArgs
 	session *registry.Session
+	masker  *mask.Masker
 	// The images of a reply share imageRoom, as its texts share the budget.
 	images, imageRoom, filesLeft int
 }
@@ -168,7 +160,7 @@ func (r *fileReader) read(ctx context.Context, source readSource, room int) (fil
 		return fileRead{}, fault.From(err).About(text.QuotePath(source.path))
 	}
 	read.Path, read.Hash, read.Commit, read.Notes = source.path, hash.String(), source.commit, append(read.Notes, source.notes...)
-	read.definition = source.window != nil
+	read.definition = source.window != nil || source.cells != nil
 	if source.commit == "" {
 		r.session.Saw(source.path, hash)
 	}
@@ -176,6 +168,24 @@ func (r *fileReader) read(ctx context.Context, source readSource, room int) (fil
 }
 
 func (r *fileReader) readOpen(ctx context.Context, source readSource, file rawFile, room int) (fileRead, text.Hash, error) {
+	if source.cells != nil {
+		return source.cells.read(room - len(text.QuotePath(source.path)))
+	}
+	var notes []string
+	if notebook.Is(source.path) && source.window == nil && r.args.StartLine == 0 && r.args.EndLine == 0 && r.args.Offset == 0 {
+		cells, err := allCells(notebook.File{Name: source.path, Masker: r.masker}, file, r.args.Encoding)
+		if err == nil {
+			return cells.read(room - len(text.QuotePath(source.path)))
+		}
+		notes = []string{"shown as JSON: " + fault.From(err).Message}
+		room -= len(notes[0])
+	}
+	read, hash, err := r.readLines(ctx, source, file, room)
+	read.Notes = append(read.Notes, notes...)
+	return read, hash, err
+}
+
+func (r *fileReader) readLines(ctx context.Context, source readSource, file rawFile, room int) (fileRead, text.Hash, error) {
 	wanted := lineWindow{first: max(r.args.StartLine, 1), last: r.args.EndLine}
 	if source.window != nil {
 		wanted = *source.window
@@ -201,7 +211,7 @@ func (r *fileReader) readOpen(ctx context.Context, source readSource, file rawFi
 			return fileRead{}, text.Hash{}, err
 		}
 	}
-	wanted.offset = max(int64(r.args.Offset-len(stream.format.Mark)), 0)
+	wanted.offset = max(int64(r.args.Offset-len(stream.format.Mark)), wanted.offset)
 	const headerBytes = 140 // the heading and a closing line, without the path
 	wanted.room = max(room-len(text.QuotePath(source.path))-headerBytes, min(room/2, headerBytes), utf8.UTFMax+12)
 	read, err := wanted.read(stream)
@@ -289,10 +299,13 @@ func (f fileRead) appendTo(out []byte) []byte {
 	case f.Error != nil:
 		message := strings.TrimPrefix(f.Error.Message, text.QuotePath(f.Path))
 		return fmt.Appendf(out, " %s: %s\n", f.Error.Code, strings.TrimLeft(message, ": "))
+	case f.TotalCells > 0:
+		out = fmt.Appendf(out, " %s %s", f.Hash, text.Count(f.TotalCells, "cell"))
 	case f.Image != nil:
 		return f.appendLines(fmt.Appendf(out, " %s %s, %d bytes\n", f.Hash, f.Image.MIMEType, len(f.Image.Data)))
+	default:
+		out = fmt.Appendf(out, " %s lines %d-%d of %d", f.Hash, f.StartLine, f.EndLine, f.TotalLines)
 	}
-	out = fmt.Appendf(out, " %s lines %d-%d of %d", f.Hash, f.StartLine, f.EndLine, f.TotalLines)
 	if f.Commit != "" {
 		out = append(out, " at "+f.Commit...)
 	}
@@ -308,6 +321,9 @@ func (f fileRead) appendLines(out []byte) []byte {
 	for i, line := range f.Lines {
 		out = append(strconv.AppendInt(out, int64(f.StartLine+i), 10), '\t')
 		out = append(append(out, line...), '\n')
+	}
+	for _, cell := range f.Cells {
+		out = cell.appendTo(out)
 	}
 	for _, note := range f.Notes {
 		out = append(out, "["+note+"]\n"...)

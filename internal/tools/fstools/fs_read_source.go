@@ -2,10 +2,9 @@ package fstools
 
 import (
 	"bytes"
+	"context"
 
-	"paddock/internal/fault"
-	"paddock/internal/syntax"
-	"paddock/internal/text"
+	"paddock/internal/search"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/deps"
@@ -13,14 +12,18 @@ import (
 
 // readSource is a file that has passed the policy check but is not yet opened.
 type readSource struct {
-	path string
-	size int64
+	// asked is the name that the client gave.
+	asked string
+	path  string
+	size  int64
 	// commit is set for a file from history, and notes say what else its reader must know.
 	commit string
 	notes  []string
 	// window is set for one definition of the file.
 	window *lineWindow
-	open   func() (file rawFile, release func(), err error)
+	// cells is set for some cells of a notebook.
+	cells *cellWindow
+	open  func() (file rawFile, release func(), err error)
 }
 
 func locateSource(ws *workspace.Workspace, dependencies *deps.Reader, name string) readSource {
@@ -62,44 +65,42 @@ func committedSource(file vcs.Revision, err error) readSource {
 	return source
 }
 
-// definitions gives a source for each named symbol. They share one copy of the file, since the lines
-// that are shown must be those that were parsed.
-func (s readSource) definitions(names []string, encoding string) []readSource {
-	raw, outline, fileErr := s.outline(encoding)
-	parts := make([]readSource, len(names))
-	for i, name := range names {
-		part, err := s, fileErr
-		if err == nil {
-			var symbol *syntax.Symbol
-			symbol, err = outline.Find(name)
-			if err == nil {
-				part.window, part.size = &lineWindow{first: symbol.DocLine, last: symbol.EndLine}, int64(symbol.EndLine-symbol.DocLine)
-			} else {
-				err = fault.From(err).About(text.QuotePath(s.path))
-			}
-		}
-		part.open = func() (rawFile, func(), error) { return bytes.NewReader(raw), func() {}, err }
-		parts[i] = part
-	}
-	return parts
+// origins are where a read finds files, besides the workspace.
+type origins struct {
+	index        *search.Engine
+	git          *vcs.Engine
+	dependencies *deps.Reader
 }
 
-func (s readSource) outline(encoding string) (raw []byte, outline *syntax.Outline, err error) {
-	file, release, err := s.open()
-	if err != nil {
-		return nil, nil, err
+// sources gives what a call reads, in the order of its reply.
+func (o origins) sources(ctx context.Context, ws *workspace.Workspace, args fsReadArgs, names []string) ([]readSource, error) {
+	symbols := args.symbols()
+	if len(names) == 0 {
+		return o.lookUp(ctx, ws, symbols, args.Encoding)
 	}
-	defer release()
-	var format text.Format
-	raw, err = wholeFile(file, syntax.MaxSource)
-	if err == nil {
-		format, err = text.NamedFormat(raw, encoding)
+	var sources []readSource
+	for _, name := range names {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		var source readSource
+		if args.Rev == "" {
+			source = locateSource(ws, o.dependencies, name)
+		} else {
+			source = committedSource(o.git.FileAt(ctx, ws, name, args.Rev))
+		}
+		source.asked = name
+		if len(symbols) == 0 {
+			sources = append(sources, source)
+		} else {
+			sources = append(sources, source.definitions(ws.Masker(), symbols, args.Encoding)...)
+		}
 	}
-	if err == nil {
-		outline, err = syntax.OutlineOf(s.path, format.Decode(raw))
-	}
-	if err != nil {
-		return nil, nil, fault.From(err).About(text.QuotePath(s.path))
-	}
-	return raw, outline, nil
+	return sources, nil
+}
+
+// failing gives a source that cannot be read.
+func (s readSource) failing(err error) readSource {
+	s.open = func() (rawFile, func(), error) { return nil, nil, err }
+	return s
 }

@@ -18,6 +18,8 @@ type lineWindow struct {
 	first, last int // last is 0 for the end
 	// offset, if set, stands in for first. It counts bytes of the decoded text.
 	offset int64
+	// end, if set, is the offset at which a part of a line ends.
+	end int64
 	// room is how many bytes the numbered lines may take.
 	room int
 }
@@ -76,6 +78,9 @@ func (w lineWindow) collect(cursor *lineCursor, read *fileRead) error {
 			return err
 		}
 		raw = text.TrimEOL(raw)
+		if w.end > 0 {
+			raw = raw[:max(min(int64(len(raw)), w.end-start), 0)]
+		}
 		line := text.Showable(string(raw))
 		// A run of invalid bytes shrinks to one character, so the start of a long line can look whole.
 		if max(len(line), len(raw)) > room {

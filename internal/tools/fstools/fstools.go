@@ -8,6 +8,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
+	"paddock/internal/search"
 	"paddock/internal/tools/capability"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/update"
@@ -15,10 +16,10 @@ import (
 	"paddock/internal/workspace/txn"
 )
 
-// Tools gives the family. git serves fs_read's revisions.
-func Tools(git *vcs.Engine, updates *update.Runner, dependencies *deps.Reader) []*registry.Tool {
+// Tools gives the family. index and git serve fs_read's look-ups by name and its revisions.
+func Tools(index *search.Engine, git *vcs.Engine, updates *update.Runner, dependencies *deps.Reader) []*registry.Tool {
 	return []*registry.Tool{
-		fsReadTool(git, dependencies), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(updates),
+		fsReadTool(origins{index, git, dependencies}), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(updates),
 	}
 }
 

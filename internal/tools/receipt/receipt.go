@@ -11,6 +11,8 @@ import (
 	"paddock/internal/patch"
 	"paddock/internal/registry"
 	"paddock/internal/syntax"
+	"paddock/internal/syntax/document"
+	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/txn"
@@ -128,7 +130,7 @@ func describeFile(change txn.FileChange, dryRun bool) File {
 			break
 		}
 		file.Added, file.Removed = patch.Stat(before, after)
-		if line, message := syntax.NewError(change.Path, before, after); line > 0 {
+		if line, message := newSyntaxError(change.Path, before, after); line > 0 {
 			file.Warning = fmt.Sprintf("new syntax error at line %d: %s", line, message)
 		}
 		if dryRun {
@@ -142,6 +144,15 @@ func describeFile(change txn.FileChange, dryRun bool) File {
 		file.Warning = strings.TrimPrefix(file.Warning+"; "+split, "; ")
 	}
 	return file
+}
+
+func newSyntaxError(path string, before, after []byte) (line int, message string) {
+	if notebook.Is(path) {
+		return notebook.NewError(before, after)
+	} else if format := document.FormatOf(path); format != "" {
+		return format.NewError(before, after)
+	}
+	return syntax.NewError(path, before, after)
 }
 
 // Summary is the file's line of the receipt, with its warning.

@@ -29,24 +29,12 @@ func roleOf(name string) role {
 	switch {
 	case path.Base(policy.Fold(name)) == policy.IgnoreFile:
 		return rolePolicy
-	case isTest(name):
+	case syntax.IsTestFile(name):
 		return roleTest
 	case syntax.ForPath(name) != nil:
 		return roleSource
 	}
 	return roleOther
-}
-
-func isTest(name string) bool {
-	for folder := range strings.SplitSeq(strings.ToLower(path.Dir(name)), "/") {
-		switch folder {
-		case "test", "tests", "__tests__", "spec", "specs", "testdata", "fixtures", "__snapshots__", "e2e":
-			return true
-		}
-	}
-	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-	return strings.HasPrefix(stem, "test_") || stem == "conftest" ||
-		slices.ContainsFunc([]string{"_test", "_spec", ".test", ".spec", "Test", "Tests"}, func(end string) bool { return strings.HasSuffix(stem, end) })
 }
 
 func isLockFile(name string) bool {

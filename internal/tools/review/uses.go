@@ -51,7 +51,7 @@ func (a *analysis) findUses(ctx context.Context) error {
 	}
 	// Whatever uses a new symbol is in the diff, so only its tests are sought.
 	if !slices.ContainsFunc(a.targets, func(t *target) bool { return t.change != added }) {
-		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !isTest(c.path) })
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !syntax.IsTestFile(c.path) })
 	}
 	words := newWordSet(a.targets)
 	err = parallel.Each(ctx, len(candidates), func(i int) error {
@@ -118,7 +118,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 				a.unsearched = append(a.unsearched, text.QuotePath(f.Path))
 			}
 		default:
-			a.hasTests = a.hasTests || isTest(f.Path)
+			a.hasTests = a.hasTests || syntax.IsTestFile(f.Path)
 			candidates = append(candidates, &candidate{path: f.Path, source: f, language: language})
 		}
 	}
@@ -196,8 +196,8 @@ func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
 		var tiers [outOfReach + 1][2][]*candidate
 		word := t.word()
 		for _, c := range candidates {
-			if c.words[word] && (t.change != added || isTest(c.path)) {
-				tier := &tiers[t.proximity(c)][trueFirst(false, isTest(c.path))]
+			if c.words[word] && (t.change != added || syntax.IsTestFile(c.path)) {
+				tier := &tiers[t.proximity(c)][trueFirst(false, syntax.IsTestFile(c.path))]
 				*tier = append(*tier, c)
 			}
 		}
@@ -262,7 +262,7 @@ func (a *analysis) search(c *candidate) (found []finding) {
 		return nil
 	}
 	p := &parsedFile{
-		candidate: c, content: content, outline: outline, changed: a.byPath[c.path], edits: a.edits[c.path], isTest: isTest(c.path),
+		candidate: c, content: content, outline: outline, changed: a.byPath[c.path], edits: a.edits[c.path], isTest: syntax.IsTestFile(c.path),
 		defined: map[int]*syntax.Symbol{}, rebound: map[string]bool{},
 	}
 	for i := range outline.Symbols {

@@ -6,6 +6,8 @@ import (
 
 	"paddock/internal/search/match"
 	"paddock/internal/syntax"
+	"paddock/internal/syntax/document"
+	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/tools/hits"
 	"paddock/internal/workspace"
@@ -40,6 +42,9 @@ func (l *matchLister) add(file workspace.Entry, line match.Line) bool {
 		l.withCR = path
 	}
 	hit := hits.Line{Line: line.Number, Text: hits.MarkCuts(line.Text, line.CutStart, line.CutEnd), Context: !line.Match}
+	if notebook.Is(path) {
+		hit.Text = notebook.WithoutBase64(hit.Text)
+	}
 	switch {
 	case line.Match && l.contextCut:
 		page.Full = true
@@ -80,14 +85,33 @@ func (l *matchLister) definitionAt(line int) string {
 	return hits.EnclosingName(l.outline, line)
 }
 
+// outliner gives nil for a file in which hits go unnamed. A key is on its hit's line already, or near it.
+func outliner(path string) func(content []byte) (*syntax.Outline, error) {
+	switch language := syntax.ForPath(path); {
+	case language != nil:
+		return language.Outline
+	case document.FormatOf(path) == document.Markdown:
+		return document.Sections
+	case notebook.Is(path):
+		return func(content []byte) (*syntax.Outline, error) {
+			cells, err := notebook.File{}.Parse(content) // only their numbers are shown
+			if err != nil {
+				return nil, err
+			}
+			return cells.Outline(), nil
+		}
+	}
+	return nil
+}
+
 func (l *matchLister) readOutline() *syntax.Outline {
-	language := syntax.ForPath(l.path.String())
-	if language == nil {
+	outlineOf := outliner(l.path.String())
+	if outlineOf == nil {
 		return nil
 	}
 	if info, err := l.search.ws.Stat(l.path); err == nil && info.Size <= syntax.MaxSource {
 		if raw, err := l.search.ws.ReadFile(l.path); err == nil {
-			if outline, err := language.Outline(text.FormatOf(raw).Decode(raw)); err == nil {
+			if outline, err := outlineOf(text.FormatOf(raw).Decode(raw)); err == nil {
 				return outline
 			}
 		}

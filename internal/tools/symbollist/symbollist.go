@@ -13,6 +13,8 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/syntax"
+	"paddock/internal/syntax/document"
+	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/tools/hits"
 )
@@ -85,6 +87,7 @@ func (s *Symbol) appendTo(out []byte, alone bool) []byte {
 	switch first, _, _ := strings.Cut(s.Signature, " "); {
 	case alone:
 		out = fmt.Appendf(out, " %s %s:", s.Kind, s.Qualified)
+	case document.IsKind(syntax.Kind(s.Kind)) || syntax.Kind(s.Kind) == notebook.CellKind:
 	case syntax.IndexWord([]byte(text.Clip(s.Signature, len(s.Name)+1)), s.Name, 0) == 0 || strings.HasSuffix(first, ",") && syntax.Kind(s.Kind).IsValue():
 		out = append(append(out, ' '), s.Kind...)
 	}

@@ -1,0 +1,32 @@
+package fstools
+
+import (
+	"context"
+	"fmt"
+
+	"paddock/internal/text"
+	"paddock/internal/tools/fstools/lookup"
+	"paddock/internal/workspace"
+)
+
+// lookUp gives the sources of symbols whose files the client did not name.
+func (o origins) lookUp(ctx context.Context, ws *workspace.Workspace, names []string, encoding string) ([]readSource, error) {
+	var sources []readSource
+	for _, name := range names {
+		found, err := lookup.Find(ctx, ws, o.index, name)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			sources = append(sources, readSource{asked: text.Clip(name, 100)}.failing(err))
+			continue
+		}
+		file := locateSource(ws, o.dependencies, found.Path)
+		file.asked = found.Path
+		parts := file.definitions(ws.Masker(), []string{found.Name}, encoding)
+		if last := &parts[len(parts)-1]; found.Others != "" {
+			last.notes = append(last.notes, fmt.Sprint("also defined: ", found.Others))
+		}
+		sources = append(sources, parts...)
+	}
+	return sources, nil
+}

@@ -1,0 +1,224 @@
+// Package lookup finds the file that defines a name. The search index rules out the files that lack
+// the name, and the rest are outlined in parallel. Code beats tests, and documents are read only when
+// no code has the name. Among equals it never guesses: it lists them.
+package lookup
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"paddock/internal/fault"
+	"paddock/internal/parallel"
+	"paddock/internal/search"
+	"paddock/internal/search/match"
+	"paddock/internal/secret/mask"
+	"paddock/internal/syntax"
+	"paddock/internal/syntax/document"
+	"paddock/internal/syntax/notebook"
+	"paddock/internal/text"
+	"paddock/internal/tools/symbollist"
+	"paddock/internal/workspace"
+)
+
+const (
+	maxListed, maxOthers = 10, 3
+	// maxDocument keeps lock files and data out of a look-up.
+	maxDocument = 256 << 10
+)
+
+// Found is the one place that a name means.
+type Found struct {
+	// Name finds it in the file at Path.
+	Path, Name string
+	// Others lists the less likely places, if there are any.
+	Others string
+}
+
+type place struct {
+	path string
+	*syntax.Symbol
+}
+
+// Find gives the place that a name most likely means. Its error lists the places if there are several.
+func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, name string) (Found, error) {
+	if err := symbollist.CheckName(strings.TrimSuffix(name, ".")); err != nil {
+		return Found{}, err
+	}
+	listing, err := ws.Walk(ctx, workspace.Path{}, workspace.WalkOptions{Versions: true})
+	if err != nil {
+		return Found{}, err
+	}
+	s := scan{ws: ws, index: index, listing: listing}
+	wanted := syntax.ParseSymbolName(name)
+	places, err := s.inCode(ctx, wanted)
+	if err == nil && len(places) == 0 {
+		places, err = s.inDocuments(ctx, name)
+	}
+	if err != nil {
+		return Found{}, err
+	} else if len(places) == 0 {
+		return Found{}, fault.New(fault.NotFound, "no definition, heading or key %q was found", text.Clip(name, 100)).
+			WithHint("names are exact, and search finds part of one; a cell, or anything in an ignored or very large file, needs path")
+	}
+	best := likeliest(places, wanted)
+	if len(best) > 1 {
+		return Found{}, fault.New(fault.Ambiguous, "%q is defined in %d places: %s", text.Clip(name, 100), len(best), list(best, maxListed, true)).
+			WithHint("give path too, or a longer name")
+	}
+	others := slices.DeleteFunc(distinct(places), best[0].same)
+	found := Found{Path: best[0].path, Name: best[0].Qualified, Others: list(others, maxOthers, false)}
+	if document.IsKind(best[0].Kind) {
+		found.Name = name
+	}
+	return found, nil
+}
+
+func (p place) same(other place) bool { return p.path == other.path && p.Qualified == other.Qualified }
+
+// distinct counts overloads once.
+func distinct(places []place) []place { return slices.CompactFunc(slices.Clone(places), place.same) }
+
+func likeliest(places []place, wanted syntax.SymbolName) []place {
+	prefer := func(better func(place) bool) {
+		if slices.ContainsFunc(places, better) {
+			places = slices.DeleteFunc(slices.Clone(places), func(p place) bool { return !better(p) })
+		}
+	}
+	prefer(func(p place) bool { return !syntax.IsTestFile(p.path) && !isSideline(p.path) })
+	prefer(func(p place) bool { return p.Kind != syntax.Field && p.Kind != syntax.Module })
+	symbols := make([]*syntax.Symbol, len(places))
+	for i, p := range places {
+		symbols[i] = p.Symbol
+	}
+	if !document.IsKind(places[0].Kind) {
+		kept := map[*syntax.Symbol]bool{}
+		for _, symbol := range wanted.Likeliest(symbols) {
+			kept[symbol] = true
+		}
+		prefer(func(p place) bool { return kept[p.Symbol] })
+	}
+	prefer(func(p place) bool { return document.IsKind(p.Kind) && !strings.Contains(p.path, "/") })
+	return distinct(places)
+}
+
+// isSideline reports whether a file is a sample, or a copy of someone else's code.
+func isSideline(name string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+		return slices.Contains([]string{"example", "examples", "samples", "benchmarks", "vendor", "third_party", "node_modules"}, folder)
+	})
+}
+
+func list(places []place, most int, signatures bool) string {
+	var entries []string
+	for _, p := range places[:min(len(places), most)] {
+		entry := fmt.Sprintf("%s:%d %s", text.QuotePath(p.path), p.Line, text.Clip(p.Qualified, 100))
+		if signatures {
+			entry += " (" + text.Clip(p.Signature, 60) + ")"
+		}
+		entries = append(entries, entry)
+	}
+	if len(places) > most {
+		entries = append(entries, fmt.Sprintf("and %d more", len(places)-most))
+	}
+	return strings.Join(entries, ", ")
+}
+
+type scan struct {
+	ws      *workspace.Workspace
+	index   *search.Engine
+	listing *workspace.Listing
+}
+
+func (s scan) inCode(ctx context.Context, wanted syntax.SymbolName) ([]place, error) {
+	limit := func(name string) int64 {
+		if syntax.ForPath(name) == nil {
+			return 0
+		}
+		return syntax.MaxSource
+	}
+	return s.each(ctx, wanted.Last(), limit, func(name string, content []byte) (symbols []*syntax.Symbol) {
+		language := syntax.ForPath(name)
+		if !language.MayDefine(content, wanted.Last()) {
+			return nil
+		}
+		outline, err := language.Outline(content)
+		for i := 0; err == nil && i < len(outline.Symbols); i++ {
+			if symbol := &outline.Symbols[i]; wanted.Names(symbol) || namesWithModule(wanted, name, symbol) {
+				symbols = append(symbols, symbol)
+			}
+		}
+		return symbols
+	})
+}
+
+// namesWithModule takes a name with its package or module in front, as in http.Get and flask.app.Flask.
+func namesWithModule(wanted syntax.SymbolName, file string, symbol *syntax.Symbol) bool {
+	module, ok := strings.CutSuffix(string(wanted), "."+symbol.Qualified)
+	module = "/" + strings.ReplaceAll(module, ".", "/")
+	return ok && (strings.HasSuffix("/"+path.Dir(file), module) || strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), module))
+}
+
+// inDocuments finds headings, and keys by their whole paths.
+func (s scan) inDocuments(ctx context.Context, name string) ([]place, error) {
+	word := ""
+	for _, field := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if len(field) > len(word) {
+			word = field
+		}
+	}
+	limit := func(file string) int64 {
+		if document.FormatOf(file) == "" || notebook.Is(file) {
+			return 0
+		}
+		return maxDocument
+	}
+	return s.each(ctx, word, limit, func(file string, content []byte) []*syntax.Symbol {
+		parsed, err := document.FormatOf(file).Parse(content)
+		if err != nil {
+			return nil
+		}
+		return parsed.Defining(name)
+	})
+}
+
+// each gives what find gives for the files that hold word and are within their limit, in path order.
+// A file that cannot be read or parsed defines nothing.
+func (s scan) each(ctx context.Context, word string, limit func(name string) int64, find func(name string, content []byte) []*syntax.Symbol) ([]place, error) {
+	files := slices.DeleteFunc(s.index.Narrow(search.Scope{Listing: s.listing}, match.AllOf(word)), func(file workspace.Entry) bool {
+		return limit(file.Path.String()) == 0
+	})
+	found := make([][]place, len(files))
+	mayBePlaceholder := mask.MayOverlap(word)
+	err := parallel.Each(ctx, len(files), func(i int) error {
+		name := files[i].Path.String()
+		file, err := s.ws.OpenIf(files[i].Path, func(raw *workspace.File) bool {
+			return mayBePlaceholder || bytes.Contains(load(raw, limit(name)), []byte(word))
+		})
+		if err != nil || file == nil {
+			return nil
+		}
+		defer file.Close()
+		if content := load(file, limit(name)); bytes.Contains(content, []byte(word)) {
+			for _, symbol := range find(name, content) {
+				found[i] = append(found[i], place{name, symbol})
+			}
+		}
+		return nil
+	})
+	return slices.Concat(found...), err
+}
+
+func load(file *workspace.File, limit int64) []byte {
+	if file.Size() > limit {
+		return nil
+	}
+	raw := make([]byte, file.Size())
+	size, _ := file.ReadAt(raw, 0) // what was read is searched
+	content, _ := text.Decode(raw[:size])
+	return content
+}
