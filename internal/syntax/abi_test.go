@@ -18,14 +18,22 @@ import (
 	"github.com/smacker/go-tree-sitter/c"
 	"github.com/smacker/go-tree-sitter/cpp"
 	"github.com/smacker/go-tree-sitter/csharp"
+	"github.com/smacker/go-tree-sitter/css"
+	"github.com/smacker/go-tree-sitter/elixir"
 	"github.com/smacker/go-tree-sitter/golang"
+	"github.com/smacker/go-tree-sitter/hcl"
+	"github.com/smacker/go-tree-sitter/html"
 	"github.com/smacker/go-tree-sitter/java"
 	"github.com/smacker/go-tree-sitter/javascript"
 	"github.com/smacker/go-tree-sitter/kotlin"
+	"github.com/smacker/go-tree-sitter/lua"
 	"github.com/smacker/go-tree-sitter/php"
+	"github.com/smacker/go-tree-sitter/protobuf"
 	"github.com/smacker/go-tree-sitter/python"
 	"github.com/smacker/go-tree-sitter/ruby"
 	"github.com/smacker/go-tree-sitter/rust"
+	"github.com/smacker/go-tree-sitter/scala"
+	"github.com/smacker/go-tree-sitter/sql"
 	"github.com/smacker/go-tree-sitter/swift"
 	"github.com/smacker/go-tree-sitter/typescript/tsx"
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
@@ -45,6 +53,14 @@ func bindingOf(t *testing.T, language *Language) func() *treesitter.Language {
 		"c":          c.GetLanguage,
 		"cpp":        cpp.GetLanguage,
 		"csharp":     csharp.GetLanguage,
+		"css":        css.GetLanguage,
+		"elixir":     elixir.GetLanguage,
+		"hcl":        hcl.GetLanguage,
+		"html":       html.GetLanguage,
+		"lua":        lua.GetLanguage,
+		"protobuf":   protobuf.GetLanguage,
+		"scala":      scala.GetLanguage,
+		"sql":        sql.GetLanguage,
 		"go":         golang.GetLanguage,
 		"java":       java.GetLanguage,
 		"javascript": javascript.GetLanguage,
@@ -149,7 +165,7 @@ func TestRuntimeHeaderMatchesTreeSittersAPI(t *testing.T) {
 func TestEveryGrammarHasTheLayoutOfRuntimeHeader(t *testing.T) {
 	t.Parallel()
 	check := newHeaderCheck(t)
-	code := sameLayout("TSLanguage", "version=version", "serialize=external_scanner.serialize") +
+	code := sameLayout("TSLanguage", "version=version", "serialize=external_scanner.serialize", "deserialize=external_scanner.deserialize") +
 		assertEqual("TS_ERROR_KIND", "ts_builtin_sym_error") +
 		// guarded_serialize in bridge.c lends a scanner four times this.
 		assertEqual("TREE_SITTER_SERIALIZATION_BUFFER_SIZE", "1024")
@@ -159,6 +175,13 @@ func TestEveryGrammarHasTheLayoutOfRuntimeHeader(t *testing.T) {
 		folders = append(folders, strings.TrimSuffix(strings.TrimPrefix(function, bindingModule+"/"), ".GetLanguage"))
 	}
 	for _, folder := range folders {
+		if folder == "sql" {
+			folder = "sql/tree_sitter"
+		}
+		code := code
+		if folder == "protobuf" { // ABI 13
+			code = strings.Replace(code, "sizeof(ours_TSLanguage)", "offsetof(ours_TSLanguage, primary_states)", 1)
+		}
 		if complaints := check.complaints(t, filepath.Join(folder, "parser.h"), code); complaints != "" {
 			t.Errorf("%s: %s", folder, complaints)
 		}

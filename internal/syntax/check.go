@@ -97,6 +97,9 @@ func touchesOld(problem Problem, old []Problem, before, after []byte) bool {
 }
 
 func (l *Language) problemsIn(content []byte) ([]Problem, error) {
+	if l.check != nil && len(content) <= MaxSource {
+		return l.check(content), nil
+	}
 	tree, err := l.Parse(content, sitter.Request{})
 	if err != nil {
 		return nil, err

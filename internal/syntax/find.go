@@ -40,6 +40,9 @@ func (n SymbolName) Last() string { return string(n[strings.LastIndexByte(string
 // Names reports whether n is the symbol's qualified name, or the last parts of it.
 func (n SymbolName) Names(symbol *Symbol) bool {
 	front, ok := strings.CutSuffix(symbol.Qualified, string(n))
+	if !ok && symbol.Kind == Method {
+		front, ok = strings.CutSuffix(symbol.Qualified, strings.Replace(string(n), ":", ".", 1)) // Lua's Type:method
+	}
 	return ok && (front == "" || front[len(front)-1] == '.')
 }
 

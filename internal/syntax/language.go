@@ -37,8 +37,11 @@ type Language struct {
 	// same text is something else that a client may as well mean.
 	Lookalikes map[string][]string
 	// Spellings are the forms that a pattern's variable may need besides a plain name, with "…" for
-	// the name. A leading "!" makes one the first to try.
+	// the name. A leading "!" makes one the first to try, and a leading "*" keeps one for $$$.
 	Spellings []string
+	// Groups are the kinds of node whose parts a pattern takes for their parent's, and Sequences those
+	// that it takes for a run of their parts, which may also stand in another kind.
+	Groups, Sequences string
 	// Reserved are the language's own names that look like a pattern's variables.
 	Reserved string
 
@@ -55,6 +58,12 @@ type Language struct {
 	queries string
 	// names are the kinds of node that hold a name, besides those called some "identifier".
 	names string
+	// scan finds definitions in place of queries, and check syntax errors in place of the grammar.
+	scan  func(content []byte) *marks
+	check func(content []byte) []Problem
+	// prepare respells what the grammar would misread, and keeps every offset. mend corrects its tree.
+	prepare func(content []byte) []byte
+	mend    func(tree *sitter.Tree, content []byte)
 
 	outlineQuery func() (*outlineQuery, error)
 }
@@ -151,9 +160,16 @@ func Skipped(err error) (reason string, ok bool) {
 
 // Parse parses content. Its only errors are those that Skipped knows.
 func (l *Language) Parse(content []byte, want sitter.Request) (*sitter.Tree, error) {
-	tree, err := l.Grammar().Parse(content, want)
+	source := content
+	if l.prepare != nil {
+		source = l.prepare(content)
+	}
+	tree, err := l.Grammar().Parse(source, want)
 	if limit, ok := errors.AsType[sitter.Limit](err); ok {
 		return nil, Skip(limit)
+	}
+	if err == nil && l.mend != nil {
+		l.mend(tree, source)
 	}
 	return tree, err
 }

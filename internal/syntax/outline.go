@@ -28,11 +28,17 @@ const (
 	Variable    Kind = "variable"
 	Field       Kind = "field"
 	Macro       Kind = "macro"
+	Table       Kind = "table"
+	Index       Kind = "index"
+	Block       Kind = "block"
+	Element     Kind = "element"
+	Rule        Kind = "rule"
 )
 
 // Kinds lists every kind.
 func Kinds() []Kind {
-	return []Kind{Function, Method, Constructor, Class, Struct, Interface, Trait, Enum, Type, Impl, Module, Constant, Variable, Field, Macro}
+	return []Kind{Function, Method, Constructor, Class, Struct, Interface, Trait, Enum, Type, Impl, Module, Constant, Variable, Field, Macro,
+		Table, Index, Block, Element, Rule}
 }
 
 // IsCallable reports whether symbols of this kind hold statements.

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"sort"
 	"strings"
@@ -16,24 +17,50 @@ const (
 )
 
 func (l *Language) buildOutline(content []byte, withNodes bool) (*Outline, *sitter.Tree, error) {
-	query, err := l.outlineQuery()
+	found, tree, err := l.marksIn(content, withNodes)
 	if err != nil {
 		return nil, nil, err
 	}
-	tree, err := l.Parse(content, sitter.Request{Nodes: withNodes, Query: query.query, QueryDepth: outlineDepth})
-	if err != nil {
-		return nil, nil, err
-	}
-	builder := outlineBuilder{marks: query.marksOf(tree, content), content: content, lines: NewLocator(content)}
+	builder := outlineBuilder{marks: found, content: content, lines: NewLocator(content), scopesAreTypes: l.scan == nil}
 	builder.symbols = make([]Symbol, 0, len(builder.definitions))
 	for _, def := range builder.definitions {
 		builder.add(def)
 	}
 	outline := &Outline{Symbols: builder.symbols}
-	if problems := l.Problems(tree, content); len(problems) > 0 {
+	var problems []Problem
+	if l.check != nil {
+		problems = l.check(content)
+	} else {
+		problems = l.Problems(tree, content)
+	}
+	if len(problems) > 0 {
 		outline.ErrorLine = builder.lines.Line(problems[0].Offset)
 	}
 	return outline, tree, nil
+}
+
+// marksIn finds the definitions, comments and decorators. Only withNodes makes sure of a tree.
+func (l *Language) marksIn(content []byte, withNodes bool) (found *marks, tree *sitter.Tree, err error) {
+	if l.scan != nil {
+		if withNodes {
+			tree, err = l.Parse(content, sitter.Request{Nodes: true})
+		} else if limit, ok := errors.AsType[sitter.Limit](sitter.Admit(content)); ok {
+			err = Skip(limit)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		return l.scan(content), tree, nil
+	}
+	query, err := l.outlineQuery()
+	if err != nil {
+		return nil, nil, err
+	}
+	tree, err = l.Parse(content, sitter.Request{Nodes: withNodes, Query: query.query, QueryDepth: outlineDepth})
+	if err != nil {
+		return nil, nil, err
+	}
+	return query.marksOf(tree, content), tree, nil
 }
 
 type outlineBuilder struct {
@@ -41,6 +68,8 @@ type outlineBuilder struct {
 	content []byte
 	lines   *Locator
 	symbols []Symbol
+	// scopesAreTypes is false where a qualifier is a schema.
+	scopesAreTypes bool
 	// open holds the definitions that the next one may lie in, outermost first.
 	open []openSymbol
 	// previous is the last definition added.
@@ -57,6 +86,9 @@ func (b *outlineBuilder) add(def definition) {
 	symbol := Symbol{Kind: Kind(def.role.name), Declared: def.role.declared, Depth: len(b.open)}
 	name := string(text.Clip(bytes.Trim(b.content[def.name.start:def.name.end], `"'`), maxName))
 	name = strings.Join(strings.Fields(name), " ")
+	if symbol.Kind == Rule {
+		name = string(ParseSymbolName(name)) // so that a selector is found as it is typed
+	}
 	isLocal := parent != nil && parent.Kind.IsCallable() && (symbol.Kind.IsValue() || symbol.Declared)
 	if isLocal || name == "_" || name == "" {
 		return
@@ -69,13 +101,16 @@ func (b *outlineBuilder) add(def definition) {
 		symbol.Kind = memberKind(symbol.Kind, parent.Kind)
 		prefix = text.Clip(parent.Qualified, maxName) + "." + prefix
 	}
-	if def.scope.end > def.scope.start && symbol.Kind == Function {
+	if def.scope.end > def.scope.start && symbol.Kind == Function && b.scopesAreTypes {
 		symbol.Kind = Method
 	}
 	symbol.Qualified = prefix + name
 	symbol.Name = symbol.Qualified[len(prefix):]
 	b.place(&symbol, def)
 	symbol.Signature = b.signature(symbol.Start, def.name.end, symbol.End)
+	if def.head.end > 0 {
+		symbol.Signature = oneLine(b.content[def.head.start:def.head.end])
+	}
 	b.open = append(b.open, openSymbol{def.span, len(b.symbols)})
 	b.symbols = append(b.symbols, symbol)
 	b.previous = def.span
@@ -95,7 +130,7 @@ func (b *outlineBuilder) parentOf(def definition) *Symbol {
 // memberKind tells members from free definitions, which many grammars do not.
 func memberKind(kind, parent Kind) Kind {
 	switch {
-	case parent == Module || parent.IsCallable() || parent.IsValue():
+	case parent == Module || parent == Rule || parent.IsCallable() || parent.IsValue():
 		return kind
 	case kind == Function:
 		return Method

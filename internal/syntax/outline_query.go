@@ -16,6 +16,10 @@ import (
 //	@name        its name, or
 //	@declarator  a C declarator, whose first name is its name
 //	@scope       the type that it belongs to, when it stands outside that type
+//	@head        all of its signature, where that does not end as a function's does
+//
+// A capture that is repeated stands for the whole stretch. Those that start with "_" only serve the
+// predicate #any-of?.
 //
 // Patterns of their own mark @doc comments, each @decorator, and each @wrap: a node such as an
 // export that belongs to the one definition in it. Of two patterns for one name, the first wins.
@@ -31,6 +35,19 @@ type outlineQuery struct {
 	// roles is indexed as query.Names is.
 	roles      []role
 	directives []string
+}
+
+// accepts evaluates a match's predicates, which are all #any-of?.
+func (q *outlineQuery) accepts(match []sitter.Capture, content []byte) bool {
+	for _, predicate := range q.query.Patterns[match[0].Pattern].Predicates {
+		for _, capture := range match {
+			isText := func(arg sitter.Argument) bool { return arg.Text == string(content[capture.Start:capture.End]) }
+			if capture.Name == predicate.Args[0].Capture && !slices.ContainsFunc(predicate.Args[1:], isText) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 type role struct {
@@ -62,12 +79,20 @@ func (l *Language) compileOutlineQuery() (*outlineQuery, error) {
 
 type span struct{ start, end int }
 
+// through stretches s to the end of next, or gives next if s is unset.
+func (s span) through(next span) span {
+	if s.end == 0 {
+		return next
+	}
+	return span{s.start, next.end}
+}
+
 // definition is one match of a definition's pattern.
 type definition struct {
 	span
-	role        role
-	name, scope span
-	pattern     uint16
+	role              role
+	name, scope, head span
+	pattern           uint16
 }
 
 // preface is a comment or a decorator.
@@ -87,14 +112,19 @@ type marks struct {
 func (q *outlineQuery) marksOf(tree *sitter.Tree, content []byte) *marks {
 	found := &marks{wraps: map[int][]int{}}
 	for match := range tree.Matches() {
+		if !q.accepts(match, content) {
+			continue
+		}
 		def := definition{pattern: match[0].Pattern}
 		for _, capture := range match {
 			at := span{int(capture.Start), trimEnd(content, int(capture.Start), int(capture.End), "")}
 			switch role := q.roles[capture.Name]; role.name {
 			case "name":
-				def.name = at
+				def.name = def.name.through(at)
 			case "scope":
-				def.scope = at
+				def.scope = def.scope.through(at)
+			case "head":
+				def.head = at
 			case "declarator":
 				def.scope, def.name = declaredName(content, at)
 			case "doc", "decorator":
@@ -104,7 +134,9 @@ func (q *outlineQuery) marksOf(tree *sitter.Tree, content []byte) *marks {
 				end := trimEnd(content, at.start, at.end, ";")
 				found.wraps[end] = append(found.wraps[end], at.start)
 			default:
-				def.span, def.role = at, role
+				if role.isKind {
+					def.span, def.role = at, role
+				}
 			}
 		}
 		if def.role.isKind && def.name.end > def.name.start {

@@ -181,7 +181,7 @@ func (l *Language) inStrings(content []byte, start, size int) []bool {
 // IsQuoted reports whether white space counts inside this kind of node, as it does in a string.
 func IsQuoted(kind sitter.KindInfo) bool {
 	return kind.Named && kind.Name != "concatenated_string" && kind.Name != "chained_string" &&
-		slices.ContainsFunc([]string{"string", "char", "character", "heredoc", "regex"}, func(word string) bool {
+		slices.ContainsFunc([]string{"string", "char", "character", "heredoc", "regex", "quoted", "sigil", "charlist"}, func(word string) bool {
 			return strings.Contains("_"+kind.Name+"_", "_"+word+"_")
 		})
 }

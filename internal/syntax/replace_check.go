@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/syntax/sitter"
 	"paddock/internal/text"
 )
 
@@ -40,15 +39,11 @@ func (l *Language) successor(old *Symbol, content []byte, start, end int) (found
 
 // prefacesOf lists the comments and decorators of a symbol and in it, but for those of its members.
 func (l *Language) prefacesOf(p placed) []preface {
-	query, err := l.outlineQuery()
+	found, _, err := l.marksIn(p.content, false)
 	if err != nil {
 		return nil // the outline would have failed first
 	}
-	tree, err := l.Parse(p.content, sitter.Request{Query: query.query, QueryDepth: outlineDepth})
-	if err != nil {
-		return nil
-	}
-	return slices.DeleteFunc(query.marksOf(tree, p.content).prefaces, func(at preface) bool {
+	return slices.DeleteFunc(found.prefaces, func(at preface) bool {
 		return at.start < p.DocStart || at.end > p.End || at.start > p.NameAt.Offset && slices.ContainsFunc(p.outline.Symbols, func(member Symbol) bool {
 			return member.Depth > p.Depth && member.DocStart <= at.start && at.end <= member.End
 		})

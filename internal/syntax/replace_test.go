@@ -61,6 +61,9 @@ func TestReplaceSymbolLosesNothingElse(t *testing.T) {
 
 func TestNewErrorInEveryLanguage(t *testing.T) {
 	for path, content := range fixtures(t) {
+		if ForPath(path).Name == "html" {
+			continue // any text is HTML
+		}
 		broken := append(bytes.Clone(content), "\n)\n"...)
 		if line, _ := NewError(path, content, broken); line != bytes.Count(broken, []byte("\n")) {
 			t.Errorf("%s: a stray bracket on the last line is reported at line %d", path, line)

@@ -53,6 +53,14 @@ func (b *outlineBuilder) signature(start, nameEnd, end int) string {
 	return string(bytes.TrimRight(out, " :;=\\"))
 }
 
+func oneLine(code []byte) string {
+	line := bytes.Join(bytes.Fields(text.Clip(code, 4*maxSignature)), []byte(" "))
+	if len(line) > maxSignature {
+		return string(text.Clip(line, maxSignature)) + "…"
+	}
+	return string(line)
+}
+
 // IsWordByte reports whether b can be part of a name in any of the languages.
 func IsWordByte(b byte) bool {
 	return b|0x20 >= 'a' && b|0x20 <= 'z' || b >= '0' && b <= '9' || b == '_' || b >= utf8.RuneSelf

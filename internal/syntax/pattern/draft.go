@@ -52,6 +52,9 @@ func (r *reader) write(setting string, choice []int) *draft {
 		}
 		start := len(d.content)
 		d.content = append(d.content, written...)
+		if strings.HasPrefix(form, "\n") {
+			start = len(d.content) - len(strings.TrimSpace(written))
+		}
 		d.placed = append(d.placed, placedPiece{piece, start, len(d.content), form == " "})
 	}
 	d.end = len(d.content)

@@ -36,7 +36,7 @@ func newFilter(d *dialect, reading []*element) filter {
 			switch {
 			case e.isVariable:
 				current = nil
-			case strings.Contains(e.token, "\n"):
+			case strings.Contains(e.token, "\n") || e.token != "" && d.is(e.kind, anyCase):
 				current, open = nil, nil
 			case e.token == "":
 				visit(e.parts, e.kind)
@@ -173,5 +173,5 @@ func (f filter) filler(rest []byte) (size int, unsure bool) {
 		}
 		return 0, false
 	}
-	return 0, hasAnyPrefix(string(rest[:min(len(rest), 6)]), "/*", "=begin", "<!--", "-->")
+	return 0, hasAnyPrefix(string(rest[:min(len(rest), 6)]), "/*", "=begin", "<!--", "--")
 }

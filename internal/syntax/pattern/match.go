@@ -130,7 +130,7 @@ func (m *matcher) appendRuns(hits []hit, reading []*element, node uint32) []hit 
 	if first := reading[0]; !first.isVariable {
 		has := false
 		for child := range m.nodes.Children(node) {
-			has = has || m.nodes[child].Kind == first.kind
+			has = has || m.nodes[child].Kind == first.kind || m.is(m.nodes[child].Kind, spliced)
 		}
 		if !has {
 			return hits
@@ -218,7 +218,7 @@ func (m *matcher) one(e *element, p part, then func() bool) bool {
 	case e.kind != p.kind:
 		return false
 	case e.token != "":
-		return sameToken(e.token, m.text(p)) && then()
+		return (m.is(p.kind, anyCase) || sameToken(e.token, m.text(p))) && then()
 	case m.broken && m.is(p.kind, arguments) && m.hasStrayParenthesis(p.node):
 		return false
 	}

@@ -29,6 +29,7 @@ const (
 	spliced          // it only groups, so its parts count as its parent's
 	ownsParens       // what is in its parentheses may be a type, which has no node for them
 	governs          // a branch or loop, whose body may be one statement
+	anyCase          // a keyword of SQL, whose kind says all that its text does
 )
 
 // dialect is a language with its kinds' traits.
@@ -45,8 +46,15 @@ func dialectOf(language *syntax.Language) *dialect {
 		return known.(*dialect)
 	}
 	d := &dialect{Language: language, keywords: map[string]bool{}}
+	groups, sequences := strings.Fields(language.Groups), strings.Fields(language.Sequences)
 	for _, kind := range language.Grammar().Kinds {
 		traits := traitsOf(kind)
+		if kind.Named && slices.Contains(groups, kind.Name) {
+			traits |= spliced
+		}
+		if kind.Named && slices.Contains(sequences, kind.Name) {
+			traits |= statements
+		}
 		if traits&(optional|named) == optional {
 			d.keywords[kind.Name] = true
 		}
@@ -75,13 +83,13 @@ func traitsOf(kind sitter.KindInfo) trait {
 		}
 		return traits
 	}
-	mark(comment, "comment", "line_continuation")
+	mark(comment, "comment", "marginalia", "line_continuation")
 	mark(optional, "modifier", "modifiers", "decorator", "attribute_list", "storage_class_specifier")
 	mark(arguments, "arguments", "argument_list")
 	mark(spliced, "modifiers")
 	mark(identifier, "identifier", "name")
 	mark(ownsParens, "sizeof_expression")
-	if slices.Contains([]string{"annotation", "marker_annotation"}, kind.Name) {
+	if slices.Contains([]string{"annotation", "marker_annotation", "local", "function_start"}, kind.Name) {
 		traits |= optional
 	}
 	mark(ownsSemis, "for_statement", "for_clause", "array_expression", "array_type", "token_tree")
@@ -90,6 +98,9 @@ func traitsOf(kind sitter.KindInfo) trait {
 	mark(statements, "statements", "statement_list")
 	if syntax.IsQuoted(kind) {
 		traits |= textual
+	}
+	if strings.HasPrefix(kind.Name, "keyword_") {
+		traits |= anyCase
 	}
 	// Ruby's "x if y" is a statement, whatever its name.
 	if hasAnyPrefix(kind.Name, "if_", "unless_", "while_", "until_", "rescue_") {

@@ -42,7 +42,7 @@ func newReader(d *dialect, source string) *reader {
 			for _, form := range d.Spellings {
 				if first, ok := strings.CutPrefix(form, "!"); ok {
 					forms = slices.Insert(forms, 0, first)
-				} else {
+				} else if form, forMany := strings.CutPrefix(form, "*"); !forMany || piece.isMany() {
 					forms = append(forms, form)
 				}
 			}

@@ -18,7 +18,7 @@ import (
 var (
 	wholeCode = regexp.MustCompile(`(expression|statement|call|invocation|operator|assignment|command|declaration|definition|item)$`)
 	// These are told from other code only by what is round them.
-	needsContext = regexp.MustCompile(`^(accessor_|constructor_(deleg|invoc)|directly_|use_declaration|protocol_|jsx_|enum_assign|field_definition|unary_)|parameter_`)
+	needsContext = regexp.MustCompile(`^(empty_statement|accessor_|constructor_(deleg|invoc)|directly_|use_declaration|protocol_|jsx_|enum_assign|field_definition|unary_)|parameter_`)
 )
 
 // Code copied from a file finds its own place, and still does with a variable for its last name.

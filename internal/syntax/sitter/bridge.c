@@ -15,6 +15,8 @@
 typedef struct {
   TSLanguage grammar;
   unsigned (*serialize)(void *, char *);
+  void (*deserialize)(void *, const char *, unsigned);
+  unsigned quirks;
 } guarded_grammar;
 
 typedef struct {
@@ -47,7 +49,7 @@ void bridge_install_allocator(void) { ts_set_allocator(counted_malloc, counted_c
 static unsigned guarded_serialize(void *scanner, char *out) {
   char roomy[4096];
   unsigned size = current->guarded->serialize(scanner, roomy);
-  if (size > MAX_SCANNER_STATE) {
+  if (size > MAX_SCANNER_STATE && !(current->guarded->quirks & BRIDGE_BOUNDED_STATE)) {
     current->stop = BRIDGE_DEEP;
     return 0;
   }
@@ -55,11 +57,22 @@ static unsigned guarded_serialize(void *scanner, char *out) {
   return size;
 }
 
-const TSLanguage *bridge_guard(const TSLanguage *grammar) {
-  if (grammar->version != TS_ABI) return NULL;
-  guarded_grammar *copy = must(malloc(sizeof *copy), 1);
-  copy->grammar = *grammar;
+static void guarded_deserialize(void *scanner, const char *state, unsigned size) {
+  const guarded_grammar *guarded = current->guarded;
+  char unused[4096];
+  if (guarded->quirks & BRIDGE_LEAKS_STATE) guarded->serialize(scanner, unused);
+  if (guarded->quirks & BRIDGE_GLOBAL_STATE && size == 0) guarded->deserialize(scanner, "\0\0", 2);
+  else guarded->deserialize(scanner, state, size);
+}
+
+const TSLanguage *bridge_guard(const TSLanguage *grammar, unsigned quirks) {
+  if (grammar->version != TS_ABI && grammar->version != TS_ABI - 1) return NULL;
+  guarded_grammar *copy = must(calloc(1, sizeof *copy), 1);
+  memcpy(&copy->grammar, grammar, grammar->version == TS_ABI ? sizeof *grammar : offsetof(TSLanguage, primary_states));
   copy->serialize = grammar->serialize;
+  copy->deserialize = grammar->deserialize;
+  copy->quirks = quirks;
+  if (quirks) copy->grammar.deserialize = guarded_deserialize;
   if (grammar->serialize) copy->grammar.serialize = guarded_serialize;
   return &copy->grammar;
 }

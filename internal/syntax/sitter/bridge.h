@@ -6,6 +6,9 @@ typedef struct { uint32_t start, end, match; uint16_t pattern, name; } bridge_ca
 
 typedef enum { BRIDGE_OK, BRIDGE_SLOW, BRIDGE_MEMORY, BRIDGE_DEEP, BRIDGE_MATCHES } bridge_status;
 
+// Quirk in parse_cgo.go describes these.
+enum { BRIDGE_GLOBAL_STATE = 1, BRIDGE_LEAKS_STATE = 2, BRIDGE_BOUNDED_STATE = 4 };
+
 typedef struct {
   const TSLanguage *grammar;
   const TSQuery *query;
@@ -24,5 +27,5 @@ typedef struct {
 } bridge_result;
 
 void bridge_install_allocator(void);
-const TSLanguage *bridge_guard(const TSLanguage *grammar);
+const TSLanguage *bridge_guard(const TSLanguage *grammar, unsigned quirks);
 bridge_result bridge_parse(bridge_request request, const char *source, uint32_t length);

@@ -56,11 +56,28 @@ func cLanguage(language *treesitter.Language) *C.TSLanguage {
 	return *(**C.TSLanguage)(unsafe.Pointer(language))
 }
 
+// Quirk is a way in which a grammar's external scanner differs from the rest.
+type Quirk uint
+
+const (
+	// GlobalState is for a scanner that keeps two bytes of state in C globals, and does not clear them
+	// for a new file. Its parses take turns.
+	GlobalState Quirk = C.BRIDGE_GLOBAL_STATE
+	// LeaksState is for one that frees its state when it saves it, but not when it loads another.
+	LeaksState Quirk = C.BRIDGE_LEAKS_STATE
+	// BoundedState is for one that keeps its saved state within tree-sitter's buffer, and needs all of it.
+	BoundedState Quirk = C.BRIDGE_BOUNDED_STATE
+)
+
 // Load returns a function that prepares a grammar on its first call.
-func Load(language func() *treesitter.Language) func() *Grammar {
+func Load(language func() *treesitter.Language, quirks ...Quirk) func() *Grammar {
 	return sync.OnceValue(func() *Grammar {
 		installAllocator.Do(func() { C.bridge_install_allocator() })
-		handle := C.bridge_guard(cLanguage(language()))
+		var all Quirk
+		for _, quirk := range quirks {
+			all |= quirk
+		}
+		handle := C.bridge_guard(cLanguage(language()), C.uint(all))
 		if handle == nil {
 			panic("the grammar has another ABI than runtime.h")
 		}
@@ -72,7 +89,11 @@ func Load(language func() *treesitter.Language) func() *Grammar {
 				Named: C.ts_language_symbol_type(handle, kind) == C.TS_SYMBOL_REGULAR,
 			}
 		}
-		return &Grammar{handle: handle, Kinds: kinds}
+		grammar := &Grammar{handle: handle, Kinds: kinds}
+		if all&GlobalState != 0 {
+			grammar.turn = new(sync.Mutex)
+		}
+		return grammar
 	})
 }
 
@@ -92,6 +113,10 @@ func (g *Grammar) Parse(source []byte, want Request) (*Tree, error) {
 	}
 	if want.Query != nil {
 		request.query = want.Query.handle
+	}
+	if g.turn != nil {
+		g.turn.Lock()
+		defer g.turn.Unlock()
 	}
 	result := C.bridge_parse(request, (*C.char)(unsafe.Pointer(unsafe.SliceData(source))), C.uint32_t(len(source)))
 	runtime.KeepAlive(want.Query)

@@ -5,7 +5,8 @@
 //   1. Each struct has the size and the offsets of the one in tree-sitter's api.h, and each prototype
 //      is compatible with the one there. An enum is spelt unsigned, with the values given below.
 //   2. TSLanguage, which api.h keeps opaque, is laid out as in each grammar's parser.h for ABI 14.
-//      bridge_guard copies it whole, so its size matters too. It refuses any other ABI.
+//      bridge_guard copies it whole, so its size matters too. ABI 13 lacks only the last field, and
+//      any other is refused.
 //   3. Nothing compares a language's address with the original's, so a copy parses the same.
 //
 // abi_test.go in package syntax checks all three against the module's headers, for every grammar.
@@ -33,7 +34,7 @@ typedef struct { TSNode node; uint32_t index; } TSQueryCapture;
 typedef struct { uint32_t id; uint16_t pattern, count; const TSQueryCapture *captures; } TSQueryMatch;
 typedef struct { unsigned role; uint32_t id; } TSQueryPredicateStep;
 
-// Only the version and the scanner's serialize are ever read; the rest keeps their offsets.
+// Only the version and the scanner's serialize and deserialize are ever read; the rest keeps their offsets.
 typedef struct {
   uint32_t version, counts[8];
   uint16_t longest_alias_sequence;
@@ -41,7 +42,8 @@ typedef struct {
   uint16_t keyword_token;
   const void *scanner[5];
   unsigned (*serialize)(void *, char *);
-  const void *deserialize, *primary_states;
+  void (*deserialize)(void *, const char *, unsigned);
+  const void *primary_states;
 } TSLanguage;
 
 void ts_set_allocator(void *(*)(size_t), void *(*)(size_t, size_t), void *(*)(void *, size_t), void (*)(void *));

@@ -8,6 +8,7 @@ package sitter
 import (
 	"iter"
 	"math"
+	"sync"
 )
 
 // Kind is a kind of node in one grammar.
@@ -26,6 +27,8 @@ type KindInfo struct {
 // Grammar is one language's parser.
 type Grammar struct {
 	handle grammarHandle
+	// turn is set if only one parse may run at a time.
+	turn *sync.Mutex
 	// Kinds is indexed by Kind, and leaves out ErrorKind.
 	Kinds []KindInfo
 }

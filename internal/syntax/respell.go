@@ -1,0 +1,49 @@
+package syntax
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+
+	"paddock/internal/syntax/sitter"
+)
+
+// These make up for what a grammar misreads. Each keeps every offset, and leaves its argument alone.
+
+var newerLua = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`::\w+::;?|\bgoto +\w+;?|<(const|close)>`) })
+
+// asLua51 blanks labels, jumps and attributes, and turns each "---" into "-- ". The grammar parses what
+// follows three dashes as EmmyLua annotations, and most of today's are errors to it.
+func asLua51(content []byte) []byte {
+	content = newerLua().ReplaceAllFunc(content, func(code []byte) []byte { return bytes.Repeat([]byte(" "), len(code)) })
+	return bytes.ReplaceAll(content, []byte("---"), []byte("-- "))
+}
+
+// asProto3 respells what most files in proto2 have, as the grammar knows only proto3.
+func asProto3(content []byte) []byte {
+	return bytes.ReplaceAll(bytes.Replace(content, []byte(`"proto2"`), []byte(`"proto3"`), 1), []byte("required "), []byte("optional "))
+}
+
+var templateTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|<\?.*?\?>`) })
+
+// plainTemplateTags makes a word of each tag of Jinja, Go's templates, ERB and their kin, whose quotes
+// and angle brackets would end the HTML round them.
+func plainTemplateTags(content []byte) []byte {
+	return templateTag().ReplaceAllFunc(content, func(tag []byte) []byte { return bytes.Repeat([]byte("_"), len(tag)) })
+}
+
+// trimStarts moves nodes and captures off the white space before them, which Lua's grammar counts
+// into the first token of a statement.
+func trimStarts(tree *sitter.Tree, content []byte) {
+	trim := func(start *uint32, end uint32) {
+		if rest := bytes.TrimLeft(content[*start:end], " \t\r\n"); len(rest) > 0 {
+			*start = end - uint32(len(rest))
+		}
+	}
+	for i := 1; i < len(tree.Nodes); i++ {
+		trim(&tree.Nodes[i].Start, tree.Nodes[i].End)
+	}
+	for i := range tree.Captures {
+		trim(&tree.Captures[i].Start, tree.Captures[i].End)
+	}
+}
