@@ -67,7 +67,7 @@ func TestSyntaxFirstSearch(t *testing.T) {
 			defer client.Close()
 			return timed(func() { ours = astSearchCounts(t, client, "go", row.pattern) })()
 		}, timed(func() { theirs = astGrepCounts(t, root, "go", row.pattern) }))
-		// The few that differ are of the kinds that docs/syntax.md lists.
+		// The few that differ are of the kinds that package pattern lists.
 		if got, want := total(ours), total(theirs); got == 0 || 100*max(got-want, want-got) > want {
 			t.Errorf("%s: %d matches, and ast-grep has %d", row.pattern, got, want)
 		}
@@ -134,7 +134,7 @@ func TestSyntaxRunawayQuery(t *testing.T) {
 }
 
 // Every file must have as many matches as ast-grep finds in it. The patterns keep clear of the
-// differences that docs/syntax.md lists, which the tests of package pattern hold.
+// differences that package pattern lists, and that its tests hold.
 func TestSyntaxAgreesWithAstGrep(t *testing.T) {
 	python := testkit.Run(t, exec.Command(testkit.Need(t, "python3"), "-c", "import logging; print(logging.__path__[0])"))
 	for _, set := range []struct {

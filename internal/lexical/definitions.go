@@ -30,6 +30,8 @@ type Definition struct {
 	Line, EndLine int
 	// Start and End are offsets. Start takes in the comment and the decorators above it.
 	Start, End int
+	// At is where its own first line starts, past the indent.
+	At int
 }
 
 // scope is a line whose more indented lines are being read.
@@ -81,7 +83,7 @@ func (l *Language) AppendDefinitions(found []Definition, content []byte) []Defin
 			d := l.define(head, outer.kind)
 			opened := scope{indent: indent, kind: d.Kind, definition: outer.definition}
 			if len(d.Name) > 0 {
-				d.Line, d.Start = line, start
+				d.Line, d.Start, d.At = line, start, first
 				if preamble >= 0 {
 					d.Start = preamble
 				}
@@ -117,7 +119,7 @@ func continues(head []byte) bool {
 	case ')', ']', '}', '{', '>':
 		return true
 	}
-	return string(head) == "end" || string(head) == "where"
+	return string(head) == "end" || string(head) == "where" || hasPrefix(head, "where ")
 }
 
 // isLabel knows a label, or C++'s "public:", whose indent says nothing.

@@ -20,6 +20,8 @@ func (l *Language) define(head []byte, in Kind) Definition {
 		if declarative {
 			return Definition{Kind: group}
 		}
+	case l == golang && kind == Type && string(word) != "type": // a field called message
+	case l.script && kind == Type && bytes.HasSuffix(rest, []byte(",")) && !bytes.Contains(rest, []byte("<")): // one of the types in an import
 	case kind == Function:
 		d = function(rest)
 	case kind == Extension:

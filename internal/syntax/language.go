@@ -5,7 +5,10 @@
 // A Language is a row of the table in table_cgo.go: a tree-sitter grammar, and the queries under
 // queries/ that capture its definitions. Package sitter parses and runs the query, and the captures
 // are nested into an Outline, which is cached by content. Packages pattern and query search the same
-// trees.
+// trees. SQL, CSS and protobuf get their outlines from tokens instead: see lexer.go.
+//
+// To add a language, add a row, a query, a realistic sample in testdata/outline and cases in
+// pattern/match_test.go. "go test -update" writes the sample's expected outline.
 package syntax
 
 import (

@@ -71,7 +71,8 @@ func (d *sqlDialect) clientCommand(content []byte, at int) (token, bool) {
 	}
 	line := restOfLine(content, at, tokenBatchEnd)
 	word, rest, _ := strings.Cut(string(bytes.TrimSpace(text.Clip(content[at:line.end], 40))), " ")
-	switch word = strings.ToUpper(word); {
+	word = strings.ToUpper(word)
+	switch {
 	case word == "DELIMITER" && !strings.ContainsAny(rest, `'"`) && rest != "" && !IsWordByte(rest[0]):
 		d.delimiter = strings.TrimSpace(rest)
 		if d.delimiter == ";" {

@@ -27,7 +27,7 @@ func TestDialectsAreOutlinedWithoutWarnings(t *testing.T) {
 		{"a.proto", "syntax = 'proto2';\nmessage A {\n  required int32 b = 1 [(c) = { d: 1 }];\n  extensions 10 to max;\n}\n", "A 2-5, A.b 3-3"},
 		{"a.html", "<a id=\"b\" href=\"{% url \"c\" %}\" {% if d > 1 %}hidden{% endif %}>\n1 < 2 </a>\n<input id=e> text\nmore <b></b>\n", "b 1-2, e 3-3"},
 		{"deep.html", strings.Repeat("<my-long-named-component>", 20) + "<p id=a></p>" + strings.Repeat("</my-long-named-component>", 20), "a 1-1"},
-		{"a.lua", "---@param f fun(a: string): table<string, any>?\nlocal function a(f)\n  for i = 1, 2 do goto on; ::on:: end\n  local b <const> = 1 // 2 | 0xA\nend\n", "a 2-5"},
+		{"a.lua", "---@param f fun(a: string): table<string, any>?\nlocal function a(f)\n  for i = 1, 2 do goto on; ::on:: end\n  local b <const> = 1 // 2 | 0xAULL\n  ;(f)(); return;\nend\n", "a 2-6"},
 	} {
 		outline, err := OutlineOf(c.path, []byte(c.code))
 		testkit.Must(t, err)

@@ -62,7 +62,7 @@ func replacedFrom(content []byte, symbol *Symbol, code string) int {
 	case hasAnyPrefix(code, "@", "#[", "[", "__attribute__", "__declspec", "//go:") && symbol.DecoratorStart < symbol.Start:
 		return symbol.DecoratorStart
 	case hasAnyPrefix(code, "@", "#[", "["):
-	case hasAnyPrefix(code, "//", "/*", "# ", "#\n", "##") || content[symbol.DocStart] == code[0] && !IsWordByte(code[0]):
+	case hasAnyPrefix(code, "//", "/*", "-- ", "---", "<!--", "# ", "#\n", "##") || content[symbol.DocStart] == code[0] && !IsWordByte(code[0]) && code[0] != '<':
 		return symbol.DocStart
 	}
 	if strings.HasPrefix(code, string(content[onLine:symbol.Start])) {

@@ -10,13 +10,23 @@ import (
 
 // These make up for what a grammar misreads. Each keeps every offset, and leaves its argument alone.
 
-var newerLua = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`::\w+::;?|\bgoto +\w+;?|<(const|close)>`) })
+var newerLua = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(::\w+::;?|\bgoto +\w+;?|<const>|<close>)|(;+)(?:\s*(?:end|else|elseif|until)\b|\s*\z|[(;])|\b\d[\dxXa-fA-F]*(U?LL)\b`)
+})
 
-// asLua51 blanks labels, jumps and attributes, and turns each "---" into "-- ". The grammar parses what
-// follows three dashes as EmmyLua annotations, and most of today's are errors to it.
+// asLua51 blanks what the grammar lacks: labels, jumps, attributes, spare semicolons and LuaJIT's
+// suffixes. It also turns each "---" into "-- ", since the grammar parses what follows three dashes as
+// EmmyLua annotations, and most of today's are errors to it.
 func asLua51(content []byte) []byte {
-	content = newerLua().ReplaceAllFunc(content, func(code []byte) []byte { return bytes.Repeat([]byte(" "), len(code)) })
-	return bytes.ReplaceAll(content, []byte("---"), []byte("-- "))
+	source := bytes.ReplaceAll(content, []byte("---"), []byte("-- "))
+	for _, groups := range newerLua().FindAllSubmatchIndex(content, -1) {
+		for i := 2; i < len(groups); i += 2 {
+			for at := groups[i]; at < groups[i+1]; at++ {
+				source[at] = ' '
+			}
+		}
+	}
+	return source
 }
 
 // asProto3 respells what most files in proto2 have, as the grammar knows only proto3.

@@ -53,6 +53,12 @@ func (b *outlineBuilder) signature(start, nameEnd, end int) string {
 	return string(bytes.TrimRight(out, " :;=\\"))
 }
 
+// SignatureAt gives the signature of a definition that starts at an offset, for a caller that found it
+// without a parser. Comments in it stay.
+func SignatureAt(content []byte, start, end int) string {
+	return (&outlineBuilder{marks: &marks{}, content: content}).signature(start, start, end)
+}
+
 func oneLine(code []byte) string {
 	line := bytes.Join(bytes.Fields(text.Clip(code, 4*maxSignature)), []byte(" "))
 	if len(line) > maxSignature {

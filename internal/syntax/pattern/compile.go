@@ -5,6 +5,18 @@
 // fragment in each of the language's Settings until it parses. Each such parse is a reading. A
 // filter on the pattern's tokens rules most files out unparsed. In the rest, a backtracking matcher
 // compares each node with the readings, ignoring comments and separators.
+//
+// "make bench BENCH=SyntaxAgrees" checks that ast-grep 0.51.3 finds as many matches in every file, for
+// call, statement and operator patterns on real Go, Python and TypeScript. Unlike ast-grep:
+//
+//   - In Go, a bare fmt.Errorf($$$A) or $A.$B($$$C) finds the calls; "return $A, nil" and "$A, $B := $C"
+//     need lists of that length; "return $$$A" matches a bare return; and "$X = append($X, $$$R)"
+//     matches where $X is a field.
+//   - "return $A;" matches without the semicolon, and "if $C { $$$B }" with a comment before the brace.
+//   - "import { $$$A } from $M" matches "import type" too.
+//   - TypeScript's $A.$B and ($$$P) => $B, and Python's $A[$B], match types of that shape too.
+//   - In a Rust macro, a variable takes a whole argument and not one token.
+//   - Kotlin's "return $X" misses a few, such as "if (a) return e", which its older grammar misreads.
 package pattern
 
 import (

@@ -18,15 +18,17 @@ import (
 )
 
 type astSymbolsArgs struct {
-	Path string `json:"path" arg:"path" desc:"file or folder"`
-	Name string `json:"name" desc:"exact name, or Type.method"`
-	Kind string `json:"kind" desc:"e.g. function, method, class, struct, interface"`
-	Uses bool   `json:"uses" desc:"also list where name is used"`
+	Path   string `json:"path" arg:"path" desc:"file or folder"`
+	Name   string `json:"name" desc:"exact name, or Type.method"`
+	Kind   string `json:"kind" desc:"e.g. function, method, class, struct, interface"`
+	Uses   bool   `json:"uses" desc:"also list where name is used"`
+	Output string `json:"output" enum:"outline,map" desc:"map: a folder's layout and most used definitions"`
 	registry.Paged
 	registry.Sized
 }
 
 func astSymbolsTool(index *search.Engine) *registry.Tool {
+	maps := newMapper()
 	return registry.New(registry.Spec{
 		Name:     "ast_symbols",
 		Title:    "Outline code, or find a definition",
@@ -34,6 +36,9 @@ func astSymbolsTool(index *search.Engine) *registry.Tool {
 		Description: "With path: an outline of a file or folder, with signatures and line ranges. " +
 			"With name: where it is defined, and used. Syntactic; needs no set-up.",
 	}, func(ctx context.Context, call *registry.Call, args astSymbolsArgs) (symbollist.List, error) {
+		if args.Output == "map" {
+			return maps.draw(ctx, call, args)
+		}
 		s := symbolSearch{name: syntax.ParseSymbolName(args.Name), kind: syntax.Kind(strings.ToLower(args.Kind))}
 		if err := s.check(args); err != nil {
 			return symbollist.List{}, err

@@ -50,6 +50,9 @@ func lspNavigateTool(servers languageServers) *registry.Tool {
 		default:
 			result, err = servers.navigate(ctx, call, args, target)
 		}
+		if args.Action == lsp.Callees && hasOnlySyntax(err, args.Path) {
+			return calleesBySyntax(ctx, call, servers.index, args)
+		}
 		if fault.Is(err, fault.Unavailable) {
 			uses := args.Action == lsp.References || args.Action == lsp.Callers || args.Action == lsp.Implementation
 			err = args.nearest(call.Workspace, uses).offer(err, args.Path)

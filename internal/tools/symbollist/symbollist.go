@@ -22,11 +22,19 @@ import (
 // List is the result of ast_symbols and lsp_symbols.
 type List struct {
 	// Name and Kind are what was looked for. Without either, Files are outlines.
-	Name  string      `json:"name,omitempty"`
-	Kind  string      `json:"kind,omitempty"`
-	Files []File      `json:"files,omitempty"`
-	Uses  []hits.File `json:"uses,omitempty"`
+	Name string `json:"name,omitempty"`
+	Kind string `json:"kind,omitempty"`
+	// Folders open a map.
+	Folders []Folder    `json:"folders,omitempty"`
+	Files   []File      `json:"files,omitempty"`
+	Uses    []hits.File `json:"uses,omitempty"`
 	registry.Footer
+}
+
+// Folder is a folder, with the number of files in it and below it.
+type Folder struct {
+	Path  string `json:"path"`
+	Files int    `json:"files"`
 }
 
 // File holds the listed symbols of one file.
@@ -48,6 +56,21 @@ type Symbol struct {
 
 func (l List) Text() string {
 	var out []byte
+	var above []string
+	for _, folder := range l.Folders {
+		for len(above) > 0 && !strings.HasPrefix(folder.Path, above[len(above)-1]) {
+			above = above[:len(above)-1]
+		}
+		name := folder.Path + "/"
+		if len(above) > 0 {
+			name = name[len(above[len(above)-1]):]
+		}
+		out = fmt.Appendf(out, "%s%s %d\n", strings.Repeat("  ", len(above)), text.QuotePath(name), folder.Files)
+		above = append(above, folder.Path+"/")
+	}
+	if len(l.Folders) > 0 && len(l.Files) > 0 {
+		out = append(out, '\n')
+	}
 	for _, file := range l.Files {
 		out = append(slices.Grow(out, len(file.Symbols)*usualSymbolLine), text.QuotePath(file.Path)+"\n"...)
 		previous := 0
@@ -93,6 +116,9 @@ func (s *Symbol) appendTo(out []byte, alone bool) []byte {
 	}
 	return append(append(append(out, ' '), s.Signature...), '\n')
 }
+
+// Size gives the bytes that the symbol takes in an outline.
+func (s *Symbol) Size() int { return len(s.appendTo(nil, false)) }
 
 // Page collects the symbols of one reply.
 type Page struct {
