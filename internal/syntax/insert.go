@@ -62,6 +62,13 @@ func (l *Language) InsertBeside(content []byte, name string, where Placement, co
 	if bytes.HasPrefix(content[symbol.End:], []byte(",")) && !strings.HasSuffix(code, ",") {
 		tries[0], tries[1] = tries[1], tries[0]
 	}
+	// A missing comma is no error that SQL is checked for.
+	if l.Name == "sql" && symbol.Kind == Field && !strings.HasSuffix(code, ",") {
+		tries[0] = build("", ",")
+		if where == After && !bytes.HasPrefix(content[symbol.End:], []byte(",")) {
+			tries[0] = build(",", "")
+		}
+	}
 	for _, try := range tries {
 		if result, err := l.Outline(try); err == nil && result.ErrorLine == 0 {
 			return try, repeated(outline, result), nil

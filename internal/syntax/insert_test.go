@@ -26,6 +26,8 @@ func TestInsertBeside(t *testing.T) {
 		{"a.ts", "…export function f(a: 1): 1;\nexport function f(a: any) {}\n", Before, "function g() {\n}", "function g() {\n}\n\n"},
 		{"a.rs", "struct S {\n    f: u8,…\n}\n", After, "g: u8", "\n    g: u8,"},
 		{"a.rs", "enum E {\n    f…\n}\n", After, "g", ",\n    g"},
+		{"a.sql", "CREATE TABLE t (\n  f int…\n);\n", After, "g int", ",\n  g int"},
+		{"a.sql", "CREATE TABLE t (\n…  f int\n);\n", Before, "g int", "  g int,\n"},
 		{"a.java", "class A {\n  void f() {\n  }\n\n  void f(int a) {\n  }…\n}\n", After, "void g() {\n  f();\n}", "\n\n  void g() {\n    f();\n  }"},
 		{"a.js", "class A { f() {} }\n", After, "g() {}", ""},
 		{"a.js", "class A { f() {} }\n", Before, "g() {}", ""},

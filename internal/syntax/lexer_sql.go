@@ -66,7 +66,7 @@ func (d *sqlDialect) lex(content []byte, at int) token {
 
 // clientCommand reads a line that is for psql, mysql, sqlcmd or SQL*Plus, and not for the server.
 func (d *sqlDialect) clientCommand(content []byte, at int) (token, bool) {
-	if strings.IndexByte(`\/DdGgPpRr`, content[at]) < 0 || !startsLine(content, at) {
+	if strings.IndexByte(`\/DdGgPpRr`, content[at]) < 0 || !StartsLine(content, at) {
 		return token{}, false
 	}
 	line := restOfLine(content, at, tokenBatchEnd)
@@ -115,7 +115,7 @@ func scanSQL(content []byte) *marks {
 		s.batched = s.batched || bytes.EqualFold(line, []byte("GO")) || string(line) == "/"
 	}
 	for s.advance(); s.current.kind != tokenNone; {
-		if s.is(s.current, "CREATE") && (startsLine(content, s.current.start) || s.last > 0 && content[s.last-1] == ';') {
+		if s.is(s.current, "CREATE") && (StartsLine(content, s.current.start) || s.last > 0 && content[s.last-1] == ';') {
 			s.create()
 		} else {
 			s.advance()
@@ -211,7 +211,7 @@ func (s *sqlScanner) skipStatement(isQuery bool) {
 		isQuery = isQuery || depth == 0 && s.is(s.current, "AS")
 		startsAnother := s.is(s.current, "CREATE ALTER DROP INSERT UPDATE DELETE GRANT REVOKE EXEC EXECUTE DECLARE USE PRINT") ||
 			!isQuery && s.is(s.current, "SELECT SET IF BEGIN END MERGE TRUNCATE")
-		if depth == 0 && startsAnother && startsLine(s.content, s.current.start) {
+		if depth == 0 && startsAnother && StartsLine(s.content, s.current.start) {
 			return
 		}
 	}

@@ -34,12 +34,29 @@ func asProto3(content []byte) []byte {
 	return bytes.ReplaceAll(bytes.Replace(content, []byte(`"proto2"`), []byte(`"proto3"`), 1), []byte("required "), []byte("optional "))
 }
 
-var templateTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|<\?.*?\?>`) })
+var templateTags = [...][2]string{{"{{", "}}"}, {"{%", "%}"}, {"<%", "%>"}, {"<?", "?>"}}
+
+const maxTemplateTag = 500
 
 // plainTemplateTags makes a word of each tag of Jinja, Go's templates, ERB and their kin, whose quotes
 // and angle brackets would end the HTML round them.
 func plainTemplateTags(content []byte) []byte {
-	return templateTag().ReplaceAllFunc(content, func(tag []byte) []byte { return bytes.Repeat([]byte("_"), len(tag)) })
+	source := bytes.Clone(content)
+	for at, c := range source {
+		if c != '{' && c != '<' {
+			continue
+		}
+		for _, tag := range templateTags {
+			if !startsWith(source, at, tag[0]) {
+				continue
+			}
+			line, _, _ := bytes.Cut(source[at:min(at+maxTemplateTag, len(source))], []byte{'\n'})
+			if size := bytes.Index(line, []byte(tag[1])); size > 0 {
+				copy(line, bytes.Repeat([]byte("_"), size+len(tag[1])))
+			}
+		}
+	}
+	return source
 }
 
 // trimStarts moves nodes and captures off the white space before them, which Lua's grammar counts
