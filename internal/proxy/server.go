@@ -152,6 +152,9 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "paddock: the proxy needs the user and password in HTTP_PROXY", http.StatusProxyAuthRequired)
 	case r.Method == http.MethodConnect:
 		s.handleConnect(w, r)
+	case r.Method == http.MethodTrace:
+		// An upstream proxy may answer with the request itself, and so with its own password (RFC 9110, section 9.3.8).
+		http.Error(w, "paddock: TRACE is not passed on", http.StatusMethodNotAllowed)
 	default:
 		s.handleRequest(w, r)
 	}

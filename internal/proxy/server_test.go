@@ -207,6 +207,7 @@ func TestTheUpstreamProxyGetsOnlyAllowedHostsAndItsOwnPassword(t *testing.T) {
 	f.wantShouted(t, "example.test:443")
 	f.wantShouted(t, "outer.wild.test:443")
 	f.want(t, "GET http://example.test/a", 200, "http://example.test/a")
+	f.want(t, "TRACE http://example.test/a", 405, "TRACE")
 	f.want(t, "CONNECT barred.test:443", 502, "the upstream proxy: it answered 403")
 	f.want(t, "CONNECT other.test:443", 403, "--allow-network other.test\n")
 	f.want(t, "CONNECT inner.wild.test:443", 403, "--allow-network inner.wild.test\n")
