@@ -12,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/vcs"
+	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace/gitdir"
 	"paddock/internal/workspace/gitstate"
@@ -19,6 +20,31 @@ import (
 
 // Span is the changes from one commit to another. A zero hash has no files.
 type Span struct{ From, To plumbing.Hash }
+
+// Changes gives the files in which its two ends differ.
+func (s Span) Changes(ctx context.Context, objects *store.Store) ([]change.Change, error) {
+	from, err := TreeOf(objects, s.From)
+	if err != nil {
+		return nil, err
+	}
+	to, err := TreeOf(objects, s.To)
+	if err != nil {
+		return nil, err
+	}
+	return change.Trees(ctx, objects, from, to, "")
+}
+
+// TreeOf gives the tree of one end of a span.
+func TreeOf(objects *store.Store, commit plumbing.Hash) (plumbing.Hash, error) {
+	if commit.IsZero() {
+		return store.EmptyTree, nil
+	}
+	read, err := objects.Commit(commit)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	return read.TreeHash, nil
+}
 
 // IsBuiltInStrategy reports whether a merge strategy is no program of its own.
 func IsBuiltInStrategy(name string) bool {

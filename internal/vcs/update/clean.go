@@ -33,19 +33,19 @@ func (c cleaning) clean() (err error) {
 	}
 	var printed strings.Builder
 	for line := range strings.Lines(listed.Stdout) {
-		shown, removes := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
+		name, removes := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "Would remove ")
 		if !removes {
 			continue
 		}
-		name := shown
-		if strings.HasPrefix(shown, `"`) {
-			name, _ = strconv.Unquote(shown) // one that cannot be read stays
+		if strings.HasPrefix(name, `"`) {
+			name, _ = strconv.Unquote(name) // one that cannot be read stays
 		}
-		gone, err := c.remove(tx, path.Join(c.Scope, name), name != "")
+		gone, err := c.remove(tx, path.Join(c.Scope, name), name)
 		if err != nil {
 			return err
-		} else if gone && !quiet {
-			printed.WriteString(verb + shown + "\n")
+		}
+		for i := 0; i < len(gone) && !quiet; i++ {
+			printed.WriteString(verb + text.QuotePath(gone[i]) + "\n")
 		}
 	}
 	if !c.DryRun {
@@ -62,11 +62,12 @@ func (c cleaning) clean() (err error) {
 	return nil
 }
 
-// remove stages the removal of all at a path that may go, and reports whether that is everything.
-func (c cleaning) remove(tx *txn.Tx, name string, named bool) (gone bool, err error) {
+// remove stages the removal of all at a path that may go. shown is that path from the current folder, and
+// gone has it too, or else the parts of it that go, as git lists a folder that it cannot empty.
+func (c cleaning) remove(tx *txn.Tx, name, shown string) (gone []string, err error) {
 	rel, inside := c.Visible(name)
-	if !inside || !named || name == "." || name == c.Prefix || policy.Within(policy.WorktreesFolder, rel) {
-		return false, nil
+	if !inside || shown == "" || name == "." || name == c.Prefix || policy.Within(policy.WorktreesFolder, rel) {
+		return nil, nil
 	}
 	stats := c.Files().Stats()
 	kind := stats.Lstat(name).Kind
@@ -75,16 +76,19 @@ func (c cleaning) remove(tx *txn.Tx, name string, named bool) (gone bool, err er
 		if !c.Files().DeniedFolder(path.Dir(name)) || path.Dir(name) == "." {
 			c.skip("denied or protected", change.Change{New: change.Side{Path: name}})
 		}
-		return false, nil
+		return nil, nil
+	}
+	if kind == workspace.Folder {
+		shown = strings.TrimSuffix(shown, "/") + "/"
 	}
 	err = tx.Replace(text.QuotePath(rel), txn.Content{})
 	if kind != workspace.Folder || !fault.Is(err, fault.Denied) && !fault.Is(err, fault.Unsupported) {
-		return err == nil, err
+		return []string{shown}, err
 	}
 	children, err := c.Files().Children(name)
-	for _, child := range children {
-		_, failure := c.remove(tx, child, true)
-		err = cmp.Or(err, failure)
+	for _, child := range slices.Sorted(slices.Values(children)) {
+		parts, failure := c.remove(tx, child, shown+path.Base(child))
+		gone, err = append(gone, parts...), cmp.Or(err, failure)
 	}
-	return false, err
+	return gone, err
 }

@@ -53,7 +53,7 @@ func (g guarding) checkStart() error {
 // checkMerges refuses to merge changes to what is closed: a merge follows renames, and could carry them to an open name.
 func (g guarding) checkMerges() error {
 	for _, span := range g.Merges {
-		changes, err := g.changesOf(span)
+		changes, err := span.Changes(g.ctx, g.Store)
 		if err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (g guarding) checkDefaultBranch(values []journal.Value) error {
 	if err != nil || after.ID == before.ID {
 		return err
 	}
-	changes, err := g.changesOf(sequencer.Span{From: before.ID, To: after.ID})
+	changes, err := sequencer.Span{From: before.ID, To: after.ID}.Changes(g.ctx, g.Store)
 	for _, file := range changes {
 		if !file.Old.Exists() || policy.Fold(path.Base(file.Old.Path)) != policy.IgnoreFile {
 			continue

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"paddock/internal/fault"
@@ -15,7 +14,6 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/index"
 	"paddock/internal/vcs/sequencer"
-	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
 )
@@ -85,7 +83,7 @@ func (c *commanding) closed(name string) error {
 // findWanted guesses which files the command needs.
 func (c *commanding) findWanted() (err error) {
 	for _, target := range c.Targets {
-		changes, err := c.changesOf(sequencer.Span{From: c.Head.ID, To: target})
+		changes, err := sequencer.Span{From: c.Head.ID, To: target}.Changes(c.ctx, c.Store)
 		if err != nil {
 			return err
 		}
@@ -183,27 +181,4 @@ func (c *commanding) force(name string) error {
 		err = c.force(children[i])
 	}
 	return err
-}
-
-func (c *commanding) treeOf(commit plumbing.Hash) (plumbing.Hash, error) {
-	if commit.IsZero() {
-		return store.EmptyTree, nil
-	}
-	read, err := c.Store.Commit(commit)
-	if err != nil {
-		return plumbing.ZeroHash, err
-	}
-	return read.TreeHash, nil
-}
-
-func (c *commanding) changesOf(span sequencer.Span) ([]change.Change, error) {
-	from, err := c.treeOf(span.From)
-	if err != nil {
-		return nil, err
-	}
-	to, err := c.treeOf(span.To)
-	if err != nil {
-		return nil, err
-	}
-	return change.Trees(c.ctx, c.Store, from, to, "")
 }

@@ -16,6 +16,7 @@ import (
 	"paddock/internal/vcs/change"
 	"paddock/internal/vcs/exposure"
 	"paddock/internal/vcs/hardened"
+	"paddock/internal/vcs/sequencer"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
 	"paddock/internal/workspace/gitstate"
@@ -141,7 +142,7 @@ func (h *harvest) checkEntries() error {
 	if err != nil {
 		return err
 	}
-	tree, err := h.treeOf(plumbing.NewHash(after.Commit("HEAD")))
+	tree, err := sequencer.TreeOf(h.Store, plumbing.NewHash(after.Commit("HEAD")))
 	if err != nil {
 		return err
 	}
@@ -286,7 +287,7 @@ func (h *harvest) checkFiles(names []string) error {
 		}
 	}
 	for _, target := range h.Targets { // its attributes may be other than those in force
-		tree, err := h.treeOf(target)
+		tree, err := sequencer.TreeOf(h.Store, target)
 		if err := cmp.Or(err, h.checkFilters(sides, tree)); err != nil {
 			return err
 		}
