@@ -178,5 +178,8 @@ func pathsOf(change *txn.Receipt) string {
 	if len(change.Files) > most {
 		names = append(names, text.Count(len(change.Files)-most, "path")+" more")
 	}
+	if len(change.Git) > 0 {
+		names = append(names, "in Git: "+text.Clip(strings.Join(change.Git, ", "), 400))
+	}
 	return strings.Join(names, ", ")
 }
