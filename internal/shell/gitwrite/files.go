@@ -35,10 +35,12 @@ func (l *line) hooks(names []string) []string {
 }
 
 func commit(l *line) error {
-	l.Records, l.Hooks = len(l.operands) == 0, l.hooks(commitHooks)
+	l.Records, l.Hooks = len(l.operands) == 0 || l.Has("include"), l.hooks(commitHooks)
 	if l.Has("all") || len(l.operands) > 0 {
 		l.Reach, l.Adds = update.Index, update.Tracked
 	}
+	// -v only adds a diff to what an editor is shown.
+	l.Flags = slices.DeleteFunc(l.Flags, func(flag command.Flag) bool { return flag.Name == "verbose" })
 	if _, err := l.resolveFlags("fixup", "squash", "reuse-message"); err != nil {
 		return err
 	}

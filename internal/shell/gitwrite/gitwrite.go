@@ -35,10 +35,10 @@ func subcommands() map[string]subcommand {
 	return map[string]subcommand{
 		"add": {"all|A no-all update|u force|f intent-to-add|N dry-run|n verbose|v chmod= ignore-errors", add},
 		"commit": {"message|m= file|F= all|a amend no-edit edit|e quiet|q no-verify|n allow-empty allow-empty-message author= date= reset-author " +
-			"signoff|s fixup= squash= reuse-message|C= only|o cleanup= trailer= no-gpg-sign", commit},
+			"signoff|s fixup= squash= reuse-message|C= only|o include|i verbose|v cleanup= trailer= no-gpg-sign", commit},
 		"restore":  {"staged|S worktree|W source|s= ours theirs quiet|q", restore},
 		"switch":   {"create|c= force-create|C= detach|d orphan= force|f discard-changes track|t no-track guess no-guess quiet|q", switchBranch},
-		"checkout": {"b= B= detach orphan= force|f track|t no-track ours theirs quiet|q --", checkout},
+		"checkout": {"b= B= detach|d orphan= force|f track|t no-track ours theirs quiet|q --", checkout},
 		"reset":    {"soft mixed hard keep merge quiet|q --", reset},
 		"mv":       {"force|f dry-run|n verbose|v", move},
 		"rm":       {"r force|f cached dry-run|n quiet|q ignore-unmatch", remove},
@@ -49,8 +49,8 @@ func subcommands() map[string]subcommand {
 		"apply": {"reverse|R check index cached stat numstat summary apply verbose|v quiet|q p= C= directory= include= exclude= recount " +
 			"unidiff-zero ignore-whitespace ignore-space-change whitespace= allow-empty", apply},
 		"merge": {"message|m= file|F= ff no-ff ff-only squash commit no-commit edit|e no-edit stat no-stat|n quiet|q no-verify signoff " +
-			"allow-unrelated-histories autostash no-autostash no-gpg-sign" + mergeFlags, merge},
-		"rebase": {"onto= interactive|i autosquash no-autosquash autostash no-autostash keep-base force-rebase|f no-ff quiet|q no-verify " +
+			"log no-log allow-unrelated-histories autostash no-autostash no-gpg-sign" + mergeFlags, merge},
+		"rebase": {"onto= root fork-point no-fork-point update-refs no-update-refs interactive|i autosquash no-autosquash autostash no-autostash keep-base force-rebase|f no-ff quiet|q no-verify " +
 			"signoff empty= keep-empty committer-date-is-author-date skip no-gpg-sign" + mergeFlags, rebase},
 		"cherry-pick": {"x ff allow-empty keep-redundant-commits" + sequenceFlags, replay},
 		"revert":      {sequenceFlags[1:], replay},
@@ -89,6 +89,18 @@ func Run(c *command.Call, settings []string) error {
 	if len(c.Args) > 1 && name == "stash" && c.Args[1] == "show" {
 		return showStash(c, c.Args[2:])
 	}
+	// Where programs run, the real git takes over what is unsupported. It cannot write the repository, and its
+	// error would hide which flag to leave out.
+	realGitFails := c.Outside != nil && name != "apply" && !slices.Contains(c.Args, "--dry-run") && !slices.ContainsFunc(c.Shell.Environ(), isPlaceVariable)
+	err := run(c, settings)
+	if realGitFails && fault.Is(err, fault.Unsupported) {
+		return fail(usageStatus, "error", err)
+	}
+	return err
+}
+
+func run(c *command.Call, settings []string) error {
+	name := c.Args[0]
 	c.Name, c.Args, c.Flags = "git "+name, c.Args[1:], nil
 	sub := subcommands()[name]
 	if err := c.Parse(sub.flags); err != nil {
@@ -152,29 +164,29 @@ func (l *line) carryOut() error {
 		c.PassNoReturn()
 	}
 	if fault.Is(err, fault.Unsupported) { // the real git, which can only read, would do no better
-		return l.fail(fatalStatus, "fatal", err)
+		return fail(fatalStatus, "fatal", err)
 	} else if err != nil {
 		return l.declined(err)
 	}
 	return l.report(done)
 }
 
-const fatalStatus = 128
+const fatalStatus, usageStatus = 128, 129
 
 // declined gives a message and a status for what git too would decline. A refusal by policy ends the script.
 func (l *line) declined(err error) error {
 	switch {
 	case fault.Is(err, fault.Conflict):
-		return l.fail(1, "error", err)
+		return fail(1, "error", err)
 	case fault.Is(err, fault.NotFound), fault.Is(err, fault.InvalidArgument), fault.Is(err, fault.Ambiguous):
-		return l.fail(fatalStatus, "fatal", err)
+		return fail(fatalStatus, "fatal", err)
 	case fault.Is(err, fault.Denied), fault.Is(err, fault.OutsideWorkspace):
 		return fault.From(err).About(l.Name)
 	}
 	return err
 }
 
-func (l *line) fail(status int, severity string, err error) error {
+func fail(status int, severity string, err error) error {
 	coded := fault.From(err)
 	if coded.Hint != "" {
 		return &command.Failure{Status: status, Message: severity + ": " + coded.Message + "\nhint: " + coded.Hint}

@@ -84,6 +84,28 @@ func TestProtectedFilesKeepTheirRules(t *testing.T) {
 	s.refused("git add ../x", fault.OutsideWorkspace, "outside")
 }
 
+func TestCleanListsWhatGoesOfAFolderThatStays(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "mkdir -p d/u/v; echo 1 > d/u/notes; echo 2 > d/u/v/w; echo 3 > d/u/.env")
+	s.says("cd d; git clean -nd", "Would remove u/notes\nWould remove u/v/\n", "d/u/.env as it is")
+	s.says("git clean -fd; ls -A d/u", "Removing d/u/notes\nRemoving d/u/v/\n.env\n")
+}
+
+func TestSettingsThatCannotBeHonouredStopTheCommand(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "git merge -q -X ours topic -m Merge; git config rebase.rebaseMerges true; git config merge.verifySignatures true")
+	s.refused("git rebase -f HEAD~2", fault.Unsupported, "rebase.rebaseMerges")
+	s.refused("git merge topic", fault.Unsupported, "merge.verifySignatures")
+}
+
+func TestAScriptThatStopsSaysWhatItDidInGit(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	if got := s.try("git commit -q --allow-empty -m Made; echo {} > .mcp.json").Text(); !strings.Contains(got, ": in Git: main") {
+		t.Error(got)
+	}
+}
+
 func TestIgnoredFileIsNotOverwritten(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "git switch -qc logs; echo theirs > x.log; git add -f x.log; git commit -qm Log; git switch -q main; echo mine > x.log")

@@ -131,10 +131,13 @@ func (l *line) checkStrategy() error {
 	return nil
 }
 
-var (
-	identityVariable = regexp.MustCompile(`^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)$`)
-	placeVariables   = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
-)
+var identityVariable = regexp.MustCompile(`^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)$`)
+
+// isPlaceVariable reports whether NAME=VALUE points git at another repository, tree or index.
+func isPlaceVariable(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+}
 
 // readEnvironment passes on who commits. It refuses an editor rather than leave out what that would do.
 func (l *line) readEnvironment(settings []string) error {
@@ -158,7 +161,7 @@ func (l *line) readEnvironment(settings []string) error {
 		switch name, value, _ := strings.Cut(variable, "="); {
 		case identityVariable.MatchString(name):
 			l.Env = append(l.Env, variable)
-		case slices.Contains(placeVariables, name):
+		case isPlaceVariable(variable):
 			return command.Unsupported(name, "use cd or git -C")
 		case (name == "GIT_SEQUENCE_EDITOR" || name == "GIT_EDITOR") && !noEditor(value):
 			return command.Unsupported("an editor for git", "give a message with -m; rewrite history with commit --fixup and rebase --autosquash, or with reset and cherry-pick")

@@ -61,7 +61,7 @@ func (l *line) takeStash(operands []string) error {
 	if fault.Is(err, fault.NotFound) && len(operands) == 0 {
 		return nil // git says that there is none
 	} else if err != nil {
-		return l.fail(1, "error", err)
+		return fail(1, "error", err)
 	}
 	if len(operands) > 0 {
 		l.revisions = []string{stashNamed(operands)}

@@ -220,6 +220,15 @@ var stories = map[string][]string{
 		"git reset --hard ORIG_HEAD", "!git rebase --onto main HEAD~", "<git rebase --skip",
 		"echo fix >> long; git commit -a --fixup HEAD~", "<git rebase --autosquash -i HEAD~3",
 	},
+	"rebase on the upstream": { // main drops the commit that side began from, so only the fork point leaves it out
+		"git rebase", "git switch -q --track -c side main; echo s > s; git add s; git commit -qm Side", "!git branch -f main main~", "<git rebase",
+		"echo fix >> same; git commit -qav --fixup HEAD~2", "<git rebase -i --autosquash --root",
+	},
+	"the user's settings": {
+		"!git config merge.directoryRenames true; git config branch.main.mergeOptions --no-ff",
+		"git switch -qc moved; git mv d e; git commit -qm Move; git switch -q main", "<git merge moved", "git reset -q --hard HEAD~",
+		"echo n > d/n; git add d; echo x >> a; git commit -qim New a", "git merge --log moved",
+	},
 	"cherry-pick and revert": {
 		"git cherry-pick topic topic~", "git add a", "<git cherry-pick --continue", "<git revert --no-edit HEAD~2", "git revert --abort",
 		"git reset --hard HEAD~2", "git cherry-pick -x main..topic", "git cherry-pick --abort", "git revert -n HEAD HEAD~",

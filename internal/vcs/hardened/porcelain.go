@@ -15,6 +15,7 @@ import (
 // porcelainSettings are the user's choices of how a command behaves. None can name a program or a file.
 var porcelainSettings = []string{
 	"merge.conflictstyle", "merge.ff", "merge.renames", "merge.renamelimit", "merge.autostash", "merge.log", "merge.stat",
+	"merge.directoryrenames", "merge.renormalize", "rebase.forkpoint", "revert.reference", "core.abbrev",
 	"diff.renames", "diff.renamelimit", "diff.algorithm", "rebase.autosquash", "rebase.autostash", "rebase.updaterefs",
 	"core.commentchar", "core.logallrefupdates", "core.whitespace", "commit.cleanup", "apply.whitespace", "apply.ignorewhitespace",
 	"branch.autosetupmerge", "branch.autosetuprebase", "checkout.defaultremote", "checkout.guess", "i18n.commitencoding",
