@@ -139,6 +139,20 @@ func TestTmpLeadsNoBuiltInOutAndEndsWithTheConnection(t *testing.T) {
 	}
 }
 
+func TestAProgramIsFoundOnThePathThatItIsGiven(t *testing.T) {
+	t.Parallel()
+	client := servePrograms(t, testkit.TempDir(t), "")
+	wantMatch(t, client.OK("sh", script(`mkdir own; printf '#!/bin/sh\necho ran\n' > own/tool; chmod +x own/tool; PATH=own tool`)), `^ran\n`)
+	wantMatch(t, client.OK("run_command", `{"argv":["tool"],"env":{"PATH":"own"}}`), `\nran\n`)
+}
+
+func TestAGitWriteNamesTheFlagThatItLacks(t *testing.T) {
+	t.Parallel()
+	repo := testkit.OpenRepo(t, testkit.TempDir(t))
+	repo.Git("init", "-q")
+	wantMatch(t, servePrograms(t, repo.Dir, "").OK("sh", script(`git add -p`)), `(?s)git add -p is not supported\nhint: git add takes --all.*exit 129`)
+}
+
 func TestRemovalInTmpReachesNoWork(t *testing.T) {
 	t.Parallel()
 	root := testkit.Tree(t, testkit.Files{"kept/a": "a"})

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"paddock/internal/fault"
-	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
 	"paddock/internal/text"
@@ -160,25 +159,6 @@ func CheckArgv(argv []string) error {
 	return nil
 }
 
-var variableName = text.LazyPattern(`^[A-Za-z_]\w{0,127}$`)
-
-// CheckVariable says why a client may not set a variable, if so.
-func CheckVariable(name, value string, anyName bool) error {
-	const maxValueBytes = 32 << 10
-	switch {
-	case !variableName().MatchString(name):
-		return fault.New(fault.InvalidArgument, "%q is not a variable's name", text.Clip(name, 40)).WithHint("use letters, digits and _")
-	case !anyName && policy.ReservedVariable(name):
-		return fault.New(fault.Denied, "%s decides what is loaded or where, and cannot be set", name).
-			WithHint("the operator can pass a variable through with [sandbox] env")
-	case len(value) > maxValueBytes:
-		return fault.New(fault.TooLarge, "the value of %s has over %d KiB", name, maxValueBytes>>10).WithHint("put the text in a file")
-	case strings.ContainsRune(value, 0):
-		return fault.New(fault.InvalidArgument, "the value of %s cannot hold a NUL byte", name)
-	}
-	return nil
-}
-
 // Plan finds a request's folder and program. It changes nothing.
 func (r *Runner) Plan(session *Session, ws *workspace.Workspace, request Request) (*Plan, error) {
 	if err := CheckArgv(request.Argv); err != nil {
@@ -194,15 +174,7 @@ func (r *Runner) Plan(session *Session, ws *workspace.Workspace, request Request
 	if info, err := ws.Stat(folder); err != nil || info.Kind != workspace.Folder {
 		return nil, fault.New(fault.InvalidArgument, "cwd %s is not a folder", text.QuotePath(folder.String()))
 	}
-	shared, err := r.Shared(session)
-	if err != nil {
-		return nil, err
-	}
-	command := proc.Command{Args: request.Argv[1:], Dir: ws.Abs(folder)}
-	command.Env, err = r.sandbox.RunEnvironment(shared, ws.Root(), command.Dir)
-	if err == nil {
-		command.Path, err = r.locate(request, command)
-	}
+	env, err := r.Environment(session, ws.Root(), ws.Abs(folder))
 	if err != nil {
 		return nil, err
 	}
@@ -210,8 +182,12 @@ func (r *Runner) Plan(session *Session, ws *workspace.Workspace, request Request
 		if err := CheckVariable(name, request.Env[name], request.AnyVariable); err != nil {
 			return nil, err
 		}
-		command.Env = slices.DeleteFunc(command.Env, func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
-		command.Env = append(command.Env, name+"="+request.Env[name])
+	}
+	maps.Copy(env, request.Env)
+	command := proc.Command{Args: request.Argv[1:], Dir: ws.Abs(folder), Env: env.Pairs()}
+	command.Path, err = r.locate(request, command)
+	if err != nil {
+		return nil, err
 	}
 	return &Plan{request, command, ws}, nil
 }
@@ -219,13 +195,8 @@ func (r *Runner) Plan(session *Session, ws *workspace.Workspace, request Request
 func (r *Runner) locate(request Request, command proc.Command) (string, error) {
 	program, dir := request.Argv[0], command.Dir
 	shown := text.QuotePath(text.Clip(program, 200))
-	if !strings.ContainsAny(program, `/\`) {
-		if request.ProjectFirst {
-			if path, found := proc.LookIn(command.Env, dir, program, nil); found {
-				return path, nil
-			}
-		}
-		if path, found := r.finder.Find(program); found {
+	if !IsPath(program) {
+		if path, found := r.Find(program, command, request.ProjectFirst, nil); found {
 			return path, nil
 		}
 		return "", fault.New(fault.NotFound, "%s is not installed, or not on Paddock's PATH", shown).

@@ -67,29 +67,20 @@ func (p *Programs) Group() *run.Group { return p.group }
 type Variables map[string]*string
 
 // Environment is what a program in a folder starts with: the project's, and what run_env keeps.
-func (p *Programs) Environment(dir string) (map[string]string, error) {
-	shared, err := p.runner.Shared(p.session)
+func (p *Programs) Environment(dir string) (run.Environment, error) {
+	env, err := p.runner.Environment(p.session, p.script.View.Root(), p.abs(dir, "."))
 	if err != nil {
 		return nil, err
-	}
-	root, folder := p.script.View.Root(), p.abs(dir, ".")
-	if !policy.Within(root, folder) {
-		folder = root // a test in /tmp is still the project's
-	}
-	pairs, err := p.runner.Sandbox().RunEnvironment(shared, root, folder)
-	env := map[string]string{}
-	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		env[name] = value
 	}
 	maps.Copy(env, p.session.Variables())
-	return env, err
+	return env, nil
 }
 
-func (p *Programs) environ(dir string, changed Variables) (pairs []string, err error) {
+// locate gives a command line's folder, environment and program. The path is empty if there is no such program.
+func (p *Programs) locate(argv []string, dir string, changed Variables) (program proc.Command, err error) {
 	env, err := p.Environment(dir)
 	if err != nil {
-		return nil, err
+		return program, err
 	}
 	for name, value := range changed {
 		if value == nil {
@@ -98,41 +89,33 @@ func (p *Programs) environ(dir string, changed Variables) (pairs []string, err e
 		}
 		if env[name] != *value && !p.grant.Config.Sandboxed() {
 			if err := run.CheckVariable(name, *value, false); err != nil {
-				return nil, err
+				return program, err
 			}
 		}
 		env[name] = p.forProgram(*value)
 	}
-	env["PWD"] = p.forProgram(p.abs(dir, "."))
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		pairs = append(pairs, name+"="+env[name])
+	program.Dir = p.forProgram(p.abs(dir, "."))
+	env["PWD"] = program.Dir
+	program.Env = env.Pairs()
+	if run.IsPath(argv[0]) {
+		program.Path = p.forProgram(p.abs(dir, argv[0]))
+	} else if path, found := p.runner.Find(argv[0], program, p.grant.Rules.ProjectFirst(argv), p.onHost); found {
+		program.Path = path
 	}
-	return pairs, nil
+	return program, nil
 }
 
 // Find gives the path of the program that a command line names, if there is one and it could run.
 func (p *Programs) Find(argv []string, dir string, changed Variables) (path string, found bool) {
-	env, err := p.environ(dir, changed)
+	program, err := p.locate(argv, dir, changed)
 	if err != nil || p.runner.Check() != nil {
 		return "", false
 	}
-	path, found = p.locate(argv, dir, env)
-	if found && isPath(argv[0]) {
-		_, found = proc.Executable(p.onHost(path))
+	found = program.Path != ""
+	if run.IsPath(argv[0]) {
+		_, found = proc.Executable(p.onHost(program.Path))
 	}
-	return path, found
-}
-
-func isPath(name string) bool { return strings.ContainsAny(name, "/"+string(filepath.Separator)) }
-
-func (p *Programs) locate(argv []string, dir string, env []string) (path string, found bool) {
-	switch {
-	case isPath(argv[0]):
-		return p.forProgram(p.abs(dir, argv[0])), true
-	case p.grant.Rules.ProjectFirst(argv):
-		return proc.LookIn(env, p.forProgram(p.abs(dir, ".")), argv[0], p.onHost)
-	}
-	return p.runner.Finder().Find(argv[0])
+	return program.Path, found
 }
 
 // Command gives the command that runs a program to its end. One that stands in for a built-in command
@@ -181,14 +164,11 @@ func (p *Programs) prepare(c *command.Call, changed Variables) (program proc.Com
 	if err := cmp.Or(p.permit(argv, c.Dir), p.runner.Check()); err != nil {
 		return program, err
 	}
-	program.Dir = p.forProgram(p.abs(c.Dir, "."))
-	program.Env, err = p.environ(c.Dir, changed)
+	program, err = p.locate(argv, c.Dir, changed)
 	if err != nil {
 		return program, err
 	}
-	var found bool
-	program.Path, found = p.locate(argv, c.Dir, program.Env)
-	if !found || c.Name == "" {
+	if program.Path == "" || c.Name == "" {
 		return program, &command.Failure{Status: 127, Message: "command not found"}
 	}
 	// Some programs look for themselves on PATH by this name, and Windows finds a batch file by it.
