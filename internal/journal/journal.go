@@ -1,8 +1,3 @@
-// Package journal owns the store from which changes are recovered and undone, and checkpoints
-// restored. It never touches the workspace: content is handed to it, and read back from it.
-//
-// A file that is in place never changes, so readers need no lock. Whoever calls a method that
-// writes must hold the checkout's write lock. docs/undo.md describes the format.
 package journal
 
 import (

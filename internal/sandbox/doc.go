@@ -12,4 +12,38 @@
 //
 // Nothing is confined until a probe has shown that a program in the sandbox cannot reach its canary
 // files.
+//
+// # Linux
+//
+// A run sees a .git whose config keeps no credential, with no hooks or reflogs, and no repository above the
+// root. The folders above a hidden or protected path cannot be renamed. A link that stands where a run may
+// write is not followed to share its target. Before Linux 6.12 a run with the host's network can reach its
+// abstract sockets, and before 6.14 max_processes does not bind root.
+//
+// Memory is that of all a job's processes, with their swap and /dev/shm. A shared page counts once, and
+// mapped files not at all. It is read from /proc, which misses shared memory that no process maps. In a
+// cgroup that systemd has delegated to Paddock alone, each job gets memory.max and no swap instead; only
+// the files that are written for that are tested. macOS sums the footprints of a process group, and Windows
+// takes a job object's peak; neither has been run.
+//
+// # macOS
+//
+// The profile is tested against a model of how Seatbelt reads rules, and the probe covers files only. What
+// is hidden looks missing, though its name is listed and the targets of outside links can be read. Seatbelt
+// cannot redirect /tmp. The folders under /var/folders and the caches of xcrun and clang are replaced by
+// private ones. git gets the redacted config through the home folder's, and so fails with SHA-256 or
+// reftable. Each program has a sandbox of its own, can signal only what it started, and can use the
+// pseudo-terminals that it makes but not /dev/tty. Processes are not counted.
+//
+// # The home folder and the toolchains
+//
+// Each workspace has a home folder under sandbox/ in the state folder, so that a run cannot poison the
+// user's caches. It may be deleted while nothing runs. With "packages" or the whole network, packages are
+// fetched into it: Go copies what the user's module cache has, and other tools fetch theirs again. They
+// then lie at another path, so Go and Cargo compile them anew. Otherwise Cargo sees the user's packages at
+// their own paths, and shares a target folder with the user's builds.
+//
+// Pythons are looked for where their installers put them, never where a pyvenv.cfg points, since a client
+// can write that. defaults.go has the variables that a run gets for Python, Go, Cargo and Git, and trust.go
+// those for certificates.
 package sandbox

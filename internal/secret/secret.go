@@ -1,10 +1,3 @@
-// Package secret finds credentials in bytes, by their look and by the names that they are given.
-//
-// One pass hashes every four bytes into a table of triggers (prefilter.go). A trigger starts a rule
-// at its place: a provider's token format (tokens.go), a private key (keys.go), a URL or a command
-// line (urls.go), or a secret-like name (names.go), whose value is located by assign.go, read by
-// literals.go and weighed by values.go. No rule looks further than a fixed distance from its trigger, so a sliding window
-// gives the same spans as the whole content.
 package secret
 
 import (

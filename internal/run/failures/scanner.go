@@ -4,6 +4,9 @@
 // A [Scanner] reads each line once, and only its start. A line either opens a failure (openers.go)
 // or is given a role by the format of the failure that is open (formats.go). The roles decide which
 // lines are the failure's core (draft.go). Only offsets are stored, and a bounded number of them.
+//
+// It knows pytest, unittest, Python tracebacks, go test, go vet, Jest, Vitest, Mocha, node --test, Node's
+// and Java's exceptions, cargo test, rustc, tsc, ESLint, gcc, clang, javac, Maven, Gradle and make.
 package failures
 
 import (

@@ -5,6 +5,10 @@
 // which serves the sandbox's own cache. On a miss it names the action to a Lender outside, through a
 // FIFO in the home folder, and that copies the entry in. An action's ID is a hash of all its inputs,
 // so a run gets only what it has the sources to build.
+//
+// A first "go test ./git" in cli/cli (commit 44ee177, Go 1.26, two cores, one run each by time(1)) takes
+// 2.4 s where the user has built that package, and 43 s with an empty cache. The price is about 0.1 s for
+// each later go command there, and that "go run" links each time. An empty GOCACHEPROG turns it off.
 package gocache
 
 import (

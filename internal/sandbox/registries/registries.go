@@ -4,6 +4,10 @@
 // Go, npm and pip are asked. uv and Cargo have no stable command for it, so their config files are
 // read. A client must have no say in the answers, and the tools run unconfined: each starts in the top
 // folder of the file system, with no variable that leads into the workspace or loads code.
+//
+// Nothing is opened for a tool that gives no answer, or whose config lies in the workspace or links into
+// it. GOPROXY's "direct" opens nothing. Tokens, and the user, password and query of a URL, are left out; a
+// token in a URL's path is not recognised. A project's own config still wins in the run, but opens no host.
 package registries
 
 import (

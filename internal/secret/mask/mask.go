@@ -4,6 +4,10 @@
 // same in every reply and process until the value changes, and a placeholder that has outlived its
 // value names nothing. A secret of several lines has its placeholder on each, so lines keep their
 // numbers.
+//
+// The hash's key is private to the installation. In a program's output the values of the workspace's files
+// are masked too, but not those in ignored folders, nor one under 6 bytes or a lower-case word under 16,
+// since to mask that would give it away.
 package mask
 
 import (

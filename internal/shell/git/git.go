@@ -3,6 +3,11 @@
 //
 // A table gives each subcommand its flags and the tool whose grant it needs. The subcommand queries the
 // vcs engine and prints in git's own format. Errors that git would die of give status 128.
+//
+// What could confirm a guess is withheld: cat-file gives masked text and sizes, and lists no folder's
+// hashes. check-ignore -v gives no pattern from a file that is denied or beyond the workspace. For -L
+// :FUNCNAME, a function starts at any line that begins with a letter, _ or $. A reflog's URLs lose their
+// credentials, and its subjects are left out if the workspace is a sub-folder.
 package git
 
 import (

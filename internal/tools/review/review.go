@@ -6,6 +6,10 @@
 // occurrence is ranked by how firmly syntax ties it to the symbol (rank.go), held against the old and
 // new parameters (parameters.go), and put down to its test (tests.go). Binary search then finds the
 // most detailed report that fits the budget (fit.go).
+//
+// At most 400 symbols are sought, in 4 MiB of files, nearest first. Over the budget the lists of uses
+// shorten first, then context shrinks to one line, and then diffs, symbols, uses, tests and commits get
+// shorter together, with half a source file's share for a test.
 package review
 
 import (

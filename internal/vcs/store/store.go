@@ -7,6 +7,15 @@
 //
 // The disk is reached only through gitdir's read-only view: go-git is handed bytes, never a path. The
 // package knows nothing of the working tree or of policy, so its callers check every path.
+//
+// Pack indexes are read here, since go-git reads and hashes the whole file before the first answer, and its
+// lookup slows a path's log by a tenth. So are trees, and a commit's tree, parents and date during a walk,
+// for which go-git allocates each field. go-git is the test oracle of both. Its storage layer fails under
+// concurrent reads, and it differs from git on config and ignore rules.
+//
+// As in git, the commit-graph is not used in a shallow clone, with grafts or replace refs, or under
+// core.commitGraph=false, and a well-formed one is believed: whoever can write to .git/objects can forge
+// history either way. Its generation numbers and Bloom filters are not read.
 package store
 
 import (

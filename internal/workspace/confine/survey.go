@@ -3,6 +3,15 @@
 // Policy goes by name, and a sandbox by what exists. So a Survey lists the files that a program
 // must not see or write before it starts, watches the tree while it runs, and quarantines whatever it
 // makes under a name that no tool may write.
+//
+// On Linux inotify wakes the watch: in a quiet tree of 1,000 files, a new .mcp.json lost its name after 1
+// to 5 ms (seven tries, timed by polling, on two busy cores). Elsewhere it looks ten times a second. It
+// rests between looks, for up to 3 s in a large tree that must be swept, so a job that keeps it busy
+// stretches that window. A folder with a temporary name is open to the job until it ends.
+//
+// After a kill, a new file counts as the job's unless it has changed since 1.5 s after Paddock was last
+// alive. So one may stay for good after a power cut, or if Paddock was suspended before the kill. A run of
+// another Paddock on the same folder takes such a file for the user's while the first lives.
 package confine
 
 import (

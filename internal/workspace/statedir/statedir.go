@@ -1,5 +1,10 @@
 // Package statedir looks after what the state folder holds for each workspace: its journal, and the
 // home folders of its sandboxes. It says what they take, and removes those of workspaces that are gone.
+//
+// A server that may write looks for each folder's workspace 5 s after it starts, and then daily. A folder
+// goes once every look has missed the workspace for long enough, with looks on at least five days. A
+// journal stays if it has a named checkpoint, a change under way or a newer format, or if its workspace was
+// not last seen on the state folder's own volume.
 package statedir
 
 import (

@@ -1,9 +1,3 @@
-// Package txn makes every change to the workspace's files, whole or not at all.
-//
-// A Tx checks policy and versions, and stages in memory. Commit takes the checkout's lock, checks
-// the disk again, writes the change ahead to the journal, syncs new content under temporary names
-// and exchanges it into place, checking what comes out. A failed step and a crash are rolled back by the same code, which
-// reads its progress from the disk.
 package txn
 
 import (

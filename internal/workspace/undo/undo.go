@@ -1,6 +1,3 @@
-// Package undo goes back: it reverses one change of the journal, and saves and restores checkpoints
-// of the whole tree. It only works out what must change. A transaction makes the change, so going
-// back is checked, journalled and undone like any other write.
 package undo
 
 import (
