@@ -43,7 +43,5 @@
 // then lie at another path, so Go and Cargo compile them anew. Otherwise Cargo sees the user's packages at
 // their own paths, and shares a target folder with the user's builds.
 //
-// Pythons are looked for where their installers put them, never where a pyvenv.cfg points, since a client
-// can write that. defaults.go has the variables that a run gets for Python, Go, Cargo and Git, and trust.go
-// those for certificates.
+// defaults.go has the variables that a run gets for Python, Go, Cargo and Git.
 package sandbox

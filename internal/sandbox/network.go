@@ -2,12 +2,12 @@ package sandbox
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"paddock/internal/proxy"
 	"paddock/internal/sandbox/registries"
+	"paddock/internal/sandbox/trust"
 )
 
 // Packages stands, among the allowed hosts, for the registries of the operator's package tools.
@@ -27,7 +27,7 @@ func CheckHosts(hosts []string) error {
 type namedHosts struct {
 	proxy    *proxy.Proxy
 	packages *registries.Settings
-	trust    trust
+	trust    trust.Settings
 }
 
 // findNamedHosts may ask the package tools, so it waits for the first run.
@@ -45,7 +45,7 @@ func (s *Sandbox) findNamedHosts() *namedHosts {
 	for _, target := range named.packages.Targets {
 		rules = append(rules, proxy.Exactly(target))
 	}
-	named.proxy, named.trust = proxy.New(rules), operatorTrust(s.finder, named.packages.Bundles)
+	named.proxy, named.trust = proxy.New(rules), trust.Find(s.finder, named.packages.Bundles, systemFolders(false))
 	return named
 }
 
@@ -96,14 +96,10 @@ func (s *Sandbox) prepareNetwork(folder, seenAt string) (variables []string) {
 	if len(s.options.Hosts) == 0 {
 		return nil
 	}
-	for name, content := range named.trust.files {
+	for name, content := range named.trust.Files {
 		replace(home, name, content)
 	}
-	variables = slices.Concat(named.packages.Variables, named.trust.variables)
-	for _, copied := range named.trust.copies {
-		variables = append(variables, copied.variable+"="+filepath.Join(seenAt, copied.name))
-	}
-	return variables
+	return slices.Concat(named.packages.Variables, named.trust.Variables(seenAt))
 }
 
 // isProxyVariable picks the settings of the host's own proxy, which a run cannot reach.

@@ -9,6 +9,7 @@ import (
 
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox/pythons"
 	"paddock/internal/workspace/deps"
 )
 
@@ -39,11 +40,11 @@ func (s *Sandbox) SourceFolders(root string) []deps.Folder {
 	if isOperators(goSettingsFile()) {
 		add(GoModuleCache(s.finder), true)
 	}
-	var pythons []string
+	var interpreters []string
 	if isOperators(".conda/environments.txt") {
-		pythons = pythonFolders(s.finder)
+		interpreters = pythons.Folders(s.finder)
 	}
-	for _, path := range slices.Concat(goSources(s.finder), rustSources(s.finder), pythonSources(s.finder, pythons), bundledStubs(s.finder), systemHeaders()) {
+	for _, path := range slices.Concat(goSources(s.finder), rustSources(s.finder), pythonSources(s.finder, interpreters), bundledStubs(s.finder), systemHeaders()) {
 		add(path, false)
 	}
 	return folders

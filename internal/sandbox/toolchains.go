@@ -10,6 +10,7 @@ import (
 
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/sandbox/pythons"
 	"paddock/internal/text"
 )
 
@@ -98,7 +99,7 @@ func toolchainFolders(finder *proc.Finder) []string {
 	for _, target := range sharedWithHome(finder) {
 		folders = append(folders, target)
 	}
-	folders = append(folders, pythonFolders(finder)...)
+	folders = append(folders, pythons.Folders(finder)...)
 	folders = append(folders, GoModuleCache(finder), finder.Getenv("GOROOT"), finder.Getenv("JAVA_HOME"))
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(path string) bool {

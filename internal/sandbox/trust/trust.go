@@ -1,4 +1,6 @@
-package sandbox
+// Package trust gives a run the operator's choice of certificate authorities. Their files are copied and
+// not shared, since a private key may lie in one or beside it.
+package trust
 
 import (
 	"cmp"
@@ -11,23 +13,32 @@ import (
 	"paddock/internal/proc"
 )
 
-// trust is the operator's choice of certificate authorities, as a run gets it. Their files are copied
-// and not shared, since a private key may lie in one or beside it.
-type trust struct {
-	// variables are passed as they are.
+// Settings are those authorities, as a run gets them.
+type Settings struct {
+	// Files maps names in the run's home folder to certificates.
+	Files map[string]string
+	// variables are passed as they are, and copies point others at the Files.
 	variables []string
-	// files maps names in the home folder to certificates, and copies point variables at those.
-	files  map[string]string
-	copies []trustCopy
+	copies    []trustCopy
 }
 
 type trustCopy struct{ variable, name string }
 
 const trustFolder = ".config/paddock/ca/"
 
-// operatorTrust reads Paddock's own variables. configured has the bundles that tools' configs name.
-func operatorTrust(finder *proc.Finder, configured map[string]string) trust {
-	t := trust{files: map[string]string{}}
+// Variables are those of a run that sees its home folder at a path.
+func (t Settings) Variables(home string) []string {
+	variables := slices.Clone(t.variables)
+	for _, copied := range t.copies {
+		variables = append(variables, copied.variable+"="+filepath.Join(home, copied.name))
+	}
+	return variables
+}
+
+// Find reads Paddock's own variables. configured has the bundles that tools' configs name, and system the
+// folders that every run sees.
+func Find(finder *proc.Finder, configured map[string]string, system []string) Settings {
+	t := Settings{Files: map[string]string{}}
 	for _, variable := range []string{"UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "NODE_USE_SYSTEM_CA"} {
 		if value := finder.Getenv(variable); value != "" {
 			t.variables = append(t.variables, variable+"="+value)
@@ -47,15 +58,15 @@ func operatorTrust(finder *proc.Finder, configured map[string]string) trust {
 			t.copies = append(t.copies, trustCopy{variable, copyOf[path]})
 		}
 	}
-	t.addFolders(finder, "SSL_CERT_DIR")
+	t.addFolders(finder, "SSL_CERT_DIR", system)
 	return t
 }
 
 // addFolders keeps each file's name, which OpenSSL takes for the hash of its subject.
-func (t *trust) addFolders(finder *proc.Finder, variable string) {
+func (t *Settings) addFolders(finder *proc.Finder, variable string, system []string) {
 	folders := filepath.SplitList(finder.Getenv(variable))
 	outOfSight := func(folder string) bool {
-		return !slices.ContainsFunc(systemFolders(false), func(system string) bool { return policy.Within(system, folder) })
+		return !slices.ContainsFunc(system, func(seen string) bool { return policy.Within(seen, folder) })
 	}
 	switch {
 	case len(folders) == 0:
@@ -73,7 +84,7 @@ func (t *trust) addFolders(finder *proc.Finder, variable string) {
 }
 
 // copy takes the certificates of a PEM file and nothing else of it, and reports whether it had any.
-func (t *trust) copy(path, name string) bool {
+func (t *Settings) copy(path, name string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -85,7 +96,7 @@ func (t *trust) copy(path, name string) bool {
 		}
 	}
 	if certificates != nil {
-		t.files[name] = string(certificates)
+		t.Files[name] = string(certificates)
 	}
 	return certificates != nil
 }

@@ -1,4 +1,7 @@
-package sandbox
+// Package pythons finds the operator's installations of Python, on PATH or not, any of which a virtual
+// environment may be based on. They are found where their installers put them. The environment's own
+// pyvenv.cfg and links are never read, as the client can write those.
+package pythons
 
 import (
 	"os"
@@ -10,10 +13,8 @@ import (
 	"paddock/internal/proc"
 )
 
-// pythonFolders are the operator's installations of Python, on PATH or not, any of which a virtual
-// environment may be based on. They are found where their installers put them. The environment's own
-// pyvenv.cfg and links are never read, as the client can write those.
-func pythonFolders(finder *proc.Finder) []string {
+// Folders are those that a run must see. Some may not exist.
+func Folders(finder *proc.Finder) []string {
 	home := finder.Getenv("HOME")
 	under := func(variable, rest string) string {
 		if value := finder.Getenv(variable); value != "" {
@@ -21,7 +22,7 @@ func pythonFolders(finder *proc.Finder) []string {
 		}
 		return ""
 	}
-	// These hold nothing but interpreters. sharedWithHome has pyenv's, uv's, asdf's and mise's default folders.
+	// These hold nothing but interpreters. Package sandbox shares pyenv's, uv's, asdf's and mise's default folders.
 	folders := []string{
 		under("UV_PYTHON_INSTALL_DIR", ""), under("XDG_DATA_HOME", "uv/python"), under("PYENV_ROOT", "versions"),
 		under("ASDF_DATA_DIR", "installs/python"), under("MISE_DATA_DIR", "installs/python"), under("XDG_DATA_HOME", "mise/installs/python"),
