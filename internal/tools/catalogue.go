@@ -26,6 +26,7 @@ import (
 	"paddock/internal/tools/asttools"
 	"paddock/internal/tools/capability"
 	"paddock/internal/tools/fstools"
+	"paddock/internal/tools/fstools/imports"
 	"paddock/internal/tools/gittools"
 	"paddock/internal/tools/infotools"
 	"paddock/internal/tools/lsptools"
@@ -70,7 +71,7 @@ type Catalogue struct {
 var listOrder = []string{
 	"workspace_info", "fs_read", "fs_stat", "fs_list", "policy_explain",
 	"search", "ast_search", "ast_symbols", "ast_rewrite",
-	"lsp_status", "lsp_symbols", "lsp_navigate", "lsp_diagnostics", "lsp_rename",
+	"lsp_status", "lsp_symbols", "lsp_navigate", "lsp_diagnostics", "lsp_rename", "lsp_action",
 	"vcs_status", "vcs_diff", "vcs_log", "vcs_blame", "vcs_refs", "vcs_review",
 	"sh", "fs_write", "fs_patch", "fs_move", "fs_delete", "fs_history", "vcs_update",
 	"run_script", "run_command", "run_env", "run_job",
@@ -127,7 +128,7 @@ func New(options Options) *Catalogue {
 	}
 	c.Tools = slices.Concat(
 		asttools.Tools(index),
-		fstools.Tools(index, git, updates, dependencies),
+		fstools.Tools(index, git, updates, dependencies, imports.Updater{Pool: pool, Env: lsptools.Env(index)}),
 		gittools.Tools(git, updates),
 		infotools.Tools(finder, rules, probes),
 		lsptools.Tools(pool, index, git, dependencies),

@@ -5,6 +5,8 @@ package edits
 
 import (
 	"bytes"
+	"encoding/hex"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -111,4 +113,18 @@ func (f File) StageAt(tx *txn.Tx, name string) error {
 		return fault.From(err).WithHint("nothing was changed; call again")
 	}
 	return err
+}
+
+// Titled is one of several changes that a server offers.
+type Titled struct {
+	Title string
+	Set   Set
+}
+
+// Digest names these edits, as offered for one version of a file. It leaves the title out, which may
+// hold what a reply would mask.
+func (t Titled) Digest(version text.Hash) string {
+	encoded, _ := json.Marshal(t.Set) // ranges and strings always marshal, and keys are sorted
+	sum := text.Sum(append(version[:], encoded...))
+	return hex.EncodeToString(sum[:5])
 }

@@ -101,6 +101,9 @@ func (s *Source) Name() string { return cmp.Or(s.absolute, s.Path.String()) }
 // SetServer has positions counted as by the server that was chosen for the file's project.
 func (s *Source) SetServer(server *servers.Definition) { s.Server, s.starts = server, nil }
 
+// HasSecrets reports whether anything is masked in Text.
+func (s *Source) HasSecrets() bool { return len(s.widths) > 0 }
+
 // Hash is the version of the file that Text came from.
 func (s *Source) Hash() text.Hash { return text.Sum(s.Raw) }
 

@@ -10,6 +10,7 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/search"
 	"paddock/internal/tools/capability"
+	"paddock/internal/tools/fstools/imports"
 	"paddock/internal/vcs"
 	"paddock/internal/vcs/update"
 	"paddock/internal/workspace/deps"
@@ -17,9 +18,9 @@ import (
 )
 
 // Tools gives the family. index and git serve fs_read's look-ups by name and its revisions.
-func Tools(index *search.Engine, git *vcs.Engine, updates *update.Runner, dependencies *deps.Reader) []*registry.Tool {
+func Tools(index *search.Engine, git *vcs.Engine, updates *update.Runner, dependencies *deps.Reader, updater imports.Updater) []*registry.Tool {
 	return []*registry.Tool{
-		fsReadTool(origins{index, git, dependencies}), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(), fsDeleteTool(), fsHistoryTool(updates),
+		fsReadTool(origins{index, git, dependencies}), fsStatTool(), fsListTool(), fsWriteTool(), fsPatchTool(), fsMoveTool(updater), fsDeleteTool(), fsHistoryTool(updates),
 	}
 }
 

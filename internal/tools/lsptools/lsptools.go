@@ -22,8 +22,12 @@ func Tools(pool *lsp.Pool, index *search.Engine, git *vcs.Engine, dependencies *
 	servers := languageServers{pool, index, dependencies}
 	return []*registry.Tool{
 		lspStatusTool(pool), lspSymbolsTool(servers), lspNavigateTool(servers), lspDiagnosticsTool(servers, git), lspRenameTool(servers),
+		lspActionTool(servers),
 	}
 }
+
+// Env gives what a call lends to the pool, for a tool of another family that asks a server.
+func Env(index *search.Engine) func(*registry.Call) lsp.Env { return languageServers{index: index}.env }
 
 // Probe reports on the servers of the languages that the workspace holds.
 func Probe(pool *lsp.Pool) capability.Probe {
