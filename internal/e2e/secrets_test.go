@@ -276,6 +276,12 @@ func TestLanguageServersSeeNoSecret(t *testing.T) {
 			}
 			s.shows(`Copy.*<secret:password:`, "lsp_navigate", testkit.Args{"action": "hover", "path": c.user, "symbol": c.hovers})
 			s.shows(`error .*<secret:password:`, "lsp_diagnostics", testkit.Args{"path": c.user})
+			s.shows(`error: .*<secret:password:`, "lsp_action", testkit.Args{"action": "fix", "path": c.user})
+			testkit.Write(t, s.repo.Dir, testkit.Files{c.defining: strings.Replace(testkit.Read(t, s.repo.Dir, c.defining), "assword = ", "assword   =   ", 1)})
+			s.shows(`^change`, "lsp_action", testkit.Args{"action": "format", "path": c.defining})
+			if stored := testkit.Read(t, s.repo.Dir, c.defining); !strings.Contains(stored, password) || strings.Contains(stored, "  =") {
+				t.Errorf("formatting left %q", stored)
+			}
 		})
 	}
 }

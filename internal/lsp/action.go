@@ -114,7 +114,7 @@ func problemsAt(ctx context.Context, s *session, source *textdoc.Source, line in
 			}
 			problem := Problem{Diagnostic: shown}
 			for _, fix := range fixes {
-				id := fmt.Sprintf("%d-%s", shown.Line, fix.Digest(source.Hash()))
+				id := fmt.Sprintf("%d-%s", shown.Line, fix.Digest(source))
 				if len(fix.Set) == 0 {
 					answer.NotEdits++
 				} else if !slices.ContainsFunc(problem.Fixes, func(listed Fix) bool { return listed.ID == id }) {

@@ -81,7 +81,9 @@ func (f *fakeServer) handle(ctx context.Context, request *jsonrpc2.Request) (any
 		if strings.HasPrefix(f.mode, "indexes") {
 			f.progress(ctx, "begin")
 		}
-		return servers.Options{"capabilities": servers.Options{}}, nil
+		return servers.Options{"capabilities": servers.Options{"codeActionProvider": f.mode == "acts", "diagnosticProvider": f.mode == "acts"}}, nil
+	case protocol.MethodTextDocumentDiagnostic, protocol.MethodTextDocumentCodeAction, protocol.MethodWorkspaceExecuteCommand:
+		return f.act(ctx, request.Method(), params.TextDocument.URI)
 	case protocol.MethodInitialized:
 		if f.mode == "stops reading" {
 			time.Sleep(time.Minute)

@@ -101,7 +101,7 @@ func askForRename(ctx context.Context, s *session, r *renaming) error {
 	}
 	set, operation := edits.Of(reply)
 	if operation != "" {
-		return fault.New(fault.Unsupported, "this rename would also %s a file or folder", operation).WithHint("use fs_move")
+		return fault.New(fault.Unsupported, "this rename would also %s a file or folder", operation).WithHint("use fs_move, which updates the imports")
 	}
 	r.edits = set
 	return nil

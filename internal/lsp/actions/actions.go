@@ -101,8 +101,10 @@ func (s Server) codeActions(ctx context.Context, source *textdoc.Source, span pr
 		}
 		titled := edits.Titled{Title: action.Title}
 		if action.Edit == nil && action.Data != nil {
-			// One action that the server refuses to work out does not spoil the others.
-			if err := s.Session.Ask(ctx, protocol.MethodCodeActionResolve, raw, &action); err != nil && !fault.Is(err, fault.InvalidArgument) && !fault.Is(err, fault.Unsupported) {
+			err := s.Session.Ask(ctx, protocol.MethodCodeActionResolve, raw, &action)
+			if fault.Is(err, fault.InvalidArgument) {
+				continue // the server has found that it cannot make this fix after all
+			} else if err != nil && !fault.Is(err, fault.Unsupported) {
 				return nil, err
 			}
 		}

@@ -123,8 +123,10 @@ type Titled struct {
 
 // Digest names these edits, as offered for one version of a file. It leaves the title out, which may
 // hold what a reply would mask.
-func (t Titled) Digest(version text.Hash) string {
+func (t Titled) Digest(source *textdoc.Source) string {
 	encoded, _ := json.Marshal(t.Set) // ranges and strings always marshal, and keys are sorted
-	sum := text.Sum(append(version[:], encoded...))
+	version := source.Hash()
+	// Without the file's own URI, the name is the same wherever the workspace lies.
+	sum := text.Sum(append(version[:], bytes.ReplaceAll(encoded, []byte(source.URI), nil)...))
 	return hex.EncodeToString(sum[:5])
 }

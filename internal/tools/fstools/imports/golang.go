@@ -84,6 +84,13 @@ func (m *move) updateGo(ctx context.Context, moved, candidates []workspace.Path)
 			}
 		}
 	}
+	if len(files) > 0 && path.Base(m.from) != path.Base(m.to) {
+		m.note("Go packages keep the names in their package clauses")
+	}
+	if listing, err := m.env.Workspace.Walk(ctx, workspace.Path{}, workspace.WalkOptions{}); err == nil && len(newPaths) > 0 &&
+		slices.ContainsFunc(listing.Entries, func(entry workspace.Entry) bool { return entry.Denied && path.Ext(entry.Path.String()) == ".go" }) {
+		m.note("imports in denied Go files were not updated")
+	}
 	return m.stage(ctx, files)
 }
 

@@ -79,7 +79,11 @@ func (u Updater) Update(ctx context.Context, call *registry.Call, tx *txn.Tx, fr
 			err = m.askServer(ctx, asking, files[0], importers)
 		}
 		if err != nil {
-			m.note("imports were not updated: %s", fault.From(err).Message)
+			reason := fault.From(err).Message
+			if asking.Err() != nil || fault.Is(err, fault.NotReady) || fault.Is(err, fault.Timeout) {
+				reason += "; mend them, or undo and move again once lsp_status says ready"
+			}
+			m.note("imports were not updated: %s", reason)
 			m.noteRelativeImports(files)
 		}
 	}
