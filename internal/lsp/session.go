@@ -103,13 +103,13 @@ func (p *Pool) about(ctx context.Context, env Env, source *textdoc.Source, work 
 		return caveats, err
 	}
 	return p.with(ctx, env, listing, p.projectFor(listing, source), func(s *session) error {
+		source.SetServer(s.Definition)
 		if source.External {
 			if err := s.open(ctx, source); err != nil {
 				return err
 			}
 			return work(s)
 		}
-		source.SetServer(s.Definition)
 		// Reading it again, after the listing, leaves no moment at which a change could go unseen.
 		if now, err := s.source(string(source.URI)); err != nil || !bytes.Equal(now.Raw, source.Raw) {
 			return fault.New(fault.Stale, "%s changed during the call", text.QuotePath(source.Path.String())).WithHint("call again")

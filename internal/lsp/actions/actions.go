@@ -52,19 +52,20 @@ func (s Server) OrganizeImports(ctx context.Context, source *textdoc.Source) (ed
 	if s.Conn.TSServer {
 		return tsserver.OrganizeImports(ctx, s.Session, source)
 	}
+	const kind = "source.organizeImports"
 	lacks := s.lacks("organise imports", "edit them with fs_patch, or run the project's own tool")
-	// pyright declares the action and never offers it, which would read as "already in order".
-	if !s.Conn.Offers("codeActionProvider") || strings.HasPrefix(s.Conn.Program(), "pyright") {
+	if !s.Conn.Offers("codeActionProvider") {
 		return nil, lacks
 	}
 	whole := protocol.Range{End: source.Position(len(source.Text))}
-	offered, err := s.codeActions(ctx, source, whole, "source.organizeImports")
+	offered, err := s.codeActions(ctx, source, whole, kind)
 	for _, action := range offered {
 		if len(action.Set) > 0 {
 			return action.Set, err
 		}
 	}
-	if err == nil && len(offered) > 0 {
+	// Silence means "in order" only from a server that has the action. pyright declares it and has none.
+	if err == nil && (len(offered) > 0 || !s.Conn.OffersAction(kind) || strings.Contains(s.Conn.Program(), "pyright")) {
 		return nil, lacks
 	}
 	return nil, err

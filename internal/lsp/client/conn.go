@@ -15,6 +15,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -128,6 +130,13 @@ func (c *Conn) handshake(ctx context.Context, options, settings servers.Options)
 		return err
 	}
 	return c.Notify(ctx, protocol.MethodWorkspaceDidChangeConfiguration, servers.Options{"settings": settings})
+}
+
+// OffersAction reports whether the server has declared a kind of code action, or one below it.
+func (c *Conn) OffersAction(kind string) bool {
+	var provider struct{ CodeActionKinds []string }
+	_ = json.Unmarshal(c.offered["codeActionProvider"], &provider) // a bare true declares no kind
+	return slices.ContainsFunc(provider.CodeActionKinds, func(declared string) bool { return strings.HasPrefix(declared+".", kind+".") })
 }
 
 // providers names the capability with which a server offers each request.

@@ -143,7 +143,7 @@ func (l languageServers) listFixes(ctx context.Context, call *registry.Call, sou
 	case fixes == 0:
 		result.Note("%s has no quick fix for that; use fs_patch", source.Server.Program())
 	}
-	result.Skip("that would run a command or make a file", answer.NotEdits)
+	result.Skip("offered with no plain edits", answer.NotEdits)
 	declareCaveats(&result.Footer, answer.Caveats)
 	return result, nil
 }
