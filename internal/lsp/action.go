@@ -18,6 +18,12 @@ import (
 	"paddock/internal/workspace"
 )
 
+// Editor has servers work out changes for one call.
+type Editor struct {
+	Pool *Pool
+	Env  Env
+}
+
 // Edited is a change that a server has worked out, sorted by path. Nothing has been written.
 type Edited struct {
 	Files []edits.File
@@ -27,8 +33,8 @@ type Edited struct {
 func actionsOf(s *session) actions.Server { return actions.Server{Session: tsSession{s}, Conn: s.Conn} }
 
 // Format works out a file's formatting, which depends on no other file.
-func (p *Pool) Format(ctx context.Context, env Env, source *textdoc.Source) (answer Edited, err error) {
-	answer.Caveats, err = p.about(ctx, env, source, func(s *session) (err error) {
+func (e Editor) Format(ctx context.Context, source *textdoc.Source) (answer Edited, err error) {
+	answer.Caveats, err = e.Pool.about(ctx, e.Env, source, func(s *session) (err error) {
 		answer.Files, err = settle(ctx, s, "action", func() (edits.Set, error) { return actionsOf(s).Format(ctx, source) })
 		return err
 	})
@@ -36,13 +42,13 @@ func (p *Pool) Format(ctx context.Context, env Env, source *textdoc.Source) (ans
 }
 
 // OrganizeImports works out a file's imports.
-func (p *Pool) OrganizeImports(ctx context.Context, env Env, source *textdoc.Source) (Edited, error) {
-	return p.editCovered(ctx, env, source, func(s *session) (edits.Set, error) { return actionsOf(s).OrganizeImports(ctx, source) })
+func (e Editor) OrganizeImports(ctx context.Context, source *textdoc.Source) (Edited, error) {
+	return e.editCovered(ctx, source, func(s *session) (edits.Set, error) { return actionsOf(s).OrganizeImports(ctx, source) })
 }
 
 // editCovered is for edits whose text could come from any file that the server reads.
-func (p *Pool) editCovered(ctx context.Context, env Env, source *textdoc.Source, compute func(*session) (edits.Set, error)) (answer Edited, err error) {
-	answer.Caveats, err = p.about(ctx, env, source, func(s *session) (err error) {
+func (e Editor) editCovered(ctx context.Context, source *textdoc.Source, compute func(*session) (edits.Set, error)) (answer Edited, err error) {
+	answer.Caveats, err = e.Pool.about(ctx, e.Env, source, func(s *session) (err error) {
 		if err := s.guard().cover(ctx, source); err != nil {
 			return err
 		}
@@ -76,8 +82,8 @@ type Problems struct {
 }
 
 // Fixes lists the quick fixes for the diagnostics that start on a line, or with 0 for the file's.
-func (p *Pool) Fixes(ctx context.Context, env Env, source *textdoc.Source, line int) (answer Problems, err error) {
-	caveats, err := p.about(ctx, env, source, func(s *session) (err error) {
+func (e Editor) Fixes(ctx context.Context, source *textdoc.Source, line int) (answer Problems, err error) {
+	caveats, err := e.Pool.about(ctx, e.Env, source, func(s *session) (err error) {
 		if err := s.guard().cover(ctx, source); err != nil {
 			return err
 		}
@@ -128,14 +134,14 @@ func problemsAt(ctx context.Context, s *session, source *textdoc.Source, line in
 }
 
 // Fix works out the listed fix with this ID.
-func (p *Pool) Fix(ctx context.Context, env Env, source *textdoc.Source, id string) (Edited, error) {
+func (e Editor) Fix(ctx context.Context, source *textdoc.Source, id string) (Edited, error) {
 	const hint = "list the fixes again, with action=fix and no id"
 	number, digest, _ := strings.Cut(id, "-")
 	line, err := strconv.Atoi(number)
 	if err != nil || line < 1 || digest == "" {
 		return Edited{}, fault.New(fault.InvalidArgument, "%q is not the id of a fix", text.Clip(id, 40)).WithHint(hint)
 	}
-	return p.editCovered(ctx, env, source, func(s *session) (edits.Set, error) {
+	return e.editCovered(ctx, source, func(s *session) (edits.Set, error) {
 		listed, err := problemsAt(ctx, s, source, line)
 		for _, problem := range listed.Problems {
 			for _, fix := range problem.Fixes {
@@ -153,8 +159,8 @@ func (p *Pool) Fix(ctx context.Context, env Env, source *textdoc.Source, id stri
 
 // Move works out the imports to mend when from, which is source's file or a folder above it, becomes to.
 // Both are absolute. importers are files that may import it, which a project's config may leave out.
-func (p *Pool) Move(ctx context.Context, env Env, source *textdoc.Source, from, to string, importers []workspace.Path) (answer Edited, err error) {
-	answer.Caveats, err = p.about(ctx, env, source, func(s *session) (err error) {
+func (e Editor) Move(ctx context.Context, source *textdoc.Source, from, to string, importers []workspace.Path) (answer Edited, err error) {
+	answer.Caveats, err = e.Pool.about(ctx, e.Env, source, func(s *session) (err error) {
 		if err := actionsOf(s).CheckMoves(); err != nil {
 			return err
 		}

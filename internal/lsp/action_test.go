@@ -42,25 +42,25 @@ func (f *fakeServer) act(ctx context.Context, method, file string) (any, error) 
 
 func TestOnlyEditsOfReadableFilesAreFixes(t *testing.T) {
 	b, starts := newFake(t, "acts", testkit.Files{".env": "A=1\n", "../b.fake": "b\n"})
-	source := b.at("a.fake", "alpha").Source
-	listed, err := b.pool.Fixes(b.Context(), b.env, source, 0)
+	source, editor := b.at("a.fake", "alpha").Source, Editor{b.pool, b.env}
+	listed, err := editor.Fixes(b.Context(), source, 0)
 	testkit.Must(t, err)
 	if len(listed.Problems) != 1 || len(listed.Problems[0].Fixes) != 3 || listed.NotEdits != 2 {
 		t.Fatalf("listed %+v", listed)
 	}
 	fixes := listed.Problems[0].Fixes
 	b.wantHas(fixes[0].Title, "use <secret:")
-	if edited, err := b.pool.Fix(b.Context(), b.env, source, fixes[0].ID); err != nil || len(edited.Files) != 1 {
+	if edited, err := editor.Fix(b.Context(), source, fixes[0].ID); err != nil || len(edited.Files) != 1 {
 		t.Errorf("the fix gives %+v, %v", edited, err)
 	}
-	_, err = b.pool.Fix(b.Context(), b.env, source, fixes[1].ID)
+	_, err = editor.Fix(b.Context(), source, fixes[1].ID)
 	b.wantFault(err, fault.Denied, "1 denied file")
-	_, err = b.pool.Fix(b.Context(), b.env, source, fixes[2].ID)
+	_, err = editor.Fix(b.Context(), source, fixes[2].ID)
 	b.wantFault(err, fault.OutsideWorkspace, "1 file outside")
 
 	// The server offers the same edits again, but they were listed for another text.
 	b.write("a.fake", "other\n")
-	_, err = b.pool.Fix(b.Context(), b.env, b.at("a.fake", "other").Source, fixes[0].ID)
+	_, err = editor.Fix(b.Context(), b.at("a.fake", "other").Source, fixes[0].ID)
 	b.wantFault(err, fault.Stale, "has changed since")
 	if starts() != 1 {
 		t.Error("a command was run, or the server's own edit accepted")

@@ -83,16 +83,17 @@ func (l languageServers) act(ctx context.Context, call *registry.Call, args lspA
 	if err != nil {
 		return actionResult{}, err
 	}
+	editor := lsp.Editor{Pool: l.pool, Env: l.env(call)}
 	var edited lsp.Edited
 	switch {
 	case args.Action == actionFormat:
-		edited, err = l.pool.Format(ctx, l.env(call), source)
+		edited, err = editor.Format(ctx, source)
 	case args.Action == actionImports:
-		edited, err = l.pool.OrganizeImports(ctx, l.env(call), source)
+		edited, err = editor.OrganizeImports(ctx, source)
 	case args.ID != "":
-		edited, err = l.pool.Fix(ctx, l.env(call), source, args.ID)
+		edited, err = editor.Fix(ctx, source, args.ID)
 	default:
-		return l.listFixes(ctx, call, source, args.Line)
+		return listFixes(ctx, call, editor, source, args.Line)
 	}
 	if err != nil {
 		return actionResult{}, err
@@ -112,11 +113,11 @@ func (l languageServers) act(ctx context.Context, call *registry.Call, args lspA
 	return actionResult{Receipt: done}, err
 }
 
-func (l languageServers) listFixes(ctx context.Context, call *registry.Call, source *textdoc.Source, line int) (result actionResult, err error) {
+func listFixes(ctx context.Context, call *registry.Call, editor lsp.Editor, source *textdoc.Source, line int) (result actionResult, err error) {
 	if lines := text.CountLines(source.Text); line > lines+1 {
 		return result, fault.New(fault.InvalidArgument, "line %d is past the end: the file has %s", line, text.Count(lines, "line"))
 	}
-	answer, err := l.pool.Fixes(ctx, l.env(call), source, line)
+	answer, err := editor.Fixes(ctx, source, line)
 	if err != nil {
 		return result, err
 	}

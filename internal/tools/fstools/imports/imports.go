@@ -185,7 +185,7 @@ func (m *move) askServer(ctx, asking context.Context, moved workspace.Path, impo
 		return err
 	}
 	absolute := func(name string) string { return filepath.Join(m.env.Workspace.Root(), filepath.FromSlash(name)) }
-	edited, err := m.pool.Move(asking, m.env, source, absolute(m.from), absolute(m.to), importers)
+	edited, err := lsp.Editor{Pool: m.pool, Env: m.env}.Move(asking, source, absolute(m.from), absolute(m.to), importers)
 	if err != nil {
 		return err
 	}
