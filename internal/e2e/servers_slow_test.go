@@ -40,6 +40,7 @@ func install(t *testing.T, root, server, name string) {
 
 func pythonGreeting() greeting {
 	files := virtualEnvironment("3.13")
+	delete(files, ".venv/pyvenv.cfg")
 	maps.Copy(files, testkit.Files{
 		"pyproject.toml": "", "lib.py": "def greet(name: str) -> str:\n    return name\n",
 		"main.py": "import lib\r\n\r\nprint('é😀', lib.greet('x'))", "tests/other.py": "from lib import greet\n\ngreet('y')\n",
@@ -98,11 +99,12 @@ func slowServers() map[string]slowServer {
 		"basedpyright": {
 			greeting: pythonGreeting(), servers: []string{"basedpyright"}, config: withoutSandbox, more: seesEnvironment,
 			prepare: func(t *testing.T, root string) []string {
+				testkit.Write(t, root, virtualEnvironment("3.13"))
 				plantProgram(t, root, ".venv/bin/python", "#!/bin/sh\n: >%q\n")
 				return nil
 			},
 		},
-		"ty":      {greeting: pythonGreeting(), servers: []string{"ty"}, more: seesEnvironment},
+		"ty":      {greeting: pythonGreeting(), servers: []string{"ty"}, more: seesEnvironment, prepare: realEnvironment},
 		"pyrefly": {greeting: pythonGreeting(), servers: []string{"pyrefly"}, more: seesEnvironment, prepare: realEnvironment},
 
 		"typescript7-installed": {greeting: typeScript, servers: []string{"typescript7"}},
@@ -175,11 +177,12 @@ func slowServers() map[string]slowServer {
 	}
 }
 
-// realEnvironment gives the environment an interpreter, for a server that runs it.
+// realEnvironment is for the servers that read the base interpreter's library, or run the interpreter.
 func realEnvironment(t *testing.T, root string) []string {
-	python := installedServer(t, "ty", "bin", "python3")
-	testkit.Symlink(t, root, ".venv/bin/python", python)
-	return nil
+	if outcome := testkit.Run(t, exec.Command(installedServer(t, "ty", "bin", "python3"), "-m", "venv", "--without-pip", root+"/.venv")); outcome.Status != 0 {
+		t.Fatal(outcome.Stderr)
+	}
+	return []string{"CONDA_PREFIX=" + installedServer(t, "ty")}
 }
 
 func kotlinLibraryInGradlesCache(t *testing.T, _ string) []string {

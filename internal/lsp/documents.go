@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -114,7 +115,10 @@ func (i *instance) resend(ctx context.Context, source *textdoc.Source) error {
 		return i.open(ctx, source)
 	}
 	known.text, known.version, known.sent, known.republished = source.Text, i.nextVersion(source.URI), i.epoch, false
-	return i.sendChange(ctx, source.URI, source.WireText())
+	if err := i.sendChange(ctx, source.URI, source.WireText()); err != nil || !i.ParsesLazily {
+		return err
+	}
+	return i.Call(ctx, protocol.MethodTextDocumentDocumentSymbol, protocol.DocumentSymbolParams{TextDocument: source.Identifier()}, new(json.RawMessage))
 }
 
 // nextVersion also starts listening for that version's diagnostics.

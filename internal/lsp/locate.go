@@ -102,14 +102,15 @@ func (p *Pool) launch(ws *workspace.Workspace, root string, entries []workspace.
 }
 
 // isOutdated reports whether the server must be restarted for what has changed on disk: its project
-// now calls for another toolchain or environment, or has lost a file that it would not forget.
+// now calls for another toolchain or environment, or it would not take the change in.
 func (i *instance) isOutdated(row *servers.Definition, listing *workspace.Listing, l servers.Launch) bool {
 	if listing.Version <= i.synced.Version {
 		return false
 	}
 	changes := changesBetween(i.synced.Entries, listing.Entries, func(workspace.Entry) bool { return true })
-	if i.MissesRemovals && slices.ContainsFunc(changes, func(c change) bool {
-		return c.kind == protocol.FileChangeTypeDeleted && i.Serves(c.entry.Path.String())
+	if slices.ContainsFunc(changes, func(c change) bool {
+		name := c.entry.Path.String()
+		return i.RestartsOnChange && i.Watches(name) || i.MissesRemovals && c.kind == protocol.FileChangeTypeDeleted && i.Serves(name)
 	}) {
 		return true
 	}

@@ -85,6 +85,11 @@ type Dialect struct {
 	MissesEdits bool
 	// MissesRemovals marks a server that must be restarted to forget a deleted file.
 	MissesRemovals bool
+	// RestartsOnChange marks a server that checks a changed file's importers in the background, does not
+	// say when it has, and answers from the old text meanwhile.
+	RestartsOnChange bool
+	// ParsesLazily marks a server that puts off reading a document's new text until it is asked about it.
+	ParsesLazily bool
 	// Diagnostics is how to get diagnostics that are both fresh and complete.
 	Diagnostics DiagnosticsMode
 	// Lacks says, by a method's name, why the server may not offer it.

@@ -38,7 +38,7 @@ func phpServer() *Definition {
 				// An index from an earlier start may hold files that have since been denied.
 				options: Options{"clearCache": true}, settings: Options{"intelephense": Options{"telemetry": Options{"enabled": false}}},
 				configure: asIs, LoadedWhen: []string{"Indexing finished"}, Diagnostics: PushesUnversioned,
-				MissesEdits: true, OpensMentions: 100, LineBreaks: "\r",
+				MissesEdits: true, ParsesLazily: true, OpensMentions: 100, LineBreaks: "\r",
 				Lacks: map[string]string{
 					protocol.MethodTextDocumentRename: paid, protocol.MethodTextDocumentImplementation: paid, protocol.MethodTextDocumentTypeDefinition: paid,
 				},
