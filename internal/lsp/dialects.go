@@ -71,6 +71,14 @@ func (s *session) referencesFromDefinition(ctx context.Context, target textdoc.T
 	if err := s.open(ctx, source); err != nil {
 		return nil, err
 	}
+	// It matches a use to the parse of the definition that was current when it analysed that use.
+	for file, read := range s.loaded {
+		if read.source != nil && file != source.URI && s.documents[file] != nil {
+			if err := s.resend(ctx, read.source); err != nil {
+				return nil, err
+			}
+		}
+	}
 	at = protocol.TextDocumentPositionParams{TextDocument: source.Identifier(), Position: definitions[0].Range.Start}
 	uses, err := s.locations(ctx, protocol.MethodTextDocumentReferences, protocol.ReferenceParams{TextDocumentPositionParams: at})
 	return append(uses, definitions[0]), err

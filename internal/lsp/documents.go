@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -73,10 +74,11 @@ func (i *instance) open(ctx context.Context, source *textdoc.Source) error {
 	i.clock++
 	if known := i.documents[source.URI]; known != nil {
 		known.used = i.clock
-		if bytes.Equal(known.text, source.Text) {
+		if !bytes.Equal(known.text, source.Text) {
+			i.epoch++
+		} else if !i.CachesByText || known.sent == i.epoch {
 			return nil
 		}
-		i.epoch++
 		return i.resend(ctx, source)
 	}
 	i.documents[source.URI] = &document{text: source.Text, version: i.nextVersion(source.URI), sent: i.epoch, used: i.clock}
@@ -128,15 +130,23 @@ func (i *instance) nextVersion(file uri.URI) int32 {
 	return i.version
 }
 
+// marked makes each version's text unlike any other, for a server that would not look at it again.
+func (i *instance) marked(content string) string {
+	if i.CachesByText {
+		return content + "\n// " + strconv.Itoa(int(i.version))
+	}
+	return content
+}
+
 func (i *instance) sendOpen(ctx context.Context, file uri.URI, languageID, content string) error {
 	return i.Notify(ctx, protocol.MethodTextDocumentDidOpen, protocol.DidOpenTextDocumentParams{
-		TextDocument: protocol.TextDocumentItem{URI: file, LanguageID: protocol.LanguageKind(languageID), Version: i.version, Text: content},
+		TextDocument: protocol.TextDocumentItem{URI: file, LanguageID: protocol.LanguageKind(languageID), Version: i.version, Text: i.marked(content)},
 	})
 }
 
 func (i *instance) sendChange(ctx context.Context, file uri.URI, content string) error {
 	return i.Notify(ctx, protocol.MethodTextDocumentDidChange, servers.Options{
-		"textDocument": servers.Options{"uri": file, "version": i.version}, "contentChanges": []servers.Options{{"text": content}},
+		"textDocument": servers.Options{"uri": file, "version": i.version}, "contentChanges": []servers.Options{{"text": i.marked(content)}},
 		// Without these, clangd publishes nothing for text that it has seen. Other servers ignore them.
 		"wantDiagnostics": true, "forceRebuild": true,
 	})

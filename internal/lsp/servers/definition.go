@@ -88,6 +88,9 @@ type Dialect struct {
 	// RestartsOnChange marks a server that checks a changed file's importers in the background, does not
 	// say when it has, and answers from the old text meanwhile.
 	RestartsOnChange bool
+	// CachesByText marks a server that keeps its analysis of a file until that file's own text changes,
+	// whatever happens to its imports. Each text that it gets ends in a different // comment.
+	CachesByText bool
 	// ParsesLazily marks a server that puts off reading a document's new text until it is asked about it.
 	ParsesLazily bool
 	// Diagnostics is how to get diagnostics that are both fresh and complete.
@@ -115,6 +118,9 @@ type Dialect struct {
 	RenameSkipsFiles bool
 	// RenameLeavesAliases marks a server whose rename stops at each import and export, as TypeScript's does.
 	RenameLeavesAliases bool
+	// Helpers is part of the path of the files that the server's generated code refers to. Its renames
+	// stray there.
+	Helpers string
 	// AsksAtDefinition marks a server that lists references only from the definition, and without it.
 	AsksAtDefinition bool
 	// FilesFollowTypes marks a language in which a file must bear the name of its public type.

@@ -54,6 +54,7 @@ func kotlinServer() *Definition {
 				// That index serves only completion.
 				settings: Options{"kotlin": Options{"indexing": Options{"enabled": false}}}, AwaitsSettings: true,
 				configure: configureKotlin, StartsSlowly: true, BlocksUntilLoaded: true, Diagnostics: PushesUnversioned, AsksAtDefinition: true,
+				CachesByText: true, OpensMentions: MaxMentions, RenameSkipsFiles: true,
 				misleading: []string{"Unresolved reference", "Cannot access"},
 				Advice:     "a library's names are unknown to kotlin-language-server unless Maven can list them offline or an executable kls-classpath prints them",
 			},

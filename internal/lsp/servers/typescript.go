@@ -250,7 +250,7 @@ func configureTSServer(l Launch, plan *Plan) error {
 	if plan.Name == "vue" || l.Sandboxed && len(l.files(".vue")) > 0 {
 		if plugin, found := plan.findPlugin(l, "@vue/typescript-plugin", "vue-language-server"); found {
 			plugin["languages"] = []string{"vue"}
-			plugins = append(plugins, plugin)
+			plugins, plan.Helpers = append(plugins, plugin), "/@vue/language-core/types/"
 			plan.languageIDs = maps.Clone(plan.languageIDs)
 			maps.Copy(plan.languageIDs, typeScriptIDs())
 			plan.languageIDs[".vue"] = "vue"

@@ -83,6 +83,9 @@ func renameFrom(ctx context.Context, s Session, source *textdoc.Source, at proto
 	reply, err := ask[struct{ Locs []file }](ctx, s, "rename", servers.Options{"file": source.URI, "line": at.Line + 1, "offset": at.Character + 1})
 	places := map[wire.Location]tsRenamed{}
 	for _, group := range reply.Locs {
+		if helpers := source.Server.Helpers; helpers != "" && strings.Contains(group.File, helpers) {
+			continue
+		}
 		for _, renamed := range group.Locs {
 			places[wire.Location{URI: string(uri.File(group.File)), Range: protocol.Range{Start: renamed.Start.position(), End: renamed.End.position()}}] = renamed
 		}
