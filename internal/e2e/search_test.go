@@ -133,3 +133,13 @@ func TestSearchPassesWhatItCannotRead(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestRankedSearchTakesAReportOfUpTo64KiB(t *testing.T) {
+	t.Parallel()
+	client := testkit.Serve(t, testkit.Tree(t, testkit.Files{"a.py": "def needle(): pass\n"}))
+	report := strings.Repeat("x", 64<<10-len(" needle")) + " needle"
+	if got := client.OK("search", testkit.Args{"mode": "ranked", "pattern": report}); got != "a.py\n1-1 needle\n" {
+		t.Errorf("got %q", got)
+	}
+	client.Fails("too_large", "search", testkit.Args{"mode": "ranked", "pattern": report + "s"})
+}

@@ -133,6 +133,8 @@ func TestSearchCannotBeUsedToGuess(t *testing.T) {
 			s.shows(`^\[?no matches`, "search", testkit.Args{"pattern": guess, "literal": true})
 			s.sh(`^1 1 1\n`, fmt.Sprintf("grep -q '%[1]s' config.yaml; a=$?; grep -rq '%[1]s' .; b=$?; git grep -q '%[1]s'; echo $a $b $?", guess))
 		}
+		s.shows(`^\[?no matches`, "search", testkit.Args{"pattern": s.password + " " + s.token[4:], "mode": "ranked"})
+		s.shows(`^config.yaml\n`, "search", testkit.Args{"pattern": "github-token", "mode": "ranked"})
 		// A wrong guess beside something that only the masked text has.
 		for _, pattern := range []string{"<secret:", "wrong-guess|github-token", `token: .{28}$`, `\d>`} {
 			s.shows(`^config.yaml\n`, "search", testkit.Args{"pattern": pattern, "output": "files"})

@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"paddock/internal/fault"
 	"paddock/internal/text"
 )
+
+// NoLimit is the limit of an unpaged command that was given none.
+const NoLimit = 1_000_000_000
 
 // Arguments turns the words of a command line into the tool's JSON arguments. A word is --name VALUE,
 // --name=VALUE or a boolean's --name; a list's name may be repeated. Other words fill the required
@@ -18,7 +22,7 @@ import (
 func (t *Tool) Arguments(words []string, locate func(string) string, unpaged bool) (json.RawMessage, error) {
 	fields, members := fieldsOf(t.args), map[string]json.RawMessage{}
 	if unpaged && slices.ContainsFunc(fields, func(f field) bool { return f.name == "limit" }) {
-		members["limit"] = json.RawMessage("1000000000")
+		members["limit"] = json.RawMessage(strconv.Itoa(NoLimit))
 	}
 	if len(words) == 1 && strings.HasPrefix(words[0], `{"`) && json.Unmarshal([]byte(words[0]), &members) == nil {
 		return json.Marshal(members)

@@ -5,6 +5,8 @@
 // it drops the files and blocks that lack the pattern's required literals. Workers scan the rest
 // with a match.Matcher, and a relay delivers their results in path order. The index only rules text
 // out, so a file that is changed or not yet indexed is simply read.
+//
+// A ranked search keeps a rank.Document for each version of each file instead, from its first use on.
 package search
 
 import (
@@ -18,7 +20,8 @@ import (
 // Engine searches one workspace and its staged views. It is safe for concurrent use. A nil Engine
 // has no index, and gives the same answers.
 type Engine struct {
-	index *index
+	index     *index
+	summaries summaries
 }
 
 // DefaultIndexBytes is enough for about 1.5 GB of source.
@@ -30,7 +33,7 @@ func New(ws *workspace.Workspace, indexBytes int) *Engine {
 	if indexBytes <= 0 {
 		return nil
 	}
-	return &Engine{index: newIndex(ws, indexBytes)}
+	return &Engine{index: newIndex(ws, indexBytes), summaries: summaries{capBytes: indexBytes}}
 }
 
 // Close stops the indexer and waits for it.

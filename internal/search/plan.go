@@ -25,22 +25,29 @@ type plan struct {
 	unindexed bool
 }
 
-// plan lists the jobs. byLine says that one line must meet the whole query.
-func (e *Engine) plan(scope Scope, query trigram.Query, byLine bool) plan {
-	var p plan
+// files marks the entries that are to be read, and counts those that are denied.
+func (scope Scope) files() (wanted []bool, denied int) {
 	entries := scope.Listing.Entries
-	wanted := make([]bool, len(entries))
+	wanted = make([]bool, len(entries))
 	for i := range entries {
 		switch file := &entries[i]; {
 		case file.Kind == workspace.Folder && file.Denied:
-			p.denied++
+			denied++
 		case file.Kind != workspace.Regular || scope.Keep != nil && !scope.Keep(file.Path.String()):
 		case file.Denied:
-			p.denied++
+			denied++
 		default:
 			wanted[i] = true
 		}
 	}
+	return wanted, denied
+}
+
+// plan lists the jobs. byLine says that one line must meet the whole query.
+func (e *Engine) plan(scope Scope, query trigram.Query, byLine bool) plan {
+	entries := scope.Listing.Entries
+	wanted, denied := scope.files()
+	p := plan{denied: denied}
 	var records []*record
 	if e != nil && scope.Listing.Version != 0 {
 		records = e.index.recordsOf(scope.Listing)

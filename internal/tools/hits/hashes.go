@@ -36,6 +36,10 @@ func NoteHashes(call *registry.Call, footer *registry.Footer, bodyBytes int, fil
 	}
 	var shown []File
 	for _, file := range files {
+		for _, d := range file.Definitions {
+			name := d.Name[strings.LastIndexByte(d.Name, '.')+1:]
+			file.Lines = append(file.Lines, Line{Line: d.Line, Text: MarkCuts([]byte(name), true, true)})
+		}
 		at := slices.IndexFunc(shown, func(other File) bool { return other.Path == file.Path })
 		switch {
 		case len(file.Lines) == 0:

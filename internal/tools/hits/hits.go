@@ -37,6 +37,15 @@ type File struct {
 	Path  string `json:"path"`
 	Count int    `json:"count,omitempty"`
 	Lines []Line `json:"lines,omitempty"`
+	// Definitions take the place of Lines in a ranked search.
+	Definitions []Definition `json:"definitions,omitempty"`
+}
+
+// Definition is a function or the like, by the name that fs_read takes.
+type Definition struct {
+	Name    string `json:"name"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"end_line"`
 }
 
 // Line is a matching line, or with Context one beside it.
@@ -53,17 +62,25 @@ type Line struct {
 func (l List) Text() string {
 	var out []byte
 	for _, file := range l.Files {
-		out = append(out, text.QuotePath(file.Path)...)
-		if file.Count > 0 {
-			out = strconv.AppendInt(append(out, ':'), int64(file.Count), 10)
-		}
-		out = append(out, '\n')
-		enclosing := ""
-		for _, line := range file.Lines {
-			out, enclosing = line.appendTo(out, enclosing), line.Enclosing
-		}
+		out = file.appendTo(out)
 	}
 	return string(out)
+}
+
+func (f File) appendTo(out []byte) []byte {
+	out = append(out, text.QuotePath(f.Path)...)
+	if f.Count > 0 {
+		out = strconv.AppendInt(append(out, ':'), int64(f.Count), 10)
+	}
+	out = append(out, '\n')
+	enclosing := ""
+	for _, line := range f.Lines {
+		out, enclosing = line.appendTo(out, enclosing), line.Enclosing
+	}
+	for _, d := range f.Definitions {
+		out = fmt.Appendf(out, "%d-%d %s\n", d.Line, d.EndLine, d.Name)
+	}
+	return out
 }
 
 // appendTo prints the line after one that lay in the definition above.
@@ -135,17 +152,19 @@ func (p *Page) Skips() bool { return p.Seen < p.paged.Skip }
 
 // AddFile lists a file, as PATH:N if count is above 0.
 func (p *Page) AddFile(path string, count int) bool {
+	return p.AddWhole(File{Path: path, Count: count})
+}
+
+// AddWhole lists a file with all that is shown of it, as one item.
+func (p *Page) AddWhole(file File) bool {
 	if p.PassOver() {
 		return !p.Full
 	}
-	size := len(text.QuotePath(path)) + 1
-	if count > 0 {
-		size += len(strconv.Itoa(count)) + 1
-	}
-	if !p.Reserve(size) {
+	p.scratch = file.appendTo(p.scratch[:0])
+	if !p.Reserve(len(p.scratch)) {
 		return false
 	}
-	p.List.Files = append(p.List.Files, File{Path: path, Count: count})
+	p.List.Files = append(p.List.Files, file)
 	return true
 }
 

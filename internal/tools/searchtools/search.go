@@ -18,8 +18,8 @@ import (
 const maxSearchContext = 1000
 
 type searchArgs struct {
-	Pattern        string      `json:"pattern" arg:"required" desc:"RE2 regex; with mode=glob, a glob"`
-	Mode           string      `json:"mode" enum:"grep,glob" desc:"glob finds files by name"`
+	Pattern        string      `json:"pattern" arg:"required" desc:"RE2 regex, glob or, if ranked, any text"`
+	Mode           string      `json:"mode" enum:"grep,glob,ranked" desc:"glob finds files by name"`
 	Path           string      `json:"path" arg:"path" desc:"folder or file"`
 	Glob           []string    `json:"glob" desc:"e.g. *.go; ! excludes; no slash means any depth"`
 	Literal        bool        `json:"literal" desc:"pattern is plain text"`
@@ -40,11 +40,19 @@ func searchTool(engine *search.Engine) *registry.Tool {
 		Title:    "Search text or file names",
 		InScript: registry.OnStagedView,
 		Description: "Search file contents (indexed, always current) or names. Gives PATH, then LINE:text, sorted by path. " +
-			"Covers dot-files; leaves out Git-ignored and binary files.",
+			"Covers dot-files; leaves out Git-ignored and binary files. " +
+			"Start a task with mode=ranked and the whole bug report or question: it gives the likeliest files and functions, best first.",
 	}, func(ctx context.Context, call *registry.Call, args searchArgs) (hits.List, error) {
+		if args.Mode == "ranked" {
+			args.Paged = rankedPage(args.Paged)
+		}
 		s := textSearch{args: args, ws: call.Workspace, engine: engine, page: hits.NewPage(args.Paged, call.Budget)}
-		if args.Mode == "glob" {
+		switch args.Mode {
+		case "glob":
 			return s.findNames(ctx)
+		case "ranked":
+			list, err := s.findRanked(ctx)
+			return list.WithHashes(call), err
 		}
 		list, err := s.findText(ctx)
 		return list.WithHashes(call), err
@@ -60,8 +68,11 @@ type textSearch struct {
 	within workspace.Path
 }
 
-// list walks the path argument, and applies the glob argument. Names alone need no engine.
-func (s *textSearch) list(ctx context.Context, engine *search.Engine) (scope search.Scope, err error) {
+// lister is one of the engine's ways to walk a folder.
+type lister func(ctx context.Context, ws *workspace.Workspace, folder workspace.Path, includeIgnored bool) (*workspace.Listing, error)
+
+// list walks the path argument, and applies the glob argument.
+func (s *textSearch) list(ctx context.Context, walk lister) (scope search.Scope, err error) {
 	s.within, err = s.ws.Resolve(cmp.Or(s.args.Path, "."))
 	if err != nil {
 		return scope, globInPath(s.args.Path, err)
@@ -73,7 +84,7 @@ func (s *textSearch) list(ctx context.Context, engine *search.Engine) (scope sea
 		}
 		scope.Keep = globs.Match
 	}
-	scope.Listing, err = engine.List(ctx, s.ws, s.within, s.args.IncludeIgnored)
+	scope.Listing, err = walk(ctx, s.ws, s.within, s.args.IncludeIgnored)
 	return scope, globInPath(s.args.Path, err)
 }
 
@@ -89,7 +100,7 @@ func (s *textSearch) findText(ctx context.Context) (hits.List, error) {
 	if err != nil {
 		return hits.List{}, err
 	}
-	scope, err := s.list(ctx, s.engine)
+	scope, err := s.list(ctx, s.engine.List)
 	if err != nil {
 		return hits.List{}, err
 	}
@@ -158,6 +169,8 @@ func (s *textSearch) noMatches(scope search.Scope, nearMiss func() string) strin
 		note += "; glob chose no file"
 	case s.args.Mode == "glob" && !strings.ContainsAny(s.args.Pattern, "*?"):
 		note += "; a glob must match a whole name, so put * round a part of one"
+	case s.args.Mode == "ranked":
+		note += "; no file has any of these words, and the commonest English ones do not count"
 	case s.args.Mode != "glob" && !s.args.Literal && strings.Contains(s.args.Pattern, `\|`):
 		note += `; \| is a plain bar here, and | separates alternatives`
 	}
@@ -177,7 +190,8 @@ func countFiles(scope search.Scope) (count int) {
 }
 
 func (s *textSearch) findNames(ctx context.Context) (hits.List, error) {
-	scope, err := s.list(ctx, nil)
+	var unindexed *search.Engine // names alone need no index
+	scope, err := s.list(ctx, unindexed.List)
 	if err != nil {
 		return hits.List{}, err
 	}

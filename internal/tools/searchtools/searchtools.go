@@ -1,5 +1,6 @@
 // Package searchtools holds the search tool. It compiles the pattern, lets the search engine find
-// matching lines in path order, and puts them on a hits.Page until that is full.
+// matching lines in path order, and puts them on a hits.Page until that is full. A ranked search
+// puts whole files on the page instead, best first.
 package searchtools
 
 import (

@@ -1,0 +1,90 @@
+package searchtools
+
+import (
+	"context"
+	"strings"
+
+	"paddock/internal/fault"
+	"paddock/internal/registry"
+	"paddock/internal/search/rank"
+	"paddock/internal/search/rank/bugreport"
+	"paddock/internal/tools/hits"
+)
+
+const (
+	// rankedFiles is the limit of a ranked search that has none: nearly every file shares some word with a report.
+	rankedFiles = 10
+	// inspectAhead is how many files are read for their definitions at a time.
+	inspectAhead = 32
+)
+
+// rankedPage gives a ranked search its own limit, in a script too.
+func rankedPage(paged registry.Paged) registry.Paged {
+	if paged.Limit == 0 || paged.Limit == registry.NoLimit {
+		paged.Limit = rankedFiles
+	}
+	return paged
+}
+
+func (s *textSearch) findRanked(ctx context.Context) (hits.List, error) {
+	if err := s.args.checkRanked(); err != nil {
+		return hits.List{}, err
+	}
+	scope, err := s.list(ctx, s.engine.ListToRank)
+	if err != nil {
+		return hits.List{}, err
+	}
+	ranking, skipped, err := s.engine.Rank(ctx, s.ws, s.within, scope, bugreport.Parse(s.args.Pattern))
+	if err != nil {
+		return hits.List{}, err
+	}
+	end := min(len(ranking.Results), s.args.Skip+min(s.args.Limit, len(ranking.Results)))
+	for i, file := range ranking.Results[:max(end, 0)] {
+		listed := hits.File{Path: file.Path}
+		if s.args.Output != hits.OutputFiles && !s.page.Skips() {
+			if (i-s.args.Skip)%inspectAhead == 0 {
+				if err := ranking.Inspect(ctx, ranking.Results[i:min(i+inspectAhead, end)]); err != nil {
+					return hits.List{}, err
+				}
+			}
+			listed.Definitions = bestDefinitions(file.Definitions, i)
+		}
+		if !s.page.AddWhole(listed) {
+			break
+		}
+	}
+	// Only the budget cuts the list. That more files share a word with the query is no news.
+	list := s.page.Finish(s.noMatches(scope, func() string { return "" }))
+	declareSkipped(&list.Footer, skipped)
+	return list, nil
+}
+
+func (args searchArgs) checkRanked() error {
+	switch {
+	case len(args.Pattern) > bugreport.MaxBytes:
+		return fault.New(fault.TooLarge, "the pattern is over %d KiB", bugreport.MaxBytes>>10).WithHint("keep the title, the error and the end of the stack trace")
+	case strings.TrimSpace(args.Pattern) == "":
+		return fault.New(fault.InvalidArgument, "pattern is empty").WithHint("give a question, or a bug report with its title first")
+	case args.Output == hits.OutputCount:
+		return fault.New(fault.InvalidArgument, "mode=ranked counts nothing").WithHint("use output=files, or leave output out")
+	case args.Word || args.Context > 0:
+		return fault.New(fault.InvalidArgument, "word and context do not apply to mode=ranked, which matches no lines").
+			WithHint("leave them out; fs_read shows the definitions that it names")
+	}
+	return nil
+}
+
+// bestDefinitions chooses what to show of the file at a place in the ranking: more of the first
+// files, and nothing that is far behind the file's best.
+func bestDefinitions(found []rank.Definition, place int) (shown []hits.Definition) {
+	most := 1
+	if place < 5 {
+		most = []int{5, 3, 3, 2, 2}[place]
+	}
+	for _, d := range found[:min(len(found), most)] {
+		if d.Score >= found[0].Score/2 {
+			shown = append(shown, hits.Definition{Name: hits.MarkCuts([]byte(d.Name), false, false), Line: d.Line, EndLine: d.EndLine})
+		}
+	}
+	return shown
+}
