@@ -88,16 +88,49 @@ func TestJobExplore(t *testing.T) {
 	root := corpus(t)
 
 	ours, client := &transcript{t: t}, testkit.Serve(t, root)
-	ours.tool(client, "search", testkit.Args{"pattern": definitions, "glob": []string{"*.go", "!*_test.go"}})
-	ours.tool(client, "search", testkit.Args{"pattern": "redirectBehavior|checkRedirect", "word": true, "path": "net/http/client.go", "enclosing": true})
-	ours.tool(client, "fs_read", testkit.Args{"path": "net/http/client.go", "symbols": []string{"redirectBehavior", "Client.do", "defaultCheckRedirect"}})
+	readRanked(ours, client, "How does the HTTP client follow redirects?", "net/http/client.go", "redirectBehavior", "Client.do", "defaultCheckRedirect")
 
 	theirs := &transcript{t: t}
 	theirs.bash(root, `rg -n --heading -g '*.go' -g '!*_test.go' '`+definitions+`' | grep .`)
 	theirs.bash(root, `git grep -hnpwE 'redirectBehavior|checkRedirect' net/http/client.go`)
 	theirs.bash(root, `rg -nU '(^//.*\n)*^func (redirectBehavior|\(c \*Client\) do|defaultCheckRedirect)\((?s:.*?)^\}' net/http/client.go`)
 
-	reportJob(t, "Find and read how a feature works", ours, theirs, "case 307, 308:", "c.checkRedirect(req, reqs)", "stopped after 10 redirects")
+	reportFinding(t, "Find and read how a feature works", ours, theirs, "case 307, 308:", "c.checkRedirect(req, reqs)", "stopped after 10 redirects")
+}
+
+// readRanked asks a question, and reads definitions. The agent may ask only for those that the answer named.
+func readRanked(ours *transcript, client *testkit.Client, question, path string, symbols ...string) {
+	answer := ours.tool(client, "search", testkit.Args{"mode": "ranked", "pattern": question})
+	for _, symbol := range symbols {
+		if !regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(path) + `\n(\d.*\n)*\S+ ` + regexp.QuoteMeta(symbol) + `$`).MatchString(answer) {
+			ours.t.Errorf("the answer does not name %s in %s", symbol, path)
+		}
+	}
+	ours.tool(client, "fs_read", testkit.Args{"path": path, "symbols": symbols})
+}
+
+// reportFinding is reportJob for a job that starts with no name to look for.
+func reportFinding(t *testing.T, job string, ours, theirs *transcript, facts ...string) {
+	requireFacts(t, job, ours, theirs, facts)
+	ratio := float64(len(ours.read)) / float64(len(theirs.read))
+	report(t, job, ours.cost(), "shell "+theirs.cost(), fmt.Sprintf("%.2fx", ratio), "≤ 2 calls, ≤ 0.7x", ours.calls <= 2 && ratio <= 0.7)
+}
+
+// The report is made up. The shell's agent knows the package, and greps it for the report's rarest word.
+func TestJobBugReport(t *testing.T) {
+	const bugReport = "Server answers 400 to a request with two Content-Length headers\n\n### Go version\n\ngo1.26.8 linux/amd64\n\n" +
+		"### What did you do?\n\nOur proxy repeats the header, once as `5` and once as `05`.\n\n" +
+		"### What did you expect?\n\nThe values are the same number, so the duplicate should be dropped and the body read."
+	root := corpus(t)
+
+	ours := &transcript{t: t}
+	readRanked(ours, testkit.Serve(t, root), bugReport, "net/http/transfer.go", "fixLength")
+
+	theirs := &transcript{t: t}
+	theirs.bash(root, `cd net/http; rg -n --heading --max-depth 1 -g '!*_test.go' -g '!*_bundle.go' Content-Length | grep .`)
+	theirs.bash(root, `git grep -hnW 'multiple Content-Length headers;' net/http/transfer.go`)
+
+	reportFinding(t, "From a bug report to the right function", ours, theirs, "func fixLength(", "cannot contain multiple Content-Length")
 }
 
 // In regexp/syntax, appendRange becomes addRange and gains a parameter.

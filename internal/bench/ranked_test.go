@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	"paddock/internal/search/rank"
@@ -291,4 +292,28 @@ func TestRankedSearch(t *testing.T) {
 	for _, label := range labels {
 		report(t, fmt.Sprintf("A fixed file first / in five / in ten: %s (%d)", label, ours[label].queries), ours[label].String(), "BM25 "+theirs[label].String(), "", "", true)
 	}
+}
+
+// TestRankedSearchCost times reports that differ, made of the comments of one file each.
+func TestRankedSearchCost(t *testing.T) {
+	root := corpus(t)
+	var reports []string
+	for _, name := range strings.Fields("net/http/client.go time/format.go encoding/json/decode.go os/exec/exec.go runtime/stack.go " +
+		"database/sql/sql.go crypto/tls/conn.go go/parser/parser.go text/template/exec.go archive/zip/reader.go") {
+		comments := regexp.MustCompile(`(?m)^// .*\n`).FindAllString(testkit.Read(t, root, name), 40)
+		reports = append(reports, strings.ReplaceAll(strings.Join(comments[10:], ""), "// ", ""))
+	}
+	ask := func(client *testkit.Client) {
+		client.OK("search", testkit.Args{"mode": "ranked", "pattern": reports[0]})
+		reports = append(reports[1:], reports[0])
+	}
+	first := medians(3, func() time.Duration {
+		client := testkit.Serve(t, root)
+		return timed(func() { ask(client) })()
+	})
+	reportTime(t, "First ranked search", first[0], 2*time.Second)
+	client := testkit.Serve(t, root)
+	idle := residentMB(t, client.PID())
+	reportTime(t, "Warm ranked search, of 30 lines", medians(19, timed(func() { ask(client) }))[0], 50*time.Millisecond)
+	reportMemory(t, "Peak memory that ranked searches add", peakMB(t, client.PID())-idle, "", 0, 40)
 }
