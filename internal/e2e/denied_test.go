@@ -213,14 +213,16 @@ func TestDeniedContentNeverLeaves(t *testing.T) {
 				needSandbox(t)
 			}
 			rows := deniedRows(t, tool)
+			for _, row := range rows {
+				if row.Need != "" {
+					testkit.Need(t, row.Need)
+				}
+			}
 			h := newHostileRepo(t)
 			before := h.closed(t)
 			client := testkit.ServeTrusted(t, h.root, append(h.flags(), "--state-dir", filepath.Join(h.work, "state"))...)
 			masks := slices.ContainsFunc(rows, func(row deniedRow) bool { return row.QuotesNothing })
 			for _, row := range rows {
-				if row.Need != "" {
-					testkit.Need(t, row.Need)
-				}
 				if row.Unlink != "" {
 					testkit.Must(t, os.Remove(filepath.Join(h.root, row.Unlink)))
 				}

@@ -73,6 +73,7 @@ func (s *scene) run(source string) string {
 
 func (s *scene) record(marker, output string) string {
 	output = strings.NewReplacer(s.root, "$ROOT", s.work, "$WORK").Replace(output)
+	output = pendingCheck.ReplaceAllString(output, "")
 	for _, mask := range s.masks {
 		output = mask.pattern.ReplaceAllString(output, mask.text)
 	}

@@ -3,12 +3,15 @@ package lsp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp/buildconfig"
 	"paddock/internal/lsp/servers"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/lsp/tsserver"
@@ -24,57 +27,64 @@ type Diagnostic struct {
 	Severity, Message, Code string
 }
 
+// Check is what Diagnose is to check.
+type Check struct {
+	// Files must each have a server.
+	Files []workspace.Path
+	// Dependents are checked next, in order, but for those of another build configuration: a server
+	// would load the whole project again for each.
+	Dependents []workspace.Path
+	// Until, if set, is when to begin no further file.
+	Until time.Time
+	// AsIf has texts that the servers are to take for these files' own. Nil is a file that declares nothing.
+	AsIf map[workspace.Path][]byte
+}
+
 // Diagnosis is what the servers said of some files.
 type Diagnosis struct {
-	// Checked counts the files that a server checked.
-	Checked     int
+	// Checked are the files that a server checked.
+	Checked     []*textdoc.Source
 	Diagnostics []Diagnostic
+	// Late are the files for which no time was left.
+	Late []workspace.Path
 	Caveats
 }
 
-// Diagnose checks files, each of which some server must serve. Errors come first.
-func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (answer Diagnosis, err error) {
-	answer.Caveats, err = p.eachProject(ctx, env, files, func(s *session, files []workspace.Path) error {
+// Diagnose checks files, and declares each that it could not. Errors come first.
+func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagnosis, err error) {
+	var otherBuild []workspace.Path
+	answer.Caveats, err = p.eachProject(ctx, env, slices.Concat(check.Files, check.Dependents), false, func(s *session, files []workspace.Path) (err error) {
 		var sources []*textdoc.Source
+		var leftOut []workspace.Path
+		restore, err := s.pretend(ctx, check.AsIf)
+		defer func() { err = cmp.Or(err, restore()) }()
+		if err != nil {
+			return err
+		}
 		for _, file := range files {
-			source, err := s.sourceAt(file)
-			if err != nil {
+			switch source, err := s.sourceAt(file); {
+			case err != nil:
 				s.caveats.count(err)
-				continue
+			case slices.Contains(check.Dependents, file) && buildconfig.LeavesOut(s.root, file.String(), source.Text):
+				leftOut = append(leftOut, file)
+			default:
+				sources = append(sources, source)
 			}
-			if err := s.open(ctx, source); err != nil {
-				return err
-			}
-			sources = append(sources, source)
 		}
 		if s.plan.Caveat != "" {
 			s.caveats.note("%s", s.plan.Caveat)
 		}
-		var found []Diagnostic
-		checked := 0
-		for i, source := range sources {
-			// Only a server that lists what it read has different blanks for different files.
-			if i == 0 || s.TSServer {
-				if err := s.guard().cover(ctx, source); err != nil {
-					return err
-				}
-			}
-			diagnostics, err := s.diagnosticsOf(ctx, source)
-			if fault.Is(err, fault.InvalidArgument) {
-				s.caveats.note("not checked: %s: %s", text.QuotePath(source.Path.String()), fault.From(err).Message)
-				continue
-			} else if err != nil {
-				return err
-			}
-			checked++
-			found = append(found, s.convert(ctx, source, diagnostics)...)
+		found, err := s.diagnose(ctx, sources, check.Until)
+		if err == nil {
+			otherBuild = append(otherBuild, leftOut...)
+			answer.Checked, answer.Late = append(answer.Checked, found.Checked...), append(answer.Late, found.Late...)
+			answer.Diagnostics = append(answer.Diagnostics, found.Diagnostics...)
 		}
-		if s.caveats.Partial {
-			return s.notReady()
-		}
-		answer.Checked, answer.Diagnostics = answer.Checked+checked, append(answer.Diagnostics, found...)
-		return nil
+		return err
 	})
+	if len(otherBuild) > 0 {
+		answer.note("not checked, in another build configuration: %s", SomeNames(otherBuild))
+	}
 	slices.SortFunc(answer.Diagnostics, func(a, b Diagnostic) int {
 		rank := func(d Diagnostic) int { return slices.Index(severities, d.Severity) }
 		return cmp.Or(rank(a)-rank(b), textdoc.ComparePlaces(a.Place, b.Place), strings.Compare(a.Message, b.Message))
@@ -83,6 +93,83 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, files []workspace.Path) (a
 		return a.Message == b.Message && textdoc.ComparePlaces(a.Place, b.Place) == 0
 	})
 	return answer, err
+}
+
+func (s *session) diagnose(ctx context.Context, sources []*textdoc.Source, until time.Time) (answer Diagnosis, err error) {
+	// Each opening can make a server look at its project again, so files are opened a batch at a time.
+	const batch = 16
+	for i, source := range sources {
+		if !until.IsZero() && time.Now().After(until) {
+			answer.Late = append(answer.Late, source.Path)
+			continue
+		}
+		for next := i; i%batch == 0 && next < min(i+batch, len(sources)); next++ {
+			if err := s.open(ctx, sources[next]); err != nil {
+				return answer, err
+			}
+		}
+		// Only a server that lists what it read has different blanks for different files.
+		if i == 0 || s.TSServer {
+			if err := s.guard().cover(ctx, source); err != nil {
+				return answer, err
+			}
+		}
+		diagnostics, err := s.diagnosticsOf(ctx, source)
+		if fault.Is(err, fault.InvalidArgument) {
+			s.caveats.note("not checked: %s: %s", text.QuotePath(source.Path.String()), fault.From(err).Message)
+			continue
+		} else if err != nil {
+			return answer, err
+		}
+		answer.Checked = append(answer.Checked, source)
+		answer.Diagnostics = append(answer.Diagnostics, s.convert(ctx, source, diagnostics)...)
+	}
+	if s.caveats.Partial {
+		return answer, s.notReady()
+	}
+	return answer, nil
+}
+
+// pretend shows the server other texts for some files, until restore is called.
+func (s *session) pretend(ctx context.Context, texts map[workspace.Path][]byte) (restore func() error, err error) {
+	var actual []*textdoc.Source
+	restore = func() (err error) {
+		for _, source := range actual {
+			s.loaded[source.URI] = loadResult{source: source}
+			err = cmp.Or(err, s.open(ctx, source))
+		}
+		return err
+	}
+	for file, content := range texts {
+		source, _ := s.sourceAt(file)
+		if source == nil || !s.Serves(file.String()) {
+			continue
+		}
+		if content == nil {
+			content = []byte(s.Blank)
+		}
+		actual = append(actual, source)
+		other := &textdoc.Source{Path: file, Text: content, URI: source.URI, Server: source.Server}
+		s.loaded[source.URI] = loadResult{source: other}
+		// The server may look again at a file's importers after a change, but not after an opening.
+		if err := cmp.Or(s.open(ctx, source), s.open(ctx, other)); err != nil {
+			return restore, err
+		}
+	}
+	return restore, nil
+}
+
+// SomeNames lists the first few files, and counts the rest.
+func SomeNames(files []workspace.Path) string {
+	const named = 5
+	var names []string
+	for _, file := range files[:min(len(files), named)] {
+		names = append(names, text.QuotePath(file.String()))
+	}
+	if len(files) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(files)-named)
+	}
+	return strings.Join(names, ", ")
 }
 
 // severities leaves out the protocol's fourth, the hint, which an editor shows only as a shade.

@@ -103,12 +103,12 @@ var _ = map[string]int{other.Key: 1, other.Key: 2}
 
 	for _, target := range []string{"folder", "linked", ".."} {
 		testkit.Symlink(t, b.root, "alias", target)
-		_, err := b.pool.Diagnose(t.Context(), b.env, []workspace.Path{b.path("a.go")})
+		_, err := b.pool.Diagnose(t.Context(), b.env, Check{Files: []workspace.Path{b.path("a.go")}})
 		b.wantFault(err, fault.Denied, "alias is a link")
 		testkit.Must(t, os.Remove(filepath.Join(b.root, "alias")))
 	}
 	testkit.Symlink(t, b.root, "go.work", ".env")
-	_, err := b.pool.Diagnose(t.Context(), b.env, []workspace.Path{b.path("a.go")})
+	_, err := b.pool.Diagnose(t.Context(), b.env, Check{Files: []workspace.Path{b.path("a.go")}})
 	b.wantFault(err, fault.Denied, "go.work is a link")
 }
 

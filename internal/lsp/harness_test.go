@@ -155,7 +155,7 @@ func (b *bench) diagnose(names ...string) string {
 	for _, name := range names {
 		files = append(files, b.path(name))
 	}
-	answer, err := b.pool.Diagnose(b.Context(), b.env, files)
+	answer, err := b.pool.Diagnose(b.Context(), b.env, Check{Files: files})
 	testkit.Must(b, err)
 	var lines string
 	for _, found := range answer.Diagnostics {

@@ -42,8 +42,15 @@ type Pool struct {
 	servers  func() []*servers.Definition
 	limits   limits
 
+	// life ends at Close, and with it the work in the background.
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
+
 	mu    sync.Mutex
 	slots map[project]*slot
+	// warmUps has the last try at warming each language's server.
+	warmUps map[*servers.Definition]warmUp
 }
 
 // slot is one project's place in the pool. Whoever holds its turn talks to the server; the other
@@ -62,7 +69,9 @@ type slot struct {
 // NewPool starts nothing and touches no disk. With a nil launcher every server is unavailable.
 // Servers run in the sandbox wherever that is in force; it may be nil.
 func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, configs map[string]servers.Config) *Pool {
+	life, end := context.WithCancel(context.Background())
 	return &Pool{
+		life: life, end: end, warmUps: map[*servers.Definition]warmUp{},
 		finder: finder.WithoutShims(), launcher: launcher, sandbox: box, slots: map[project]*slot{},
 		servers: sync.OnceValue(func() []*servers.Definition { return servers.All(configs) }),
 		limits: limits{
@@ -74,6 +83,10 @@ func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox,
 
 // Close shuts every server down.
 func (p *Pool) Close() {
+	p.mu.Lock()
+	p.end()
+	p.mu.Unlock()
+	p.background.Wait()
 	p.mu.Lock()
 	var stopping sync.WaitGroup
 	for _, s := range p.slots {
@@ -178,7 +191,7 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 		err = p.mayRestart(s)
 	}
 	if err == nil {
-		err = p.makeRoom(s)
+		err = p.makeRoom(s, !current.env.Unasked)
 	}
 	if err != nil {
 		return nil, err
@@ -249,8 +262,8 @@ func (p *Pool) mayRestart(s *slot) error {
 	return nil
 }
 
-// makeRoom claims a place for a new server, stopping the one unused for longest if the pool is full.
-func (p *Pool) makeRoom(newcomer *slot) error {
+// makeRoom claims a place for a new server, and if the pool is full may stop the one unused for longest.
+func (p *Pool) makeRoom(newcomer *slot, evict bool) error {
 	for {
 		p.mu.Lock()
 		occupied := slices.DeleteFunc(slices.Collect(maps.Values(p.slots)), func(s *slot) bool { return s.running == nil && !s.starting })
@@ -261,7 +274,7 @@ func (p *Pool) makeRoom(newcomer *slot) error {
 		if fits {
 			return nil
 		}
-		if !slices.ContainsFunc(occupied, p.stopIfFree) {
+		if !evict || !slices.ContainsFunc(occupied, p.stopIfFree) {
 			return fault.New(fault.NotReady, "all %d language servers are busy with other calls", len(occupied))
 		}
 	}

@@ -182,7 +182,7 @@ func TestEndlessIndexingIsDeclared(t *testing.T) {
 func TestSilenceIsNotCleanliness(t *testing.T) {
 	b, _ := newFake(t, "", testkit.Files{})
 	b.pool.limits.maxWait = 20 * time.Millisecond
-	_, err := b.pool.Diagnose(t.Context(), b.env, []workspace.Path{b.path("a.fake")})
+	_, err := b.pool.Diagnose(t.Context(), b.env, Check{Files: []workspace.Path{b.path("a.fake")}})
 	b.wantFault(err, fault.NotReady, "has not yet published diagnostics for a.fake")
 }
 
@@ -222,4 +222,36 @@ func TestMissingMethodIsUnsupported(t *testing.T) {
 	b, _ := newFake(t, "", testkit.Files{})
 	_, err := b.pool.Navigate(t.Context(), b.env, Callers, b.at("a.fake", "alpha"))
 	b.wantFault(err, fault.Unsupported, "prepareCallHierarchy")
+}
+
+func TestWarmingStartsOneServerAndStopsNone(t *testing.T) {
+	b, starts := newFake(t, "", testkit.Files{".gitignore": "ignored.fake", "ignored.fake": "", "one/top": "", "one/b.fake": ""})
+	warm := func(name string) {
+		b.pool.Warm(b.env, name)
+		b.pool.background.Wait()
+	}
+	warm("ignored.fake")
+	if starts() != 0 {
+		t.Error("an ignored file started a server")
+	}
+	warm("a.fake")
+	warm("one/b.fake")
+	first := b.running(".")
+	b.pool.limits.servers, b.env.Unasked = 1, true
+	_, err := b.pool.Diagnose(t.Context(), b.env, Check{Files: []workspace.Path{b.path("one/b.fake")}})
+	b.wantFault(err, fault.NotReady, "busy")
+	if starts() != 1 || first == nil || !first.Alive() {
+		t.Fatalf("%d starts, and %v", starts(), b.pool.Projects())
+	}
+	b.pool.Close()
+	<-first.Process.Done()
+}
+
+func TestCloseEndsAWarming(t *testing.T) {
+	b, _ := newFake(t, "stops reading", testkit.Files{})
+	b.pool.Warm(b.env, "a.fake")
+	b.pool.Close()
+	if active := b.pool.Active(); len(active) > 0 {
+		t.Errorf("%v outlives the pool", active)
+	}
 }

@@ -27,6 +27,9 @@ type Env struct {
 	Dependencies *deps.Reader
 	// Progress hears what a slow call is waiting for.
 	Progress func(message string)
+	// Unasked marks work that the client did not ask for. It stops no server to make room, and its
+	// short deadline is no sign that a server hangs.
+	Unasked bool
 	// Containing lists a folder's readable files, not ignored, that keep chooses and that hold the
 	// text: as a whole word if word is set.
 	Containing func(ctx context.Context, folder, text string, word bool, keep func(name string) bool) ([]workspace.Path, error)
@@ -248,7 +251,7 @@ func (s *session) unsupported(method string) error {
 
 // timedOut tells a slow server from a hung one, which it ends.
 func (s *session) timedOut() error {
-	if s.State.Busy() {
+	if s.State.Busy() || s.env.Unasked {
 		return s.notReady()
 	}
 	const mostTimeouts = 3 // a first type check of a large project reports no progress

@@ -96,7 +96,7 @@ func (p *Pool) Search(ctx context.Context, env Env, scope workspace.Path, query 
 	if len(mentions) > 0 {
 		files = mentions
 	}
-	caveats, err = p.eachProject(ctx, env, files, func(s *session, files []workspace.Path) error {
+	caveats, err = p.eachProject(ctx, env, files, true, func(s *session, files []workspace.Path) error {
 		found, err := s.search(ctx, files, query)
 		symbols = append(symbols, slices.DeleteFunc(found, func(symbol Symbol) bool { return !policy.Within(scope.String(), symbol.Path) })...)
 		return err
@@ -179,8 +179,8 @@ func (p *Pool) SourceFiles(ctx context.Context, ws *workspace.Workspace, scope w
 }
 
 // eachProject runs work once for each project of the files. A project whose server cannot run is
-// declared, unless that is so of them all.
-func (p *Pool) eachProject(ctx context.Context, env Env, files []workspace.Path, work func(*session, []workspace.Path) error) (caveats Caveats, err error) {
+// declared, unless that is so of them all. Projects come in the order of the files, or the largest first.
+func (p *Pool) eachProject(ctx context.Context, env Env, files []workspace.Path, largestFirst bool, work func(*session, []workspace.Path) error) (caveats Caveats, err error) {
 	listing, err := env.list(ctx)
 	if err != nil {
 		return caveats, err
@@ -194,11 +194,13 @@ func (p *Pool) eachProject(ctx context.Context, env Env, files []workspace.Path,
 		}
 		members[at] = append(members[at], file)
 	}
-	slices.SortStableFunc(order, func(a, b project) int { return len(members[b]) - len(members[a]) })
+	if largestFirst {
+		slices.SortStableFunc(order, func(a, b project) int { return len(members[b]) - len(members[a]) })
+	}
 	var firstRefusal error
 	served := 0
 	for _, at := range order {
-		passedOver := text.Count(len(members[at]), at.server.Name+" file")
+		passedOver := text.Count(len(members[at]), at.server.Name+" file") + " (" + SomeNames(members[at]) + ")"
 		if served == p.limits.servers {
 			caveats.note("passed over %s in %s: too many projects for one call; narrow path", passedOver, text.QuotePath(at.root))
 			continue

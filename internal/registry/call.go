@@ -23,6 +23,7 @@ type Call struct {
 	registry *Registry
 	tool     string
 	progress *progress
+	observer Observer
 	// unconfirmed is the tool's name for as long as it needs a person's consent and has none.
 	unconfirmed string
 

@@ -214,6 +214,11 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 		}
 	}
 	call.Budget = bodyBudget(budget)
+	// What a script's commands show and stage is observed as the script's. A call that stands alone
+	// leaves nothing running for a later one.
+	if !call.Alone && (call.via == "" || tool.InScript == OwnChange) {
+		call.observer = tool.Observer
+	}
 
 	if err := ctx.Err(); err != nil {
 		return Reply{}, err

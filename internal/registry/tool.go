@@ -79,6 +79,9 @@ type Exiting interface {
 // Tool is one entry of the catalogue.
 type Tool struct {
 	Spec
+	// Observer, if set, hears what its calls read and change.
+	Observer Observer
+
 	args   reflect.Type
 	result reflect.Type
 	run    func(ctx context.Context, call *Call, args any) (Result, error)

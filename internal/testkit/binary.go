@@ -83,14 +83,13 @@ func buildFlags() (variant string, flags []string) {
 }
 
 // Command prepares paddock without starting it. It has a home folder of its own, and so its own
-// state folder, and ToolDirs lead its PATH. Append to Env to change any of that.
+// state folder, and its PATH is searchPath. Append to Env to change any of that.
 func Command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(Binary(t), args...)
 	cmd.Dir = TempDir(t)
-	path := strings.Join(append(ToolDirs(t), os.Getenv("PATH")), string(os.PathListSeparator))
 	// The race detector otherwise sleeps for a second at every exit.
-	cmd.Env = append(Environ(cmd.Dir), "PATH="+path, "GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	cmd.Env = append(Environ(cmd.Dir), "PATH="+searchPath(t), "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	return cmd
 }
 

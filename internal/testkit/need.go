@@ -10,7 +10,9 @@ package testkit
 import (
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -47,6 +49,33 @@ func ToolDirs(t testing.TB) []string {
 
 // Need returns the path of a program, from ToolDirs or else PATH. Without it the test is Missing.
 func Need(t testing.TB, program string) string {
+	t.Helper()
+	path := find(t, program)
+	needed.Store([2]string{t.Name(), filepath.Dir(path)}, true)
+	return path
+}
+
+// needed has each test's name with each folder from which it has needed a program.
+var needed sync.Map
+
+// searchPath is ToolDirs and then PATH. Reading a source file starts its language server, so a folder
+// that holds one is left out unless the test, or one above it, has needed a program from there.
+func searchPath(t testing.TB) string {
+	folders := slices.DeleteFunc(append(ToolDirs(t), filepath.SplitList(os.Getenv("PATH"))...), func(folder string) bool {
+		for name := t.Name(); name != "."; name = path.Dir(name) {
+			if _, found := needed.Load([2]string{name, filepath.Clean(folder)}); found {
+				return false
+			}
+		}
+		return slices.ContainsFunc([]string{"gopls", "pyright-langserver", "typescript-language-server"}, func(server string) bool {
+			_, err := exec.LookPath(filepath.Join(folder, server))
+			return err == nil
+		})
+	})
+	return strings.Join(folders, string(os.PathListSeparator))
+}
+
+func find(t testing.TB, program string) string {
 	t.Helper()
 	for _, dir := range ToolDirs(t) {
 		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {

@@ -140,7 +140,9 @@ func New(options Options) *Catalogue {
 	slices.SortFunc(c.Tools, func(a, b *registry.Tool) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
 	})
+	observer := lsptools.Observer(pool, index)
 	for _, tool := range c.Tools {
+		tool.Observer = observer
 		tool.Lean = slices.Contains(leanTools, tool.Name)
 	}
 	return &c

@@ -91,7 +91,7 @@ func readFiles(ctx context.Context, call *registry.Call, from origins, args fsRe
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return int(sources[a].size - sources[b].size) })
 	result.Files = make([]fileRead, len(sources))
-	reader := fileReader{args: args, session: call.Session, masker: call.Workspace.Masker(), imageRoom: picture.MaxBytes}
+	reader := fileReader{args: args, call: call, masker: call.Workspace.Masker(), imageRoom: picture.MaxBytes}
 	room, failed := call.Budget, 0
 	for done, i := range order {
 		reader.filesLeft = len(sources) - done
@@ -142,9 +142,9 @@ func (args fsReadArgs) validate() (names []string, err error) {
 }
 
 type fileReader struct {
-	args    fsReadArgs
-	session *registry.Session
-	masker  *mask.Masker
+	args   fsReadArgs
+	call   *registry.Call
+	masker *mask.Masker
 	// The images of a reply share imageRoom, as its texts share the budget.
 	images, imageRoom, filesLeft int
 }
@@ -162,7 +162,7 @@ func (r *fileReader) read(ctx context.Context, source readSource, room int) (fil
 	read.Path, read.Hash, read.Commit, read.Notes = source.path, hash.String(), source.commit, append(read.Notes, source.notes...)
 	read.definition = source.window != nil || source.cells != nil
 	if source.commit == "" {
-		r.session.Saw(source.path, hash)
+		r.call.Shows(source.path, hash)
 	}
 	return read, nil
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"paddock/internal/fault"
+	"paddock/internal/lsp"
 	"paddock/internal/registry"
 	"paddock/internal/text"
+	"paddock/internal/tools/lsptools/dependents"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
 )
@@ -17,7 +21,7 @@ import (
 const maxDiagnosedFiles = 1000
 
 type lspDiagnosticsArgs struct {
-	Path string `json:"path" arg:"path" desc:"file or folder; default: files changed since HEAD"`
+	Path string `json:"path" arg:"path" desc:"file or folder; default: changes since HEAD and dependents"`
 	registry.Paged
 	registry.Sized
 }
@@ -67,32 +71,52 @@ func (l languageServers) diagnose(ctx context.Context, call *registry.Call, git 
 	if err != nil {
 		return result, err
 	}
-	var files []workspace.Path
-	noun := "file"
+	var check lsp.Check
+	noun, none := "file", "no source file differs from HEAD"
 	if args.Path != "" {
-		files, err = l.pool.SourceFiles(ctx, call.Workspace, scope)
+		check.Files, err = l.pool.SourceFiles(ctx, call.Workspace, scope)
 	} else if checkout, noRepository := git.Open(call.Workspace, ""); noRepository == nil {
 		noun = "changed file"
-		files, err = l.changedSources(ctx, call.Workspace, checkout, &result.Footer)
+		var deleted bool
+		check, deleted, err = l.affectedSinceHead(ctx, call.Workspace, checkout, &result.Footer)
+		if deleted {
+			none = "no file depends on the deleted ones"
+		}
 	} else {
 		result.Note("Git cannot tell what changed, so all files were taken")
-		files, err = l.pool.SourceFiles(ctx, call.Workspace, scope)
+		check.Files, err = l.pool.SourceFiles(ctx, call.Workspace, scope)
 	}
 	switch {
 	case err != nil:
 		return result, err
-	case len(files) == 0:
-		result.Note("nothing was checked: no source file differs from HEAD; path names a file or folder")
+	case len(check.Files)+len(check.Dependents) == 0:
+		result.Note("nothing was checked: %s; path names a file or folder", none)
 		return result, nil
-	case len(files) > maxDiagnosedFiles:
-		return result, fault.New(fault.TooLarge, "there are %s, and a call checks at most %d", text.Count(len(files), noun), maxDiagnosedFiles).
+	case len(check.Files) > maxDiagnosedFiles:
+		return result, fault.New(fault.TooLarge, "there are %s, and a call checks at most %d", text.Count(len(check.Files), noun), maxDiagnosedFiles).
 			WithHint("name a smaller folder with path")
 	}
-	answer, err := l.pool.Diagnose(ctx, l.env(call), files)
+	if deadline, bounded := ctx.Deadline(); bounded {
+		check.Until = time.Now().Add(time.Until(deadline) * 2 / 3)
+	}
+	answer, err := l.pool.Diagnose(ctx, l.env(call), check)
 	if err != nil {
 		return result, err
 	}
-	result.Checked = answer.Checked
+	if len(answer.Late) > 0 {
+		result.Note("not checked, for lack of time: %s; call again, or name a folder with path", lsp.SomeNames(answer.Late))
+	}
+	result.Checked = len(answer.Checked)
+	dependent := 0
+	for _, source := range answer.Checked {
+		if slices.Contains(check.Dependents, source.Path) {
+			dependent++
+		}
+	}
+	covered := text.Count(result.Checked-dependent, noun)
+	if dependent > 0 {
+		covered += " and " + text.Count(dependent, "dependent")
+	}
 	total, room := len(answer.Diagnostics), call.Budget
 	for _, found := range answer.Diagnostics[min(args.Skip, total):] {
 		listed, shown := diagnostic{found.Path, found.Line, found.Column, found.Severity, found.Message, found.Code}, len(result.Diagnostics)
@@ -104,40 +128,73 @@ func (l languageServers) diagnose(ctx context.Context, call *registry.Call, git 
 		result.Diagnostics = append(result.Diagnostics, listed)
 	}
 	switch {
-	case answer.Checked == 0:
+	case result.Checked == 0:
 		result.Note("nothing was checked")
 	case total == 0:
-		result.Note("no problems in %s", text.Count(answer.Checked, noun))
+		result.Note("no problems in %s", covered)
 	default:
-		result.Note("%s in %s checked", text.Count(total, "problem"), text.Count(answer.Checked, noun))
+		result.Note("%s in %s checked", text.Count(total, "problem"), covered)
 	}
 	declareCaveats(&result.Footer, answer.Caveats)
 	return result, nil
 }
 
-// changedSources lists the source files that differ from HEAD, untracked ones too.
-func (l languageServers) changedSources(ctx context.Context, ws *workspace.Workspace, checkout *vcs.Checkout, footer *registry.Footer) ([]workspace.Path, error) {
+// affectedSinceHead gives the source files that differ from HEAD, untracked ones too, and their
+// dependents. It declares the files that it leaves out.
+func (l languageServers) affectedSinceHead(ctx context.Context, ws *workspace.Workspace, checkout *vcs.Checkout, footer *registry.Footer) (check lsp.Check, deleted bool, err error) {
 	sides, err := checkout.Select(ctx, vcs.Selection{})
 	if err != nil {
-		return nil, err
+		return check, deleted, err
 	}
-	changes, err := checkout.Diff(ctx, sides)
+	files, err := checkout.Diff(ctx, sides)
 	if err != nil {
-		return nil, err
+		return check, deleted, err
 	}
-	var files []workspace.Path
-	for _, change := range changes {
-		if l.pool.Language(change.Path) == "" {
+	var changes []dependents.Change
+	var unserved []workspace.Path
+	for _, changed := range files {
+		file, err := ws.ResolveEntry(changed.Path)
+		isSource := l.pool.Language(changed.Path) != ""
+		if isSource && fault.Is(err, fault.Denied) {
+			footer.Skip("denied", 1)
+		}
+		if fault.Is(err, fault.Denied) {
 			continue
 		}
-		switch file, err := ws.ResolveEntry(change.Path); {
-		case fault.Is(err, fault.Denied):
-			footer.Skip("denied", 1)
-		case err == nil:
-			if info, err := ws.Stat(file); err == nil && info.Kind == workspace.Regular {
-				files = append(files, file)
+		if changed.Old.Exists() && changed.OldPath != changed.Path {
+			changes = append(changes, dependents.Change{Path: changed.OldPath, Deleted: true})
+		}
+		change := dependents.Change{Path: changed.Path, Deleted: !changed.New.Exists(), Created: !changed.Old.Exists() || changed.OldPath != changed.Path}
+		if isSource && len(check.Files) <= maxDiagnosedFiles {
+			loaded, err := changed.Load(ctx)
+			if err != nil {
+				return check, deleted, err
 			}
+			change.Before, change.After = dependents.Text(loaded.Before), dependents.Text(loaded.After)
+		}
+		changes, deleted = append(changes, change), deleted || isSource && change.Deleted
+		if err != nil {
+			continue
+		}
+		switch info, err := ws.Stat(file); {
+		case err != nil || info.Kind != workspace.Regular:
+		case isSource:
+			check.Files = append(check.Files, file)
+		case !isProse(changed.Path) && len(l.pool.Configures(changed.Path)) == 0:
+			unserved = append(unserved, file)
 		}
 	}
-	return files, nil
+	if len(unserved) > 0 {
+		footer.Note("not checked, as no server reads them: %s", lsp.SomeNames(unserved))
+	}
+	room := maxDiagnosedFiles - len(check.Files)
+	if room < 0 {
+		return check, deleted, nil
+	}
+	check.Dependents, err = l.dependents(ctx, ws, changes, room)
+	if len(check.Dependents) > room {
+		footer.Note("not checked, being over the cap of %d files: %s, and what depends on them; name a folder with path", maxDiagnosedFiles, lsp.SomeNames(check.Dependents[room:]))
+		check.Dependents = check.Dependents[:room]
+	}
+	return check, deleted, err
 }

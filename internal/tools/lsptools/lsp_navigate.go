@@ -1,6 +1,7 @@
 package lsptools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,9 @@ type lspNavigateArgs struct {
 
 type navigation struct {
 	Files []hits.File `json:"files,omitempty"`
-	Hover string      `json:"hover,omitempty"`
+	// Unconfirmed has the name's other places, in code that the server did not consider.
+	Unconfirmed []unconfirmed `json:"unconfirmed,omitempty"`
+	Hover       string        `json:"hover,omitempty"`
 	registry.Footer
 }
 
@@ -33,7 +36,11 @@ func (n navigation) Text() string {
 	if n.Hover != "" {
 		return n.Hover + "\n"
 	}
-	return hits.List{Files: n.Files}.Text()
+	listed := hits.List{Files: n.Files}.Text()
+	for _, group := range n.Unconfirmed {
+		listed += group.Text()
+	}
+	return listed
 }
 
 func lspNavigateTool(servers languageServers) *registry.Tool {
@@ -79,8 +86,13 @@ func (l languageServers) hover(ctx context.Context, call *registry.Call, target 
 }
 
 func (l languageServers) navigate(ctx context.Context, call *registry.Call, args lspNavigateArgs, target symbolTarget) (navigation, error) {
+	mentioned := func() mentions { return mentions{} }
+	if args.Action == lsp.References || args.Action == lsp.Callers {
+		mentioned = l.seekMentions(ctx, call, target.Target)
+	}
 	answer, err := l.pool.Navigate(ctx, l.env(call), args.Action, target.Target)
-	if err != nil {
+	found := mentioned()
+	if err := cmp.Or(err, found.err); err != nil {
 		return navigation{}, err
 	}
 	if answer.Unknown {
@@ -92,6 +104,15 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 			return place.Path == target.Source.Name() && place.Offset == offset
 		})
 	})
+	confirmed := map[string][]int{}
+	for _, place := range answer.Places {
+		confirmed[place.Path] = append(confirmed[place.Path], place.Line)
+	}
+	groups := l.crossCheck(ctx, call, found, confirmed)
+	none, declared := nothingFound(args.Action, answer.Caveats), "no uses: this is the declaration"
+	if len(groups) > 0 {
+		none, declared = "no confirmed "+string(args.Action), "no confirmed uses: the first place is the declaration"
+	}
 	page := hits.NewPage(args.Paged, call.Budget)
 	var outlines placeOutlines
 	var sources definitionSources
@@ -110,15 +131,16 @@ func (l languageServers) navigate(ctx context.Context, call *registry.Call, args
 			break
 		}
 	}
-	list := page.Finish(nothingFound(args.Action, answer.Caveats))
+	list := page.Finish(none)
 	if args.Action == lsp.References || args.Action == lsp.Callers {
 		list = list.WithHashes(call)
 	}
 	result := navigation{Files: list.Files, Footer: list.Footer}
 	sources.declareCut(&result.Footer)
 	if args.Action == lsp.References && answer.OnlyDeclared {
-		result.Note("no uses: this is the declaration")
+		result.Note("%s", declared)
 	}
+	result.declareUnconfirmed(groups, target.Name(), call.Budget-len(result.Text()))
 	declareCaveats(&result.Footer, answer.Caveats)
 	target.declareChoice(&result.Footer)
 	return result, nil

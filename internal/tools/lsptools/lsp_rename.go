@@ -53,6 +53,18 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 	if err := target.checkOneSymbol(files); err != nil {
 		return receipt.Receipt{}, err
 	}
+	found := l.seekMentions(ctx, call, target.Target)()
+	if found.err != nil {
+		return receipt.Receipt{}, found.err
+	}
+	renamed := map[string][]int{}
+	for _, file := range files {
+		for _, edit := range file.Edits {
+			place := file.Source.PlaceOf(edit.Start)
+			renamed[place.Path] = append(renamed[place.Path], place.Line)
+		}
+	}
+	left := l.crossCheck(ctx, call, found, renamed)
 	tx := txn.Begin(ctx, call.Workspace)
 	if err := edits.Stage(tx, files); err != nil {
 		return receipt.Receipt{}, err
@@ -63,8 +75,9 @@ func (l languageServers) rename(ctx context.Context, call *registry.Call, args l
 	}
 	declareCaveats(&result.Footer, caveats)
 	declareClash(files, args.NewName, &result.Footer)
+	declared := declareNotRenamed(left, &result.Footer)
 	if !args.DryRun {
-		l.declareLeftOver(ctx, call.Workspace, target.Target, &result.Footer)
+		l.declareLeftOver(ctx, call.Workspace, target.Target, declared, &result.Footer)
 	}
 	return result, nil
 }
@@ -95,11 +108,11 @@ func declareClash(files []edits.File, newName string, footer *registry.Footer) {
 	}
 }
 
-// declareLeftOver names the files that a server cannot mend: docs, strings, code for other systems.
-func (l languageServers) declareLeftOver(ctx context.Context, ws *workspace.Workspace, renamed textdoc.Target, footer *registry.Footer) {
+// declareLeftOver names the other files that still hold the word, as docs and strings do.
+func (l languageServers) declareLeftOver(ctx context.Context, ws *workspace.Workspace, renamed textdoc.Target, declared []string, footer *registry.Footer) {
 	const named = 3
 	oldName := renamed.Name()
-	files, err := l.containing(ctx, ws, lsp.CheckoutOf(renamed.Source.Path.String()), oldName, true, nil)
+	files, err := l.containing(ctx, ws, lsp.CheckoutOf(renamed.Source.Path.String()), oldName, true, func(name string) bool { return !slices.Contains(declared, name) })
 	if err != nil || oldName == "" || len(files) == 0 {
 		return // the rename is made, whatever becomes of this advice
 	}

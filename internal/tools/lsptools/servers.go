@@ -32,24 +32,11 @@ func (l languageServers) env(call *registry.Call) lsp.Env {
 }
 
 func (l languageServers) containing(ctx context.Context, ws *workspace.Workspace, folder, literal string, word bool, keep func(string) bool) ([]workspace.Path, error) {
-	pattern, err := match.Compile(literal, match.Options{Literal: true, Word: word})
+	listing, err := listCheckout(ctx, ws, folder)
 	if err != nil {
 		return nil, err
 	}
-	top, err := ws.Resolve(folder)
-	if err != nil {
-		return nil, err
-	}
-	listing, err := ws.Walk(ctx, top, workspace.WalkOptions{Versions: true})
-	if err != nil {
-		return nil, err
-	}
-	var files []workspace.Path
-	_, err = l.index.Files(ctx, ws, search.Scope{Listing: listing, Keep: keep}, pattern, func(file workspace.Entry) bool {
-		files = append(files, file.Path)
-		return true
-	})
-	return files, err
+	return l.matching(ctx, ws, search.Scope{Listing: listing, Keep: keep}, literal, match.Options{Literal: true, Word: word})
 }
 
 func declareCaveats(footer *registry.Footer, caveats lsp.Caveats) {

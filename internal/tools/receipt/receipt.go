@@ -1,5 +1,6 @@
 // Package receipt ends every tool that changes files. It commits the transaction, or previews it in a
 // dry run, and reports each path with its new hash, its line counts and any new syntax error.
+// The call's registry.Observer adds what a running language server makes of the change.
 package receipt
 
 import (
@@ -47,24 +48,25 @@ type File struct {
 // Finish commits a transaction, or with dryRun only shows what it would do, and gives the
 // receipt within the call's budget.
 func Finish(ctx context.Context, call *registry.Call, tx *txn.Tx, dryRun bool) (Receipt, error) {
-	done, err := Commit(call, tx, dryRun)
+	planned := tx.Preview()
+	for _, file := range planned.Files {
+		call.Touch(file.Path) // first, so that a commit that fails names them in the audit log too
+	}
+	if dryRun {
+		return Describe(context.WithoutCancel(ctx), call, planned, true)
+	}
+	check := call.Changing(ctx, planned)
+	done, err := tx.Commit()
 	if err != nil {
 		return Receipt{}, err
 	}
+	// The server works on the change while it is described.
+	checked := make(chan []string, 1)
+	go func() { checked <- check(done) }()
 	// The change is made: a deadline from here on must not report it as failed.
-	return Describe(context.WithoutCancel(ctx), call, done, dryRun)
-}
-
-// Commit notes the paths for the audit log first, so that a commit that fails names them too.
-func Commit(call *registry.Call, tx *txn.Tx, dryRun bool) (*txn.Receipt, error) {
-	planned := tx.Preview()
-	for _, file := range planned.Files {
-		call.Touch(file.Path)
-	}
-	if dryRun {
-		return planned, nil
-	}
-	return tx.Commit()
+	result, err := Describe(context.WithoutCancel(ctx), call, done, false)
+	result.Notes = append(result.Notes, <-checked...)
+	return result, err
 }
 
 // Describe fits a change to the call's budget, and records the new versions as seen by the session.

@@ -59,8 +59,8 @@ func (r *shResult) fillFromJob(call *registry.Call, outcome *shell.Outcome, job 
 	outBytes, _ := outcome.Stdout.Size()
 	errBytes, _ := outcome.Stderr.Size()
 	if room := r.room(call); outBytes+errBytes <= room && !outcome.Programs.HadBackground() {
-		r.Stdout = job.Output.Clean(outcome.Stdout.Head(room, call.Session.Saw))
-		r.Stderr = job.Output.Clean(outcome.Stderr.Head(room, call.Session.Saw))
+		r.Stdout = job.Output.Clean(outcome.Stdout.Head(room, call.Shows))
+		r.Stderr = job.Output.Clean(outcome.Stderr.Head(room, call.Shows))
 		if len(r.Stdout)+len(r.Stderr) <= room { // a placeholder may be longer than its secret
 			return
 		}
@@ -83,8 +83,8 @@ func (r *shResult) showJob(call *registry.Call, job *run.Job) {
 func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
 	room := r.room(call)
 	outBytes, _ := outcome.Stdout.Size()
-	stderr := outcome.Stderr.Head(max(room/4, room-outBytes), call.Session.Saw)
-	stdout := outcome.Stdout.Head(room-len(stderr), call.Session.Saw)
+	stderr := outcome.Stderr.Head(max(room/4, room-outBytes), call.Shows)
+	stdout := outcome.Stdout.Head(room-len(stderr), call.Shows)
 	r.Stdout, r.Stderr = validText(stdout), validText(stderr)
 	if bytes.IndexByte(stdout, 0) >= 0 || bytes.IndexByte(stderr, 0) >= 0 {
 		r.Note("NUL bytes show as ?")

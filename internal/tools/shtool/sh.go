@@ -15,6 +15,7 @@ import (
 	"paddock/internal/shell/external"
 	"paddock/internal/shell/grammar"
 	"paddock/internal/tools/jobnotes"
+	"paddock/internal/workspace/txn"
 )
 
 type shArgs struct {
@@ -120,6 +121,11 @@ type script struct {
 // settle makes the script's change and its reply. job is nil if it started no program.
 func (s *script) settle(ctx context.Context, outcome *shell.Outcome, job *run.Job) (shResult, error) {
 	wrote := outcome.Wrote
+	var planned *txn.Receipt
+	if wrote && outcome.Untouched() && outcome.Failure == nil {
+		planned = outcome.Tx.Preview()
+	}
+	check := s.call.Changing(ctx, planned)
 	made, err := outcome.Settle(outcome.Failure)
 	if err != nil {
 		return shResult{}, err
@@ -139,6 +145,7 @@ func (s *script) settle(ctx context.Context, outcome *shell.Outcome, job *run.Jo
 		if err := result.describe(ctx, s.call, made, room, wrote && job == nil); err != nil {
 			return shResult{}, err
 		}
+		result.Notes = append(result.Notes, check(made)...)
 	}
 	if job != nil {
 		return result, nil

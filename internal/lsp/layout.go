@@ -1,0 +1,61 @@
+package lsp
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"paddock/internal/lsp/servers"
+	"paddock/internal/workspace"
+)
+
+// Layout says which server and project each file belongs to, at one moment.
+type Layout struct {
+	pool *Pool
+	// Listing has the ignored files too.
+	Listing *workspace.Listing
+}
+
+// Layout looks at the disk as it is now.
+func (p *Pool) Layout(ctx context.Context, env Env) (Layout, error) {
+	listing, err := env.list(ctx)
+	return Layout{p, listing}, err
+}
+
+// Root gives the top of a source file's project.
+func (l Layout) Root(name string) string { return l.project(name).root }
+
+func (l Layout) project(name string) project {
+	return projectOf(l.Listing, l.pool.definitionFor(name), name)
+}
+
+// Running reports whether the server of a source file's project is running or on its way.
+func (l Layout) Running(name string) bool {
+	at := l.project(name)
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	s := l.pool.slots[at]
+	return s != nil && (s.running != nil || s.starting)
+}
+
+// ChangedSince names the source files and manifests that differ from an earlier layout.
+func (l Layout) ChangedSince(earlier Layout) (names []string) {
+	for _, changed := range changesBetween(earlier.Listing.Entries, l.Listing.Entries, func(entry workspace.Entry) bool {
+		return slices.ContainsFunc(l.pool.servers(), func(server *servers.Definition) bool {
+			return server.Serves(entry.Path.String()) || server.IsManifest(entry.Path.String())
+		})
+	}) {
+		names = append(names, changed.entry.Path.String())
+	}
+	return names
+}
+
+// Configures names the languages whose projects a file with this name defines, as go.mod does for Go.
+func (p *Pool) Configures(name string) (languages []string) {
+	for _, server := range p.servers() {
+		if slices.Contains(server.RootMarkers, path.Base(name)) || slices.Contains(server.WorkspaceMarkers, path.Base(name)) {
+			languages = append(languages, server.Name)
+		}
+	}
+	return languages
+}

@@ -1,0 +1,265 @@
+// Package dependents finds the files whose errors a change can alter, so that a language server need
+// check only those. No server says which they are.
+//
+// A file is cut into top-level declarations, each without the bodies that cannot show in its type.
+// The names of the declarations that differ are followed to the files that import it. A file that
+// mentions one depends on the change, and passes on the names of its own declarations that mention it.
+// Whatever cannot be put down to a name, such as a deletion or a file that does not parse, affects
+// every importer, and theirs in turn. Each doubt is settled for the longer list.
+package dependents
+
+import (
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"paddock/internal/policy"
+	"paddock/internal/syntax"
+	"paddock/internal/text"
+	"paddock/internal/workspace"
+)
+
+// Change is one changed source file, with its decoded texts. Before is nil if it is new or unknown,
+// and After if it is gone or unknown. A move is two changes.
+type Change struct {
+	Path             string
+	Before, After    []byte
+	Created, Deleted bool
+}
+
+// Text decodes a file for a Change. It is nil only if the file is unknown or no text.
+func Text(raw []byte) []byte {
+	if content, ok := text.Decode(raw); ok && raw != nil {
+		return append([]byte{}, content...)
+	}
+	return nil
+}
+
+// Tree is the files of one language in one checkout.
+type Tree struct {
+	Workspace *workspace.Workspace
+	// Listing has no ignored files.
+	Listing *workspace.Listing
+	Keep    func(name string) bool
+	// Matching lists the kept files that match a regular expression.
+	Matching func(ctx context.Context, pattern string) ([]workspace.Path, error)
+}
+
+// everything, among a set of names, stands for whatever a file declares.
+const everything = "*"
+
+type names map[string]bool
+
+// file is what is known of one file in a search.
+type file struct {
+	name    string
+	path    workspace.Path
+	text    []byte
+	dialect dialect
+	// parsed is set once the file is found to depend on the change.
+	parsed *declarations
+	// changed marks a file of the change. heard are the names that have reached it, and told those that it has passed on.
+	changed     bool
+	heard, told names
+}
+
+type search struct {
+	Tree
+	files map[string]*file
+	// importers has the files read so far, by the keys of what they import.
+	importers map[string][]*file
+	// sought are the patterns and folders whose files have been read.
+	sought map[string]bool
+	// news are the names that each file has yet to pass on.
+	news    map[*file]names
+	found   []*file
+	modules modules
+}
+
+// Find lists the unchanged files that depend on the changes, the likeliest to break first. It stops
+// looking once it has more than limit.
+func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]workspace.Path, error) {
+	s := &search{Tree: tree, files: map[string]*file{}, importers: map[string][]*file{}, sought: map[string]bool{}, news: map[*file]names{}}
+	s.modules.Tree = tree
+	edited := names{}
+	for _, change := range changes {
+		f := s.add(change.Path, workspace.Path{}, change.After)
+		f.changed = true
+		s.tell(f, f.differences(change, edited))
+	}
+	for len(s.news) > 0 && len(s.found) <= limit {
+		if err := s.spread(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var first, rest []workspace.Path
+	for _, f := range s.found {
+		if edited.in(f.text) {
+			first = append(first, f.path)
+		} else {
+			rest = append(rest, f.path)
+		}
+	}
+	return append(first, rest...), nil
+}
+
+func (s *search) add(name string, at workspace.Path, content []byte) *file {
+	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), heard: names{}, told: names{}}
+	s.files[name] = f
+	for _, key := range f.dialect.imports(f) {
+		s.importers[key] = append(s.importers[key], f)
+	}
+	return f
+}
+
+func (s *search) tell(f *file, changed names) {
+	for name := range changed {
+		if !f.told[name] && !f.told[everything] {
+			if s.news[f] == nil {
+				s.news[f] = names{}
+			}
+			f.told[name], s.news[f][name] = true, true
+		}
+	}
+}
+
+// spread takes the news one import further.
+func (s *search) spread(ctx context.Context) error {
+	news := s.news
+	s.news = map[*file]names{}
+	tellers := slices.SortedFunc(maps.Keys(news), func(a, b *file) int { return strings.Compare(a.name, b.name) })
+	reaches := make([]reach, len(tellers))
+	for i, f := range tellers {
+		reaches[i] = f.dialect.reach(f, news[f], &s.modules)
+	}
+	if err := s.readCandidates(ctx, reaches); err != nil {
+		return err
+	}
+	for i, teller := range tellers {
+		for _, key := range reaches[i].keys {
+			for _, importer := range s.importers[key] {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				s.hear(importer, teller, news[teller])
+			}
+		}
+	}
+	return nil
+}
+
+// readCandidates reads the files that may be importers, with one search for them all.
+func (s *search) readCandidates(ctx context.Context, reaches []reach) error {
+	var patterns, folders []string
+	for _, r := range reaches {
+		for _, literal := range r.literals {
+			if !s.sought[literal] {
+				s.sought[literal], patterns = true, append(patterns, regexp.QuoteMeta(literal))
+			}
+		}
+		if key := "\x00" + r.folder; r.folder != "" && !s.sought[key] {
+			s.sought[key], folders = true, append(folders, r.folder)
+		}
+	}
+	var candidates []workspace.Path
+	for _, folder := range folders {
+		top, deep := strings.CutSuffix(folder, "/**")
+		for _, entry := range s.Listing.Entries {
+			name := entry.Path.String()
+			if policy.Within(top, name) && (deep || path.Dir(name) == top) && entry.Kind == workspace.Regular && !entry.Denied && s.Keep(name) {
+				candidates = append(candidates, entry.Path)
+			}
+		}
+	}
+	for some := range slices.Chunk(patterns, 100) {
+		matching, err := s.Matching(ctx, strings.Join(some, "|"))
+		if err != nil {
+			return err
+		}
+		candidates = append(candidates, matching...)
+	}
+	for _, candidate := range candidates {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if s.files[candidate.String()] == nil {
+			s.add(candidate.String(), candidate, s.read(candidate))
+		}
+	}
+	return nil
+}
+
+// read gives nothing for a file that no server could be shown either.
+func (t Tree) read(file workspace.Path) []byte {
+	raw, _ := t.Workspace.ReadFile(file)
+	content, _ := text.Decode(raw)
+	return content
+}
+
+// hear gives a file the news of one that it imports.
+func (s *search) hear(f, teller *file, news names) {
+	fresh := names{}
+	for name := range news {
+		if f != teller && !f.heard[name] && !f.heard[everything] && f.dialect.sees(f, teller, name) {
+			f.heard[name], fresh[name] = true, true
+		}
+	}
+	if len(fresh) == 0 {
+		return
+	}
+	if f.dialect.forwards() {
+		s.tell(f, fresh)
+	}
+	if teller.changed && takesWholeModule().Match(f.text) && f.dialect == (ecmaScript{}) {
+		fresh[everything] = true
+	}
+	if !fresh[everything] && !fresh.in(f.text) {
+		return
+	}
+	if f.parsed == nil {
+		f.parsed = f.dialect.parse(f.name, f.text)
+		if !f.changed {
+			s.found = append(s.found, f)
+		}
+	}
+	s.tell(f, f.parsed.affected(fresh))
+}
+
+// in reports whether any of the names is a word of the text.
+func (n names) in(content []byte) bool {
+	for word := range words(content) {
+		if n[string(word)] {
+			return true
+		}
+	}
+	return false
+}
+
+func words(content []byte) func(func([]byte) bool) {
+	return func(yield func([]byte) bool) {
+		for start, at := 0, 0; at <= len(content); at++ {
+			if at < len(content) && syntax.IsWordByte(content[at]) {
+				continue
+			}
+			if at > start && !yield(content[start:at]) {
+				return
+			}
+			start = at + 1
+		}
+	}
+}
+
+func wordsOf(content string) (all []string) {
+	for word := range words([]byte(content)) {
+		all = append(all, string(word))
+	}
+	return all
+}
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

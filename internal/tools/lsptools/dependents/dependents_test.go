@@ -1,0 +1,132 @@
+package dependents
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"paddock/internal/syntax"
+	"paddock/internal/testkit"
+	"paddock/internal/workspace"
+)
+
+// row replaces old with new in a file, or with no old deletes it.
+type row struct{ file, old, new, want string }
+
+func check(t *testing.T, files testkit.Files, rows []row) {
+	t.Parallel()
+	if len(syntax.Languages()) == 0 {
+		t.Skip("skipped: a build without cgo has no outlines")
+	}
+	ws, err := workspace.Open(workspace.Options{Root: testkit.Tree(t, files)})
+	testkit.Must(t, err)
+	defer ws.Close()
+	listing, err := ws.Walk(t.Context(), workspace.Path{}, workspace.WalkOptions{})
+	testkit.Must(t, err)
+	for _, r := range rows {
+		tree := Tree{Workspace: ws, Listing: listing, Keep: func(name string) bool { return path.Ext(name) == path.Ext(r.file) }}
+		tree.Matching = func(_ context.Context, pattern string) (found []workspace.Path, _ error) {
+			for _, entry := range listing.Entries {
+				if name := entry.Path.String(); tree.Keep(name) && regexp.MustCompile(pattern).MatchString(files[name]) {
+					found = append(found, entry.Path)
+				}
+			}
+			return found, nil
+		}
+		change := Change{Path: r.file, Before: []byte(files[r.file]), Deleted: r.old == ""}
+		if !strings.Contains(files[r.file], r.old) {
+			t.Fatalf("%s lacks %q", r.file, r.old)
+		} else if !change.Deleted {
+			change.After = []byte(strings.Replace(files[r.file], r.old, r.new, 1))
+		}
+		found, err := Find(t.Context(), tree, []Change{change}, 100)
+		testkit.Must(t, err)
+		var got []string
+		for _, file := range found {
+			got = append(got, strings.TrimSuffix(file.String(), path.Ext(r.file)))
+		}
+		slices.Sort(got)
+		if strings.Join(got, " ") != r.want {
+			t.Errorf("%s, %q to %q: got %q, want %q", r.file, r.old, r.new, got, r.want)
+		}
+	}
+}
+
+func TestGo(t *testing.T) {
+	check(t, testkit.Files{
+		"go.mod":          "module m\n",
+		"lib/lib.go":      "package lib\nimport \"v1/big\"\ntype T struct{}\nfunc (*T) M() {}\nfunc F() int { return 1 }\nfunc g() {}\nconst (\nA = iota\nB\n)\nvar N big.Int\n",
+		"lib/new.go":      "package lib\nfunc New() *T { g(); return nil }\n",
+		"lib/lib_test.go": "package lib\nvar Helper = 1\n",
+		"mid/mid.go":      "package mid\nimport \"m/lib\"\nvar G = lib.F\nfunc H() { _ = lib.B }\n",
+		"top/top.go":      "package top\nimport \"m/mid\"\nvar X = mid.G()\nfunc y() { mid.H() }\n",
+		"duck/duck.go":    "package duck\nimport \"m/lib\"\nvar _ I = lib.New()\nvar _ = lib.N\n",
+		"blank/blank.go":  "package blank\nimport _ \"m/lib\"\n",
+		"apart/apart.go":  "package apart\nfunc F() {}\n",
+	}, []row{
+		{"lib/lib.go", "return 1", "return 2", ""},
+		{"lib/lib.go", "F() int", "F() string", "mid/mid top/top"},
+		{"lib/lib.go", "M()", "M(int)", "duck/duck lib/new"},
+		{"lib/lib.go", "g()", "g(int)", "lib/new"},
+		{"lib/lib.go", "A = iota", "A = ''", "blank/blank duck/duck lib/lib_test lib/new mid/mid top/top"},
+		{"lib/lib.go", "A = iota", "A = true", "mid/mid"},
+		{"lib/lib.go", "v1/big", "v2/big", "duck/duck"},
+		{"lib/lib.go", "func g", "func New() {}\nfunc g", "duck/duck lib/new"},
+		{"lib/lib.go", "", "", "blank/blank duck/duck lib/lib_test lib/new mid/mid top/top"},
+		{"lib/lib_test.go", "", "", ""},
+	})
+}
+
+func TestPython(t *testing.T) {
+	check(t, testkit.Files{
+		"src/pkg/lib.py":      "import os\ndef f(a) -> int:\n    return 1\ndef inferred():\n    return 2\nclass C:\n    def set(self) -> None:\n        self.x = 3\n",
+		"src/pkg/__init__.py": "from .lib import *\n",
+		"src/pkg/sub/use.py":  "from .. import (\n    inferred as other,  # why (not)\n)\nvalue = other()\n",
+		"tests/star.py":       "import pkg\ndef t() -> None:\n    pkg.f(1)\n",
+		"tests/far.py":        "def t() -> None:\n    from pkg.sub.use import value\n",
+		"tests/attribute.py":  "from pkg import lib\ndef t(c: lib.C) -> None: c.x\n",
+		"apart.py":            "def f(): pass\n",
+	}, []row{
+		{"src/pkg/lib.py", "return 1", "return 0", ""},
+		{"src/pkg/lib.py", "import os", "import os, pkg", ""},
+		{"src/pkg/lib.py", "f(a)", "f(a, b)", "tests/star"},
+		{"src/pkg/lib.py", "return 2", "return ''", "src/pkg/sub/use tests/far"},
+		{"src/pkg/lib.py", "= 3", "= ''", "tests/attribute"},
+		{"src/pkg/lib.py", "", "", "src/pkg/__init__ src/pkg/sub/use tests/attribute tests/far tests/star"},
+	})
+}
+
+func TestTypeScript(t *testing.T) {
+	check(t, testkit.Files{
+		"tsconfig.json":     `{"compilerOptions": {"paths": {"@short": ["core/index.ts"]}}} // comment`,
+		"core/package.json": `{"name": "@acme/kit"}`,
+		"core/lib.ts":       "export function f(a: number): number { return 1 }\nexport function shape(): { a: 1 } { return { a: 1 } }\nexport default function main(b: 2) {}\n",
+		"core/index.ts":     "export * from './lib.js'\n",
+		"core/deep/up.ts":   "import { f as g } from '..'\nexport const v = g(1)\n",
+		"app/far.ts":        "import { v } from '../core/deep/up'\n",
+		"app/named.ts":      "import {\n  f,\n} from '@acme/kit'\n",
+		"app/alias.ts":      "import { shape } from '@short'\n",
+		"app/default.ts":    "import any from '@/core/lib'\n",
+		"globals.d.ts":      "declare const VERSION: string\n",
+		"apart.ts":          "export function f() { return VERSION }\n",
+	}, []row{
+		{"core/lib.ts", "return 1", "return 2", ""},
+		{"core/lib.ts", "a: number", "a: string", "app/far app/named core/deep/up"},
+		{"core/lib.ts", "(): { a: 1 }", "(): { b: 1 }", "app/alias"},
+		{"core/lib.ts", "b: 2", "b: 3", "app/alias app/default app/far app/named core/deep/up core/index"},
+		{"globals.d.ts", "string", "number", "apart"},
+	})
+}
+
+func TestOtherLanguagesGoByNames(t *testing.T) {
+	check(t, testkit.Files{
+		"A.java": "class A { int f() { return 1; } }\n", "B.java": "class B { A a() { return null; } }\n",
+		"C.java": "class C { void c(B b) { b.a().f(); } }\n", "D.java": "class D {}\n",
+	}, []row{
+		{"A.java", "return 1", "return 2", ""},
+		{"A.java", "int f", "long f", "B C"},
+	})
+}

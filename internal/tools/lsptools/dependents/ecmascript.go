@@ -1,0 +1,104 @@
+package dependents
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+)
+
+// ecmaScript serves JavaScript and TypeScript. A relative import is resolved. Any other is taken to
+// mean each file with its last part for a name, and all the files of a package or an alias of that name.
+type ecmaScript struct{}
+
+var (
+	specifier        = lazily(`(?:\b(?:from|import|require|module)\s*\(?|<reference\s+path=)\s*["'` + "`" + `]([^"'` + "`" + `\n]+)`)
+	importOrExport   = lazily(`(?m)^[ \t]*(import|export)\s+(?:type\s+)?((?:[\w$]+\s*,\s*)?(?:\{[^}]*\}|\*\s*as\s+[\w$]+)|[\w$]+\s+from\b)(?:\s*(?:from)?\s*["']([^"'\n]+)["'])?`)
+	lineComment      = lazily(`//.*|/\*(?s:.*?)\*/`)
+	takesWholeModule = lazily(`\*\s*as\s|\b(?:require|import)\s*\(`)
+	isModule         = lazily(`(?m)^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b`)
+	augments         = lazily(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
+	returnType       = lazily(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
+	defaultExport    = lazily(`\bexport\s+default\b`)
+)
+
+func (ecmaScript) parse(name string, content []byte) *declarations {
+	// JavaScript has its types in comments.
+	parsed, rest := outlined(name, content, strings.Contains(path.Ext(name), "js"), func(function []byte, nameAt int) int {
+		body := outsideBrackets(function, nameAt, '{')
+		if body < 0 || !returnType().Match(function[:body]) {
+			return -1
+		}
+		return body
+	})
+	for i, one := range parsed.list {
+		if defaultExport().Match(one.surface) || augments().Match(one.surface) {
+			parsed.list[i].names = nil
+		}
+	}
+	for _, statement := range importOrExport().FindAllSubmatch(rest, -1) {
+		list := bytes.TrimSuffix(lineComment().ReplaceAll(statement[2], nil), []byte("from"))
+		for _, item := range bindings(list) {
+			bound, brought := wordsOf(item), string(statement[1]) == "import"
+			parsed.list = append(parsed.list, declaration{
+				names: bound[max(len(bound)-1, 0):], surface: []byte(string(statement[1]) + " " + item + " " + string(statement[3])), isImport: brought, private: brought,
+			})
+		}
+	}
+	rest = importOrExport().ReplaceAll(rest, nil)
+	if !strings.Contains(path.Ext(name), "js") {
+		rest = slashComment().ReplaceAll(rest, nil)
+	}
+	parsed.addRest(rest)
+	return parsed
+}
+
+// withoutExtension names a module however it is spelt: ./a.js may mean a.ts, a.tsx or a.d.ts.
+func withoutExtension(name string) string {
+	if dialectOf(name) == (ecmaScript{}) {
+		return strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
+	}
+	return name
+}
+
+func (ecmaScript) imports(f *file) []string {
+	keys := []string{anyFile}
+	for _, found := range specifier().FindAllSubmatch(f.text, -1) {
+		module := withoutExtension(string(found[1]))
+		if strings.HasPrefix(module, ".") {
+			keys = append(keys, path.Join("/", path.Dir(f.name), module))
+			continue
+		}
+		keys = append(keys, strings.TrimLeft(path.Base(module), "@#~$"))
+		for ; module != "." && module != "/"; module = path.Dir(module) {
+			keys = append(keys, "package "+module)
+		}
+	}
+	return keys
+}
+
+func (ecmaScript) reach(f *file, news names, m *modules) reach {
+	var r reach
+	if f.text != nil && !isModule().Match(f.text) || augments().Match(f.text) || f.text == nil && strings.HasSuffix(f.name, ".d.ts") {
+		r = global{}.reach(f, news, m)
+	}
+	spellings := []string{withoutExtension(f.name)}
+	if path.Base(spellings[0]) == "index" {
+		spellings = append(spellings, path.Dir(f.name))
+		if r.folder == "" {
+			r.folder = path.Dir(f.name) + "/**"
+		}
+	}
+	for _, module := range spellings {
+		r.keys = append(r.keys, path.Join("/", module), path.Base(module))
+		r.literals = append(r.literals, path.Base(module))
+	}
+	for _, name := range m.packageNames(f.name) {
+		r.keys, r.literals = append(r.keys, "package "+name), append(r.literals, name)
+	}
+	r.literals = slices.DeleteFunc(r.literals, func(literal string) bool { return literal == "." })
+	return r
+}
+
+func (ecmaScript) sees(_, _ *file, _ string) bool { return true }
+func (ecmaScript) forwards() bool                 { return true }

@@ -1,0 +1,114 @@
+package dependents
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"strings"
+)
+
+// golang reads Go with its own parser. A file sees the other files of its folder, and the exported
+// names of the packages that it imports.
+type golang struct{}
+
+// packageItself is the news that a package may be gone. Every Go file mentions the word, so even an
+// importer that uses none of its names is found.
+const packageItself = "package"
+
+var buildLine = lazily(`(?m)^//go:build .*`)
+
+func (golang) parse(_ string, content []byte) *declarations {
+	tree, err := parser.ParseFile(token.NewFileSet(), "", content, parser.SkipObjectResolution)
+	if err != nil {
+		return &declarations{opaque: true}
+	}
+	between := func(start, end token.Pos) []byte { return content[start-tree.FileStart : end-tree.FileStart] }
+	parsed := &declarations{header: tree.Name.Name + string(buildLine().Find(between(tree.FileStart, tree.Package)))}
+	add := func(start, end token.Pos, declared ...*ast.Ident) {
+		one := declaration{surface: between(start, end)}
+		for _, name := range declared {
+			one.names = append(one.names, name.Name)
+		}
+		parsed.list = append(parsed.list, one)
+	}
+	for _, decl := range tree.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			add(decl.Pos(), decl.Type.End(), ownerOf(decl))
+		case *ast.GenDecl:
+			var constants []*ast.Ident
+			for _, spec := range decl.Specs {
+				switch spec := spec.(type) {
+				case *ast.ImportSpec:
+					one := declaration{surface: between(spec.Pos(), spec.End()), isImport: true, private: true}
+					if spec.Name == nil || spec.Name.Name != "." {
+						one.names = wordsOf(string(one.surface)) // a package's name is nearly always a word of its path
+					}
+					parsed.list = append(parsed.list, one)
+				case *ast.TypeSpec:
+					add(spec.Pos(), spec.End(), spec.Name)
+				case *ast.ValueSpec:
+					if decl.Tok == token.CONST {
+						constants = append(constants, spec.Names...)
+					} else {
+						add(spec.Pos(), spec.End(), spec.Names...)
+					}
+				}
+			}
+			if len(constants) > 0 { // one declaration, as each may repeat the one above
+				add(decl.Pos(), decl.End(), constants...)
+			}
+		}
+	}
+	return parsed
+}
+
+// ownerOf gives a function's name, or for a method its type's: whoever has the type has the method,
+// and may rely on it without naming it.
+func ownerOf(function *ast.FuncDecl) *ast.Ident {
+	owner := function.Name
+	if function.Recv != nil && len(function.Recv.List) > 0 {
+		for node := range ast.Preorder(function.Recv.List[0].Type) {
+			if name, ok := node.(*ast.Ident); ok {
+				return name
+			}
+		}
+	}
+	return owner
+}
+
+func (golang) imports(f *file) []string {
+	keys := []string{"folder " + path.Dir(f.name)}
+	tree, _ := parser.ParseFile(token.NewFileSet(), "", string(f.text), parser.ImportsOnly) // a broken header gives what was read of it
+	for _, spec := range tree.Imports {
+		keys = append(keys, strings.Trim(spec.Path.Value, "\"`"))
+	}
+	return keys
+}
+
+func (golang) reach(f *file, news names, m *modules) reach {
+	folder := path.Dir(f.name)
+	r := reach{keys: []string{"folder " + folder}, folder: folder}
+	exported := news[everything] || news[packageItself]
+	for name := range news {
+		exported = exported || token.IsExported(name)
+	}
+	if exported && !isGoTest(f) {
+		if imported := m.goImportPath(folder); imported != "" {
+			r.keys, r.literals = append(r.keys, imported), []string{imported + `"`}
+		}
+	}
+	return r
+}
+
+func (golang) sees(f, declaring *file, name string) bool {
+	if path.Dir(f.name) == path.Dir(declaring.name) {
+		return isGoTest(f) || !isGoTest(declaring)
+	}
+	return name == everything || name == packageItself || token.IsExported(name)
+}
+
+func (golang) forwards() bool { return false }
+
+func isGoTest(f *file) bool { return strings.HasSuffix(f.name, "_test.go") }

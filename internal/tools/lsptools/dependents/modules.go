@@ -1,0 +1,82 @@
+package dependents
+
+import (
+	"encoding/json"
+	"path"
+	"strings"
+)
+
+// modules reads, from the projects' manifests, the names under which files are imported.
+type modules struct {
+	Tree
+	// packages has the name in each folder's package.json, once that has been looked for.
+	packages map[string]string
+	// aliases has the names that tsconfig's "paths" gives to a file, by the file's last part.
+	aliases map[string][]string
+}
+
+func (m *modules) manifest(name string) []byte {
+	if entry, found := m.Listing.Find(name); found {
+		return m.read(entry.Path)
+	}
+	return nil
+}
+
+var (
+	moduleLine = lazily(`(?m)^\s*module\s+"?([^\s"]+)`)
+	pathAlias  = lazily(`"([^"*]+)"\s*:\s*\[\s*"([^"*]+)"`)
+)
+
+// goImportPath is empty for a folder in no module.
+func (m *modules) goImportPath(folder string) string {
+	for top := folder; ; top = path.Dir(top) {
+		if module := moduleLine().FindSubmatch(m.manifest(path.Join(top, "go.mod"))); module != nil {
+			below := strings.TrimPrefix(path.Join("/", folder), path.Join("/", top))
+			// The standard library's packages have no prefix.
+			return strings.TrimPrefix(path.Join(string(module[1]), below), "std/")
+		}
+		if top == "." {
+			return ""
+		}
+	}
+}
+
+// packageNames gives the names, other than its path, by which an import may lead to a file.
+func (m *modules) packageNames(name string) (all []string) {
+	if m.packages == nil {
+		m.packages = map[string]string{}
+		m.readAliases()
+	}
+	module := withoutExtension(name)
+	all = append(all, m.aliases[path.Base(strings.TrimSuffix(module, "/index"))]...)
+	for folder := path.Dir(name); ; folder = path.Dir(folder) {
+		if _, known := m.packages[folder]; !known {
+			var manifest struct{ Name string }
+			_ = json.Unmarshal(m.manifest(path.Join(folder, "package.json")), &manifest) // no name, no importers by it
+			m.packages[folder] = manifest.Name
+		}
+		if m.packages[folder] != "" {
+			return append(all, m.packages[folder])
+		}
+		if folder == "." {
+			return all
+		}
+	}
+}
+
+// readAliases goes by pattern, as these files may hold comments.
+func (m *modules) readAliases() {
+	m.aliases = map[string][]string{}
+	for _, entry := range m.Listing.Entries {
+		name := entry.Path.String()
+		if !strings.HasSuffix(name, ".json") || !strings.HasPrefix(path.Base(name), "tsconfig") && path.Base(name) != "jsconfig.json" {
+			continue
+		}
+		_, paths, _ := strings.Cut(string(m.read(entry.Path)), `"paths"`)
+		paths, _, _ = strings.Cut(paths, "}")
+		for _, alias := range pathAlias().FindAllStringSubmatch(paths, -1) {
+			target := path.Base(strings.TrimSuffix(withoutExtension(path.Join(path.Dir(name), alias[2])), "/index"))
+			m.aliases[target] = append(m.aliases[target], alias[1])
+		}
+	}
+}

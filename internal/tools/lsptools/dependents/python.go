@@ -1,0 +1,95 @@
+package dependents
+
+import (
+	"bytes"
+	"path"
+	"strings"
+)
+
+// python takes any folder for a root of imports, as the search path is the server's secret.
+type python struct{}
+
+var (
+	pythonImport = lazily(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.\pL]+)[ \t]+)?import\b[ \t]*(\((?:#.*|[^)])*\)|(?:\\\r?\n|[^\n#;])*)`)
+	hashComment  = lazily(`#.*`)
+	pythonProse  = lazily(`(?m)^[ \t]*(?:#.*|r?"""(?s:.*?)""")`)
+	// shapesOthers finds what lets a body declare something: an attribute, a global or a generator.
+	shapesOthers = lazily(`\b(?:self|cls)\.\w+\s*(?:[:,)\]][^\n]*)?=[^=]|\b(?:as|for) (?:self|cls)\.|\b(?:global|yield)\b`)
+)
+
+// bindings gives the items of an import statement's list, such as "a.b" and "c as d".
+func bindings(list []byte) (items []string) {
+	for item := range strings.SplitSeq(string(list), ",") {
+		if item = strings.Join(strings.Fields(strings.Trim(item, "(){}\\ \t\r\n")), " "); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (python) parse(name string, content []byte) *declarations {
+	parsed, rest := outlined(name, content, false, func(function []byte, nameAt int) int {
+		body := outsideBrackets(function, nameAt, ':')
+		if body < 0 || !bytes.Contains(function[:body], []byte("->")) || shapesOthers().Match(function[body:]) {
+			return -1
+		}
+		return body
+	})
+	rest = pythonProse().ReplaceAll(rest, nil)
+	for _, statement := range pythonImport().FindAllSubmatch(rest, -1) {
+		for _, item := range bindings(hashComment().ReplaceAll(statement[2], nil)) {
+			_, alias, renamed := strings.Cut(item, " as ")
+			if !renamed {
+				alias = item
+			}
+			parsed.list = append(parsed.list, declaration{names: wordsOf(alias), surface: []byte(string(statement[1]) + " " + item), isImport: true})
+		}
+	}
+	parsed.addRest(pythonImport().ReplaceAll(rest, nil))
+	return parsed
+}
+
+// imports gives "a/b" for the module a.b, and a path from "/" for a relative one. The packages on
+// the way count too, and so does each imported name, which may be a module.
+func (python) imports(f *file) (keys []string) {
+	for _, statement := range pythonImport().FindAllSubmatch(f.text, -1) {
+		from := strings.TrimLeft(string(statement[1]), ".")
+		base := ""
+		if dots := len(statement[1]) - len(from); dots > 0 {
+			base = path.Join("/"+f.name, strings.Repeat("../", dots))
+			keys = append(keys, base)
+		}
+		for _, item := range bindings(hashComment().ReplaceAll(statement[2], nil)) {
+			module, _, _ := strings.Cut(item, " ")
+			key := base
+			for part := range strings.FieldsFuncSeq(from+"."+module, func(r rune) bool { return r == '.' }) {
+				key = path.Join(key, part)
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+func (python) reach(f *file, _ names, _ *modules) reach {
+	var r reach
+	module := strings.TrimSuffix(f.name, path.Ext(f.name))
+	if path.Base(module) == "__init__" {
+		module = path.Dir(module)
+		r.folder = module + "/**"
+	}
+	r.keys, r.literals = append(endings(module), path.Join("/", module)), []string{path.Base(module)}
+	return r
+}
+
+// endings gives a/b/c, b/c and c.
+func endings(name string) (all []string) {
+	for more := true; more; {
+		all = append(all, name)
+		_, name, more = strings.Cut(name, "/")
+	}
+	return all
+}
+
+func (python) sees(_, _ *file, _ string) bool { return true }
+func (python) forwards() bool                 { return true }
