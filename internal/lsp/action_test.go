@@ -63,6 +63,6 @@ func TestOnlyEditsOfReadableFilesAreFixes(t *testing.T) {
 	_, err = editor.Fix(b.Context(), b.at("a.fake", "other").Source, fixes[0].ID)
 	b.wantFault(err, fault.Stale, "has changed since")
 	if starts() != 1 {
-		t.Error("a command was run, or the server's own edit accepted")
+		t.Errorf("%d starts: a command was run, or the server's own edit accepted", starts())
 	}
 }

@@ -22,14 +22,16 @@ func (p *Pool) LoadDependency(file deps.File) (*textdoc.Source, error) {
 // projectFor gives the project whose server answers about a source. A dependency's file belongs to
 // none, so it goes to the one that was asked last, whose answer led there.
 func (p *Pool) projectFor(listing *workspace.Listing, source *textdoc.Source) project {
+	// source.Server may be the copy that a running server has, which is no key of the pool.
+	server := p.definitionFor(source.Name())
 	if !source.External {
-		return projectOf(listing, source.Server, source.Path.String())
+		return projectOf(listing, server, source.Path.String())
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	latest := &slot{project: project{source.Server, "."}}
+	latest := &slot{project: project{server, "."}}
 	for _, s := range p.slots {
-		if s.server == source.Server && s.lastUsed.After(latest.lastUsed) {
+		if s.server == server && s.lastUsed.After(latest.lastUsed) {
 			latest = s
 		}
 	}
