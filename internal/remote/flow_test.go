@@ -63,7 +63,9 @@ func TestRegistrationRefusals(t *testing.T) {
 	server, _ := serve(t)
 	changesNothing(t, server, func() {
 		for _, uri := range []string{
-			"", "/callback", "http://client.example/cb", "http://localhost.client.example/cb", "javascript:alert(1)", "app://host/cb",
+			"", "/callback", "http://client.example/cb", "http://localhost.client.example/cb", "javascript:alert(1)",
+			"JavaScript://host/%0Aalert(1)", "data:text/html,x", "data:/x", "file:///tmp/cb", "blob:https://client.example/1", "vbscript://x/", "about:blank",
+			"view-source://client.example/", "ftp://client.example/cb", "ws://client.example/cb", "ms-msdt:/id", "web+app://host/cb", "app:opaque", "app://user@host/cb",
 			"https://client.example/cb#x", "https://good.example@client.example/", `https://good.example\.client.example/`,
 			"https://gοod.example/", "https://%C3%A9.example/", "https:///cb", "https://client.example/" + strings.Repeat("a", 600),
 		} {
@@ -98,9 +100,10 @@ func TestAuthorizationRefusals(t *testing.T) {
 		}{
 			{form{"client_id": ""}, 400, "invalid_request"},
 			{form{"client_id": "UNKNOWN"}, 400, "invalid_client"},
+			{form{"client_id": "https://client.example/metadata.json"}, 400, "so that the client registers itself"},
 			{form{"redirect_uri": testkit.Callback + "/"}, 400, "not one that the client registered"},
 			{form{"redirect_uri": testkit.Callback + "?x"}, 400, "not one that the client registered"},
-			{form{"redirect_uri": "http://127.0.0.1:10/callback"}, 400, "not one that the client registered"},
+			{form{"redirect_uri": "http://localhost:10/callback"}, 400, "not one that the client registered"},
 			{form{"redirect_uri": web["redirect_uri"]}, 400, "not one that the client registered"},
 			{form{"response_type": ""}, 303, "error=invalid_request"},
 			{form{"response_type": "token"}, 303, "error=unsupported_response_type"},
@@ -140,12 +143,26 @@ func TestAuthorizationRefusals(t *testing.T) {
 	})
 }
 
-func TestLoopbackRedirectWithoutAPortTakesAnyPort(t *testing.T) {
+func TestRedirectsOfNativeApps(t *testing.T) {
 	t.Parallel()
 	server, _ := serve(t)
 	query := server.Register("Native", "http://127.0.0.1/callback")
 	works(t, server.Redeem(server.Approve(query.With(form{"redirect_uri": testkit.Callback}), "")))
 	works(t, server.Redeem(server.Approve(query.With(form{"redirect_uri": ""}), "")))
+	for registered, asked := range map[string]string{
+		"http://127.0.0.1:33418/cb": "http://127.0.0.1:50123/cb", "http://[::1]:8000/?a=1": "http://[::1]:9/?a=1", "http://localhost:8787/cb": "http://localhost/cb",
+		"cursor://anysphere.cursor-mcp/oauth/callback": "cursor://anysphere.cursor-mcp/oauth/callback", "com.example.app:/cb": "com.example.app:/cb",
+	} {
+		query := server.Register("Native", registered).With(form{"redirect_uri": asked})
+		answers(t, asked, server.Post("/authorize?"+query.Encode(), form{"decision": "deny"}), 303, asked)
+		works(t, server.Redeem(server.Approve(query, "")))
+	}
+
+	// An app's scheme gains nothing from a host that looks like loopback.
+	app := server.Register("App", "app://localhost:1/cb")
+	answers(t, "the page", server.Do("GET", "/authorize?"+app.Encode(), ""), 200, "<strong>app:</strong>")
+	answers(t, "an error", server.Do("GET", "/authorize?"+app.With(form{"response_type": "token"}).Encode(), ""), 400, "Nothing was granted")
+	answers(t, "another port", server.Do("GET", "/authorize?"+app.With(form{"redirect_uri": "app://localhost:2/cb"}).Encode(), ""), 400, "not one that the client registered")
 	web := server.Register("Web", "https://client.example/cb").With(form{"redirect_uri": "https://client.example:8443/cb"})
 	answers(t, "another port", server.Do("GET", "/authorize?"+web.Encode(), ""), 400, "not one that the client registered")
 }
@@ -164,6 +181,7 @@ func TestTokenRefusals(t *testing.T) {
 			{redeem.With(form{"grant_type": ""}), 400, "invalid_request"},
 			{redeem.With(form{"grant_type": "client_credentials"}), 400, "unsupported_grant_type"},
 			{redeem.With(form{"client_id": ""}), 401, "invalid_client"},
+			{redeem.With(form{"client_id": "https://client.example/metadata.json"}), 401, "invalid_client"},
 			{redeem.With(form{"client_id": other.ClientID}), 400, "invalid_grant"},
 			{redeem.With(form{"code": ""}), 400, "invalid_request"},
 			{redeem.With(form{"code": other.Access}), 400, "invalid_grant"},

@@ -15,6 +15,7 @@ let approvalPage;
 const authProvider = {
   redirectUrl,
   clientMetadata: { client_name: "Hosted agent", redirect_uris: [redirectUrl], token_endpoint_auth_method: "client_secret_post" },
+  clientMetadataUrl: "https://client.example/metadata.json", // the server reads none, so the client must register
   state: () => "some state",
   clientInformation: () => saved.client,
   saveClientInformation: (client) => void (saved.client = client),

@@ -48,7 +48,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	if err := s.complete(p); err != nil {
 		// Anyone can register a redirect URI, so redirecting there unasked would make this server an
 		// open redirector (RFC 9700, section 4.11).
-		if refused := refusalFor(r, err); IsLoopback(p.redirect) || state.Approved(p.client) {
+		if refused := refusalFor(r, err); isLoopbackRedirect(p.redirect) || state.Approved(p.client) {
 			http.Redirect(w, r, p.failure(refused), http.StatusSeeOther)
 		} else {
 			showRefusal(w, refused, p.failure(refused))
@@ -70,7 +70,11 @@ func identify(state *grants.State, r *http.Request) (*authRequest, error) {
 		return nil, refuse("invalid_request", "the address must name one client_id and one redirect_uri; start again from the client")
 	}
 	p := &authRequest{query: query, origin: visitOf(r).Origin, client: state.Client(query.Get("client_id"))}
-	if p.client == nil {
+	switch {
+	case p.client == nil && strings.HasPrefix(query.Get("client_id"), "https://"):
+		// Reading a client ID metadata document would let any stranger make this server fetch a URL.
+		return nil, refuse("invalid_client", "client ID metadata documents are not supported; leave the client id empty, so that the client registers itself")
+	case p.client == nil:
 		return nil, errUnknownClient()
 	}
 	uri := query.Get("redirect_uri")
@@ -86,15 +90,6 @@ func identify(state *grants.State, r *http.Request) (*authRequest, error) {
 
 func errUnknownClient() *refusal {
 	return refuse("invalid_client", "this client is not registered; remove the server from the client and add it again")
-}
-
-// sameRedirect compares byte for byte, except that a loopback URI registered without a port matches
-// any port: a native client learns its port only when it listens (RFC 8252, section 7.3).
-func sameRedirect(registered, asked string) bool {
-	if u, err := url.Parse(asked); err == nil && registered != asked && IsLoopback(u) && u.Port() != "" {
-		asked = strings.Replace(asked, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
-	}
-	return registered == asked
 }
 
 // complete checks the rest of a request. Scopes are ignored: the owner alone picks the profile.

@@ -95,20 +95,23 @@ const profileChoice = `<fieldset aria-label="Profile">
 
 // showApproval asks the owner. trusted is the profile that starts out chosen.
 func (s *Server) showApproval(w http.ResponseWriter, status int, p *authRequest, trusted bool, problem string) {
-	profile, receiver := readOnlyProfile, "Whoever runs this site gets the access."
+	profile, target, receiver := readOnlyProfile, p.redirect.Host, "Whoever runs this site gets the access."
 	if s.Trusted {
 		checked := map[bool]markup{trusted: " checked"}
 		profile = fill(profileChoice, checked[false], readOnlyProfile, checked[true], trustedProfile)
 	}
-	if IsLoopback(p.redirect) {
+	switch {
+	case isLoopbackRedirect(p.redirect):
 		receiver = "Whichever program listens there on this computer gets the access."
+	case !isWeb(p.redirect): // what follows the scheme may look like any site, and decides nothing
+		target, receiver = p.redirect.Scheme+":", "Whichever app opens such links on this computer gets the access."
 	}
 	var alert markup
 	if problem != "" {
 		alert = fill(`<p role="alert">%s</p>`, problem)
 	}
 	show(w, status, "Let this client use your workspace?",
-		fill(approval, p.query.Encode(), p.client.Name, p.redirect.Host, p.redirect, receiver, p.root, profile, alert))
+		fill(approval, p.query.Encode(), p.client.Name, target, p.redirect, receiver, p.root, profile, alert))
 }
 
 // showRefusal explains a request that cannot be approved. back, if set, takes the error to the client.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -88,7 +87,7 @@ func (m clientMetadata) check() error {
 	case len(m.RedirectURIs) == 0 || len(m.RedirectURIs) > maxRedirects:
 		return refuse("invalid_redirect_uri", "redirect_uris must list 1 to %d addresses", maxRedirects)
 	case slices.ContainsFunc(m.RedirectURIs, func(uri string) bool { return !safeRedirect(uri) }):
-		return refuse("invalid_redirect_uri", "a redirect URI is https, or http on localhost, 127.0.0.1 or [::1]; "+
+		return refuse("invalid_redirect_uri", "a redirect URI is https, http on localhost, 127.0.0.1 or [::1], or has an app's own scheme; "+
 			"it is ASCII of at most %d bytes, with no user and no fragment", maxRedirectBytes)
 	case m.AuthMethod != "" && !slices.Contains(authMethods(), m.AuthMethod):
 		return refuse("invalid_client_metadata", "token_endpoint_auth_method is one of %s", strings.Join(authMethods(), ", "))
@@ -99,21 +98,6 @@ func (m clientMetadata) check() error {
 	}
 	return nil
 }
-
-// safeRedirect takes only addresses whose host the owner, Go and a browser all read alike.
-func safeRedirect(uri string) bool {
-	if len(uri) > maxRedirectBytes || strings.ContainsFunc(uri, func(r rune) bool { return r <= ' ' || r > '~' || r == '#' || r == '\\' }) {
-		return false
-	}
-	u, err := url.Parse(uri)
-	if err != nil || u.User != nil || u.Hostname() == "" || strings.Trim(strings.ToLower(u.Host), HostCharacters) != "" {
-		return false
-	}
-	return u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u)
-}
-
-// HostCharacters are all that a host and port are written with, in lower case.
-const HostCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_.:[]"
 
 // plainName removes control and bidirectional formatting characters, which could move a terminal's
 // cursor or reverse the text beside the name.

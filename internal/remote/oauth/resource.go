@@ -37,6 +37,8 @@ func (s *Server) describeServer(w http.ResponseWriter, r *http.Request) {
 		"token_endpoint_auth_methods_supported":          authMethods(),
 		"revocation_endpoint_auth_methods_supported":     authMethods(),
 		"authorization_response_iss_parameter_supported": true,
+		// By MCP's "Authorization", a client that has such a document then registers instead.
+		"client_id_metadata_document_supported": false,
 	})
 }
 

@@ -10,6 +10,7 @@ package oauth
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +44,8 @@ type Options struct {
 type Server struct {
 	Options
 	registrations *rate.Limiter
+	// rotationKey derives the tokens that replace a refresh token. It is never stored.
+	rotationKey []byte
 
 	guessing sync.Mutex // one guess at a time, so that none slips past the limit
 	guesses  *rate.Limiter
@@ -53,6 +56,7 @@ type Server struct {
 func New(options Options) *Server {
 	return &Server{
 		Options:       options,
+		rotationKey:   []byte(rand.Text()),
 		registrations: rate.NewLimiter(rate.Every(registrationInterval), registrationBurst),
 		guesses:       rate.NewLimiter(rate.Every(guessInterval), guessBurst),
 	}

@@ -95,6 +95,41 @@ func TestCodesAndTokensExpire(t *testing.T) {
 	})
 }
 
+func TestARepeatedRefreshIsAnsweredBrieflyAndTheftStillEndsTheGrant(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		signIn := func() (spent, newest form, access string) {
+			_, spent = r.redeem(200, r.approve(303, r.register(201), r.password))
+			access, newest = r.redeem(200, spent)
+			return spent, newest, access
+		}
+
+		spent, newest, access := signIn()
+		time.Sleep(refreshGrace - time.Second)
+		if again, repeated := r.redeem(200, spent); again != access || repeated["refresh_token"] != newest["refresh_token"] {
+			t.Error("the repeat forked the grant")
+		}
+		r.post(200, "/mcp", "", access)
+		time.Sleep(time.Second) // a repeat does not lengthen the grace
+		r.redeem(400, spent)
+		r.post(401, "/mcp", "", access)
+
+		// The reply was not lost, as its token has been used.
+		spent, newest, _ = signIn()
+		_, newest = r.redeem(200, newest)
+		r.redeem(400, spent)
+		r.redeem(400, newest)
+
+		// A thief repeats it in time, and later refreshes before the client does.
+		spent, newest, _ = signIn()
+		_, stolen := r.redeem(200, spent)
+		_, stolen = r.redeem(200, stolen)
+		time.Sleep(accessLife)
+		r.redeem(400, newest)
+		r.redeem(400, stolen)
+	})
+}
+
 func TestOneGuessAMinuteAfterFive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)

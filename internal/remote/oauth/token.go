@@ -2,8 +2,10 @@ package oauth
 
 import (
 	"cmp"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/base64"
 	"maps"
 	"net/http"
@@ -21,6 +23,8 @@ const (
 	// keptAccess is how many of a grant's newest access tokens work, so that a refresh does not fail the
 	// requests already on their way.
 	keptAccess = 4
+	// refreshGrace is how long a client may repeat a refresh whose reply it did not get.
+	refreshGrace = time.Minute
 )
 
 type tokens struct {
@@ -78,13 +82,19 @@ func (s *Server) token(r *http.Request) (*tokens, error) {
 	var issued *tokens
 	err = s.Store.Update(func(state *grants.State) error {
 		grant, spent, err := s.claim(state, request)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case spent: // reuse means that it leaked, so the grant is revoked (RFC 9700, section 4.14)
+		}
+		next := s.nextTokens(grant, request.form.Get("refresh_token"))
+		switch {
+		case !spent:
+			issued = next
+			issue(grant, next)
+		case wasJustIssued(grant, next):
+			issued, request.visit.Outcome = next, "repeated"
+			issued.ExpiresIn -= int(sinceIssue(grant).Seconds())
+		default: // reuse means that it leaked, so the grant is revoked (RFC 9700, section 4.14)
 			state.Revoke(grant)
-		default:
-			issued = issue(grant, request.form.Get("refresh_token"))
 		}
 		return nil
 	})
@@ -163,17 +173,35 @@ func familyOf(token string) string {
 	return family
 }
 
-// issue gives a grant new tokens. previous is the refresh token that they replace, if any.
-func issue(grant *grants.Grant, previous string) *tokens {
-	family, now := cmp.Or(familyOf(previous), "pdk_refresh_"+rand.Text()), grants.Now()
-	issued := &tokens{
-		Access: "pdk_access_" + rand.Text(), Type: "Bearer", ExpiresIn: int(accessLife.Seconds()),
-		Refresh: family + "." + rand.Text(), Scope: grant.Profile(),
+// nextTokens gives the tokens that replace a refresh token, or a grant's first if that is "". One token
+// always has the same successors, so a repeated refresh does not fork the grant: if a thief repeated
+// it, both hold one refresh token, and whoever uses that late ends the grant.
+func (s *Server) nextTokens(grant *grants.Grant, previous string) *tokens {
+	family, seed := cmp.Or(familyOf(previous), "pdk_refresh_"+rand.Text()), cmp.Or(previous, rand.Text())
+	derive := func(purpose string) string {
+		mac := hmac.New(sha256.New, s.rotationKey)
+		mac.Write([]byte(purpose + " " + seed))
+		return base32.StdEncoding.EncodeToString(mac.Sum(nil))[:26] // as rand.Text gives
 	}
-	grant.Family, grant.Refresh, grant.Expires = grants.DigestOf(family), grants.DigestOf(issued.Refresh), now.Add(refreshLife)
+	return &tokens{
+		Access: "pdk_access_" + derive("access"), Type: "Bearer", ExpiresIn: int(accessLife.Seconds()),
+		Refresh: family + "." + derive("refresh"), Scope: grant.Profile(),
+	}
+}
+
+// issue makes tokens the grant's newest.
+func issue(grant *grants.Grant, next *tokens) {
+	now := grants.Now()
+	grant.Family, grant.Refresh, grant.Expires = grants.DigestOf(familyOf(next.Refresh)), grants.DigestOf(next.Refresh), now.Add(refreshLife)
 	grant.Access = append(grant.Access[max(len(grant.Access)+1-keptAccess, 0):],
-		grants.AccessToken{Digest: grants.DigestOf(issued.Access), Expires: now.Add(accessLife)})
-	return issued
+		grants.AccessToken{Digest: grants.DigestOf(next.Access), Expires: now.Add(accessLife)})
+}
+
+func sinceIssue(grant *grants.Grant) time.Duration { return refreshLife - time.Until(grant.Expires) }
+
+// wasJustIssued reports whether tokens are still the grant's newest, and within the grace.
+func wasJustIssued(grant *grants.Grant, next *tokens) bool {
+	return grant.Refresh == grants.DigestOf(next.Refresh) && sinceIssue(grant) < refreshGrace
 }
 
 // revoke lets a client give up its grant by either token. An unknown token is no error (RFC 7009,
