@@ -2,6 +2,12 @@ module paddock
 
 go 1.26.0
 
+// On Windows a junction is a link: see internal/workspace/internal/disk/reparse_windows.go.
+godebug (
+	winreadlinkvolume=0
+	winsymlink=0
+)
+
 require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/go-git/go-git/v5 v5.19.4

@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"registry"},
 	engines,
 	{"workspace", "journal", "proc", "sandbox", "proxy"},
-	{"fault", "policy", "ignore", "text", "lexical", "patch", "secret", "cache", "parallel"},
+	{"fault", "policy", "ignore", "text", "lexical", "patch", "secret", "cache", "parallel", "retry"},
 }
 
 var (

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/retry"
 )
 
 // directory is a journal's folder. It writes files durably, each step of which a test can fail, and
@@ -109,11 +110,15 @@ func (d *directory) place(content []byte, name string) error {
 }
 
 func (d *directory) rename(from, to string) error {
-	return d.do("rename", func() error { return os.Rename(d.path(from), d.path(to)) })
+	return d.do("rename", func() error {
+		return retry.WhileHeld(func() error { return os.Rename(d.path(from), d.path(to)) })
+	})
 }
 
 func (d *directory) remove(names ...string) error {
-	return d.do("remove", func() error { return os.RemoveAll(d.path(names...)) })
+	return d.do("remove", func() error {
+		return retry.WhileHeld(func() error { return os.RemoveAll(d.path(names...)) })
+	})
 }
 
 func (d *directory) removeAll(names []string) error {

@@ -23,6 +23,9 @@ type Finder struct {
 // describes. The server's other roots count as the workspace too, as clients write there. It touches
 // the disk only when first asked.
 func NewFinder(root string, getenv func(string) string, others ...string) *Finder {
+	if runtime.GOOS == "windows" {
+		getenv = withWindowsDefaults(getenv)
+	}
 	f := &Finder{roots: append([]string{root}, others...), getenv: getenv}
 	f.folders = sync.OnceValue(func() []string {
 		var folders []string
@@ -64,7 +67,7 @@ func (f *Finder) Find(name string) (path string, found bool) {
 // Executable reports whether the absolute path is a program, adding the extension that Windows implies.
 func Executable(path string) (string, bool) {
 	path, err := exec.LookPath(path)
-	return path, err == nil
+	return path, err == nil && !isStoreStub(reparseData(path))
 }
 
 // Folders lists where Find looks, in order, leaving out folders that do not exist.
@@ -121,7 +124,7 @@ func (f *Finder) Getenv(name string) string { return f.getenv(name) }
 func (f *Finder) Environment(names ...string) []string {
 	basics := []string{"HOME", "LANG", "TMPDIR"}
 	if runtime.GOOS == "windows" {
-		basics = append(basics, "SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "ProgramData", "TEMP", "TMP")
+		basics = append(basics, windowsVariables...)
 	}
 	environment := []string{"PATH=" + strings.Join(f.Folders(), string(filepath.ListSeparator))}
 	if runtime.GOOS == "windows" {

@@ -30,6 +30,8 @@ func playRole() {
 		fmt.Printf("input=%q secret=%q", input, os.Getenv("PADDOCK_TEST_SECRET"))
 		fmt.Fprint(os.Stderr, " and stderr")
 		os.Exit(3)
+	case "arguments":
+		fmt.Printf("%q", os.Args[1:])
 	case "linger":
 		fmt.Println("lingering")
 		time.Sleep(time.Minute)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"unsafe"
 
@@ -17,10 +16,10 @@ type jobObject struct{ job windows.Handle }
 
 // StartTree starts cmd, unconfined, in a Tree of its own.
 func StartTree(cmd *exec.Cmd) (Tree, error) {
-	// cmd.exe reads a batch file's arguments as code, and no quoting is safe from that.
-	extension := strings.ToLower(filepath.Ext(cmd.Path))
-	if (extension == ".cmd" || extension == ".bat") && strings.ContainsAny(strings.Join(cmd.Args[1:], ""), "\"%!^&|<>\r\n") {
-		return nil, errors.New("a batch file cannot be given an argument with cmd.exe's special characters")
+	// Suspended, the child can start nothing before it is in the job.
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+	if err := routeBatchFile(cmd); err != nil {
+		return nil, err
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -32,8 +31,6 @@ func StartTree(cmd *exec.Cmd) (Tree, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		// Suspended, the child can start nothing before it is in the job.
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 		err = cmd.Start()
 	}
 	if err == nil {
@@ -48,6 +45,22 @@ func StartTree(cmd *exec.Cmd) (Tree, error) {
 		return nil, err
 	}
 	return started, nil
+}
+
+// routeBatchFile starts the system's own cmd.exe for a batch file, on a line that is quoted for it.
+func routeBatchFile(cmd *exec.Cmd) error {
+	// Start adds a missing extension, which may be .cmd.
+	program, err := exec.LookPath(cmd.Path)
+	if err != nil || !isBatchFile(program) {
+		return err
+	}
+	system, err := windows.GetSystemDirectory()
+	if err != nil {
+		return err
+	}
+	cmd.Path = filepath.Join(system, "cmd.exe")
+	cmd.SysProcAttr.CmdLine, err = batchCommandLine(filepath.Clean(program), cmd.Args[1:])
+	return err
 }
 
 func (t *jobObject) adopt(pid uint32) error {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"paddock/internal/retry"
 	"paddock/internal/text"
 )
 
@@ -132,7 +133,7 @@ func (s *Store) replace(content []byte) error {
 	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), s.path); err != nil {
+	if err := retry.WhileHeld(func() error { return os.Rename(file.Name(), s.path) }); err != nil {
 		return err
 	}
 	// A revocation must outlast a power cut.

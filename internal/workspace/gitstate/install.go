@@ -13,6 +13,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/journal"
+	"paddock/internal/retry"
 	"paddock/internal/text"
 )
 
@@ -198,7 +199,7 @@ func (w installer) unlock(t target) error {
 	if err := w.Step("git: unlock"); err != nil {
 		return err
 	}
-	return w.home(t.Name).Remove(t.Name + ".lock")
+	return retry.WhileHeld(func() error { return w.home(t.Name).Remove(t.Name + ".lock") })
 }
 
 func (w installer) verify() error {
@@ -295,7 +296,7 @@ func (in *Installation) Finish() error {
 			if err := w.makeFolder(t.Name); err != nil {
 				return err
 			}
-			return home.Rename(t.staged, t.Name)
+			return retry.WhileHeld(func() error { return home.Rename(t.staged, t.Name) })
 		}
 		// The ref may have been only packed, and its name be a folder's by now.
 		if info, err := home.Lstat(t.Name); err == nil && !info.IsDir() {

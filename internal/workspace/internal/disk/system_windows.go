@@ -12,6 +12,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"paddock/internal/retry"
 )
 
 func addSystemInfo(*Info, fs.FileInfo) {}
@@ -36,35 +38,45 @@ var replaceFile = windows.NewLazySystemDLL("kernel32.dll").NewProc("ReplaceFileW
 // Exchange swaps two files by way of a spare name beside from. ReplaceFile also passes on the old
 // file's ACL and named streams. If it refuses, and has moved nothing, the error is errors.ErrUnsupported.
 func (r *Root) Exchange(from, to, spare string) error {
-	return r.between(from, to, func() error {
-		for _, rel := range []string{from, to} {
-			if info, err := r.Lstat(rel); err != nil {
-				return err
-			} else if !info.Mode.IsRegular() {
-				return errors.ErrUnsupported
-			}
+	for _, rel := range []string{from, to} {
+		if info, err := r.Lstat(rel); err != nil {
+			return err
+		} else if !info.Mode.IsRegular() {
+			return errors.ErrUnsupported
 		}
+	}
+	err := r.between(from, to, func() error {
 		done, _, failure := replaceFile.Call(uintptr(unsafe.Pointer(r.wide(to))), uintptr(unsafe.Pointer(r.wide(from))), uintptr(unsafe.Pointer(r.wide(spare))), 0, 0, 0)
-		if done != 0 {
-			return r.top.Rename(spare, from)
-		}
-		if _, err := r.Lstat(spare); err != nil {
+		switch {
+		case done != 0:
+			return nil
+		case errors.Is(failure, windows.ERROR_ACCESS_DENIED): // it asks for more rights than a rename, so waiting is no help
 			return errors.ErrUnsupported
 		}
 		return failure
 	})
+	if err == nil {
+		return r.Rename(spare, from)
+	}
+	if _, missing := r.Lstat(spare); missing != nil {
+		return errors.ErrUnsupported
+	}
+	return err
 }
 
-// between keeps both folders open during a call, so they were no links a moment before it.
+// between keeps both folders open during a call, so they were no links a moment before it. It waits
+// briefly for a file that a virus scanner holds.
 func (r *Root) between(from, to string, call func() error) error {
-	for _, rel := range []string{from, to} {
-		folder, err := r.Folder(path.Dir(rel))
-		if err != nil {
-			return err
+	return retry.WhileHeld(func() error {
+		for _, rel := range []string{from, to} {
+			folder, err := r.Folder(path.Dir(rel))
+			if err != nil {
+				return err
+			}
+			defer folder.Close()
 		}
-		defer folder.Close()
-	}
-	return call()
+		return call()
+	})
 }
 
 func (r *Root) wide(rel string) *uint16 {

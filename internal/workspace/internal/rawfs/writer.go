@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"paddock/internal/journal"
+	"paddock/internal/retry"
 )
 
 // Writer is the right to change the disk.
@@ -105,4 +106,8 @@ func (w *Writer) InFolder(step, rel string, act func(folder *os.Root, name strin
 }
 
 // Remove deletes a file, a link or an empty folder.
-func (w *Writer) Remove(rel string) error { return w.InFolder("remove", rel, (*os.Root).Remove) }
+func (w *Writer) Remove(rel string) error {
+	return w.InFolder("remove", rel, func(folder *os.Root, name string) error {
+		return retry.WhileHeld(func() error { return folder.Remove(name) })
+	})
+}
