@@ -5,6 +5,8 @@
 // Each request is checked for its Host and Origin, against DNS rebinding (MCP, "Transports"), and
 // logged. Package oauth answers the sign-in routes and checks bearer tokens on the rest. Each grant
 // gets an mcpserver.Endpoint of its own, which is closed when the grant is revoked or expires.
+// A read-only grant gets a read-only server's registry, with no writer, language server or run tool;
+// only the operator's hooks still hear its calls.
 package remote
 
 import (
