@@ -57,6 +57,7 @@ docs:
 
 lint:
 	@unformatted=$$(gofmt -l cmd internal); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	actionlint
 	golangci-lint run ./...
 	golangci-lint run --build-tags portable $(PORTABLE)
 	golangci-lint run --build-tags portable,osroot ./internal/workspace/internal/disk/

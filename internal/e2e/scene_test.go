@@ -220,6 +220,7 @@ func (s *scene) repeated(count, text string) string {
 }
 
 func (s *scene) chmod(words []string) {
+	testkit.NeedModes(s.t)
 	mode, err := strconv.ParseUint(words[0], 8, 32)
 	testkit.Must(s.t, err)
 	for _, name := range words[1:] {
@@ -240,6 +241,7 @@ func (s *scene) show(words []string) string {
 }
 
 func (s *scene) mode(words []string) string {
+	testkit.NeedModes(s.t)
 	info, err := os.Lstat(s.path(words[0]))
 	testkit.Must(s.t, err)
 	return info.Mode().String()

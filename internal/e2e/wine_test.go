@@ -15,29 +15,51 @@ import (
 // windowsPath spells a path of this machine as Wine shows it to programs.
 func windowsPath(path string) string { return "Z:" + strings.ReplaceAll(path, "/", `\`) }
 
-// serveUnderWine builds the Windows binary and starts it, trusted, in a Wine prefix of its own.
+// wineBox is a Wine prefix of the test's own.
+type wineBox struct {
+	t                    *testing.T
+	wine, compiler, work string
+}
+
+func newWineBox(t *testing.T) wineBox {
+	w := wineBox{t, testkit.Need(t, "wine"), testkit.Need(t, "x86_64-w64-mingw32-gcc"), testkit.TempDir(t)}
+	t.Cleanup(func() { testkit.Run(t, w.command(testkit.Need(t, "wineserver"), "--wait")) })
+	w.run(w.wine, "wineboot", "--init")
+	w.run(w.compiler, "-shared", "-o", filepath.Join(w.work, "prefix/drive_c/windows/system32/bcryptprimitives.dll"), "testdata/wine/bcryptprimitives.c")
+	return w
+}
+
+// command runs in the prefix, and builds for Windows.
+func (w wineBox) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = testkit.RepoRoot(w.t)
+	cmd.Env = append(os.Environ(), "WINEPREFIX="+filepath.Join(w.work, "prefix"), "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml=",
+		"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=1", "CC="+w.compiler)
+	return cmd
+}
+
+func (w wineBox) run(program string, args ...string) string {
+	outcome := testkit.Run(w.t, w.command(program, args...))
+	if outcome.Status != 0 {
+		w.t.Fatalf("%s %s: %s%s", program, args, outcome.Stdout, outcome.Stderr)
+	}
+	return outcome.Stdout
+}
+
+// serveUnderWine builds the Windows binary and starts it, trusted.
 func serveUnderWine(t *testing.T, root string) *testkit.Client {
-	wine, compiler := testkit.Need(t, "wine"), testkit.Need(t, "x86_64-w64-mingw32-gcc")
-	work := testkit.TempDir(t)
-	prefix, binary := filepath.Join(work, "prefix"), filepath.Join(work, "paddock.exe")
-	command := func(program string, args ...string) *exec.Cmd {
-		cmd := exec.Command(program, args...)
-		cmd.Dir = testkit.RepoRoot(t)
-		cmd.Env = append(os.Environ(), "WINEPREFIX="+prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml=",
-			"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=1", "CC="+compiler)
-		return cmd
+	w := newWineBox(t)
+	binary := filepath.Join(w.work, "paddock.exe")
+	w.run("go", "build", "-trimpath", "-ldflags=-extldflags=-static", "-o", binary, "./cmd/paddock")
+	return testkit.Connect(t, w.command(w.wine, binary, "--workspace", windowsPath(root), "--security-profile", "trusted"))
+}
+
+// Wine 8.0 has neither junctions nor placeholders, so their tests need Windows itself.
+func TestWindowsOwnTestsUnderWine(t *testing.T) {
+	w := newWineBox(t)
+	for folder, test := range map[string]string{"proc": "TestAShimPassesItsArgumentsOnAsText", "workspace/internal/disk": "TestAMoveWaitsForAHeldFile"} {
+		wantMatch(t, w.run("env", "CGO_ENABLED=0", "go", "test", "-count=1", "-v", "-exec", w.wine, "-run", test, "./internal/"+folder), "--- PASS: "+test)
 	}
-	for _, step := range []*exec.Cmd{
-		command("go", "build", "-trimpath", "-ldflags=-extldflags=-static", "-o", binary, "./cmd/paddock"),
-		command(wine, "wineboot", "--init"),
-		command(compiler, "-shared", "-o", filepath.Join(prefix, "drive_c/windows/system32/bcryptprimitives.dll"), "testdata/wine/bcryptprimitives.c"),
-	} {
-		if outcome := testkit.Run(t, step); outcome.Status != 0 {
-			t.Fatalf("%s: %s", step, outcome.Stderr)
-		}
-	}
-	t.Cleanup(func() { testkit.Run(t, command(testkit.Need(t, "wineserver"), "--wait")) })
-	return testkit.Connect(t, command(wine, binary, "--workspace", windowsPath(root), "--security-profile", "trusted"))
 }
 
 func TestWindowsBinaryUnderWine(t *testing.T) {

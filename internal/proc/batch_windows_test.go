@@ -6,17 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"paddock/internal/testkit"
 )
 
 func TestAShimPassesItsArgumentsOnAsText(t *testing.T) {
-	command, folder := role("arguments"), filepath.Join(t.TempDir(), "my tools")
-	if err := os.Mkdir(folder, 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(folder, "shim.cmd"), []byte("@\""+command.Path+"\" %*\r\n"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	command.Env = append(command.Env, NewFinder(t.TempDir(), os.Getenv).Environment()...)
+	command, folder := role("arguments"), filepath.Join(testkit.WineTempDir(t), "my tools")
+	testkit.Write(t, folder, testkit.Files{"shim.cmd": `@"` + command.Path + "\" %*\r\n"})
+	command.Env = append(command.Env, NewFinder(folder, os.Getenv).Environment()...)
 	command.Args = []string{"two words", "", "a&echo b", "a|echo", "left-pad@^1", "(x)", "a=b,c", "!OS!", `C:\my dir\`, `plain\`, "é"}
 	for _, name := range []string{"shim.cmd", "shim"} {
 		var output bytes.Buffer

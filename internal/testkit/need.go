@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -47,6 +48,10 @@ func ToolDirs(t testing.TB) []string {
 	return []string{filepath.Join(tools, "bin"), filepath.Join(tools, "node_modules", ".bin")}
 }
 
+// unixPrograms are on a Windows PATH only as WSL's launcher, as another program of that name, or as
+// MSYS ports, which spell paths and modes their own way.
+var unixPrograms = strings.Fields("sh bash awk sed grep find diff ls cp echo sleep perl rev pkill mkfifo")
+
 // Need returns the path of a program, from ToolDirs or else PATH. Without it the test is Missing.
 func Need(t testing.TB, program string) string {
 	t.Helper()
@@ -77,6 +82,9 @@ func searchPath(t testing.TB) string {
 
 func find(t testing.TB, program string) string {
 	t.Helper()
+	if runtime.GOOS == "windows" && slices.Contains(unixPrograms, program) {
+		t.Skipf("skipped: it needs Unix's %s", program)
+	}
 	for _, dir := range ToolDirs(t) {
 		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 			if filepath.Base(dir) == ".bin" { // npm's programs are scripts
@@ -98,11 +106,11 @@ func find(t testing.TB, program string) string {
 const ProgramsVariable = "PADDOCK_TEST_PROGRAMS"
 
 // Missing skips the test for want of something, and says how to get it. Under CI=true it fails, so
-// that no test goes unrun.
+// that no test goes unrun, except on Windows, where .ci/tools cannot install everything.
 func Missing(t testing.TB, what string) {
 	t.Helper()
 	_ = os.Getenv(ProgramsVariable)
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("CI") == "true" && runtime.GOOS != "windows" {
 		t.Fatalf("%s is missing, and CI must run this test: %s", what, howToGet(what))
 	}
 	t.Skipf("skipped: %s is missing: %s", what, howToGet(what))

@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // Files maps names, written with "/", to contents. A name that ends in "/" is an empty folder.
@@ -18,6 +20,15 @@ func TempDir(t testing.TB) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
+	return dir
+}
+
+// WineTempDir is TempDir for a test that also runs under Wine 8.0, where os.RemoveAll fails.
+func WineTempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "paddock-test-")
+	Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // under Wine it goes with the prefix
 	return dir
 }
 
@@ -33,6 +44,7 @@ func Tree(t testing.TB, files Files) string {
 func Write(t testing.TB, dir string, files Files) {
 	t.Helper()
 	for name, content := range files {
+		skipIfUnstorable(t, name)
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		if strings.HasSuffix(name, "/") {
 			Must(t, os.MkdirAll(path, 0o755))
@@ -40,6 +52,23 @@ func Write(t testing.TB, dir string, files Files) {
 		}
 		Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		Must(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+}
+
+// skipIfUnstorable skips a test that needs a name which this system's disks refuse.
+func skipIfUnstorable(t testing.TB, name string) {
+	t.Helper()
+	if runtime.GOOS != "linux" && !utf8.ValidString(name) ||
+		runtime.GOOS == "windows" && strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"|?*\`, r) }) {
+		t.Skipf("skipped: no file here can be named %q", name)
+	}
+}
+
+// NeedModes skips a test of permission bits where files have none.
+func NeedModes(t testing.TB) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("skipped: Windows has no permission bits")
 	}
 }
 

@@ -196,6 +196,7 @@ var layouts = map[string]func(w *twin){
 		clone.has(clone.checkStatus(""), " M a.txt")
 	},
 	"file modes": func(w *twin) {
+		testkit.NeedModes(w.t)
 		testkit.Must(w.t, os.Chmod(w.path("other/d.txt"), 0o755))
 		w.expect(" M other/d.txt")
 		w.run("config core.fileMode false")

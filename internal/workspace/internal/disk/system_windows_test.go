@@ -13,8 +13,8 @@ import (
 	"paddock/internal/testkit"
 )
 
-func rootOver(t *testing.T, files testkit.Files) (*Root, string) {
-	dir := testkit.Tree(t, files)
+func rootOver(t *testing.T, dir string, files testkit.Files) (*Root, string) {
+	testkit.Write(t, dir, files)
 	root, err := OpenRoot(dir)
 	testkit.Must(t, err)
 	t.Cleanup(func() { root.Close() })
@@ -22,7 +22,7 @@ func rootOver(t *testing.T, files testkit.Files) (*Root, string) {
 }
 
 func TestAJunctionIsALink(t *testing.T) {
-	root, dir := rootOver(t, testkit.Files{"real/a.txt": "a"})
+	root, dir := rootOver(t, testkit.TempDir(t), testkit.Files{"real/a.txt": "a"})
 	junction, target := filepath.Join(dir, "junction"), filepath.Join(dir, "real")
 	testkit.Must(t, exec.Command("cmd", "/c", "mklink", "/j", junction, target).Run())
 	if info, err := root.Lstat("junction"); err != nil || info.Mode.Type() != fs.ModeSymlink {
@@ -52,7 +52,7 @@ func TestAMoveWaitsForAHeldFile(t *testing.T) {
 		"new": func(r *Root) error { return r.RenameNoReplace("held", "new") },
 		"old": func(r *Root) error { return r.Exchange("held", "old", "spare") },
 	} {
-		root, dir := rootOver(t, testkit.Files{"held": "held", "old": "old"})
+		root, dir := rootOver(t, testkit.WineTempDir(t), testkit.Files{"held": "held", "old": "old"})
 		synctest.Test(t, func(t *testing.T) {
 			held, err := os.Open(filepath.Join(dir, "held")) // without FILE_SHARE_DELETE, as a scanner would
 			testkit.Must(t, err)
