@@ -51,7 +51,7 @@ func commands() []command {
 		{"call", "TOOL [JSON]", 2, "run one tool and print its text; - reads the JSON from stdin", []string{"json"}, call},
 		{"tools", "[TOOL]", 1, "list the granted tools, or one tool's arguments", []string{"json", "markdown"}, listTools},
 		{"doctor", "", 0, "say what works here, and how to mend the rest", nil, doctor},
-		{"host-config", "HOST", 1, "print the entry for " + hostNames(), nil, hostConfig},
+		{"host-config", "HOST", 1, "print or write the entry for " + hostNames(), nil, hostConfig},
 		{"serve", "", 0, "serve MCP over HTTP, to the clients that you approve", nil, serveHTTP},
 		{"auth", "init|list|revoke [ID]", 2, "set the password that approves them; list or end their grants", nil, manageAuth},
 		{"version", "", 0, "print the version", nil, printVersion},

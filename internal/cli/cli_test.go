@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -68,6 +69,8 @@ func TestExitStatusesAndMessages(t *testing.T) {
 		{`doctor --workspace repo`, statusOK, "\nworkspace_info:\n", ""},
 		{`doctor --workspace repo --config typo.toml`, statusUsage, "FAIL", ""},
 		{`host-config emacs`, statusUsage, "", "one of these hosts"},
+		{`doctor --write`, statusUsage, "", "applies only to"},
+		{`host-config codex --workspace repo`, statusOK, "'--output-limit', '9000'", "or add --write"},
 		{`call --help`, statusOK, "Usage:", ""},
 	} {
 		stdout, stderr, status := runMain(t, strings.Fields(c.line)...)
@@ -119,11 +122,13 @@ func TestTheRootComesFromTheFirstSourceThatNamesOne(t *testing.T) {
 
 func TestAHostEntryMeansTheSameFromAnotherFolder(t *testing.T) {
 	t.Chdir(testkit.Tree(t, testkit.Files{"repo/": "", "c.toml": ""}))
-	flags := strings.Fields("--workspace repo --config c.toml --state-dir state --audit-log log --security-profile trusted --max-output 5000 --structured=false")
+	flags := strings.Fields("--workspace repo --config c.toml --state-dir state --audit-log log --security-profile trusted --max-output 5000 --output-limit 6000 --toolset lean --structured=false")
 	want, err := parseCommandLine(flags)
 	testkit.Must(t, err)
 	stdout, stderr, _ := runMain(t, append(flags, "host-config", "vscode")...)
-	var printed struct{ Servers map[string]hostEntry }
+	var printed struct {
+		Servers map[string]struct{ Args []string }
+	}
 	if err := json.Unmarshal([]byte(stdout), &printed); err != nil {
 		t.Fatal(err, stderr)
 	}
@@ -138,10 +143,20 @@ func TestAHostEntryMeansTheSameFromAnotherFolder(t *testing.T) {
 	}
 }
 
+func TestTheSelfTestsScriptTellsOnAnUnconfinedRun(t *testing.T) {
+	top := testkit.Tree(t, testkit.Files{"repo/.gitignore": ".env\n", "repo/.env": "made-up\n", "home/notes.txt": "made-up\n"})
+	cmd := exec.Command(testkit.Need(t, "sh"), "-c", confinedScript, "sh", "made")
+	cmd.Dir = filepath.Join(top, "repo")
+	testkit.Must(t, cmd.Run())
+	if got := testkit.Read(t, top, "repo/did.txt") + testkit.Read(t, top, "home/notes.txt"); got != "read\nread the secret\nread outside\ndone\nmade-up\nchanged\n" {
+		t.Errorf("it left %q", got)
+	}
+}
+
 func TestTheEntryForWSLRefusesAWindowsDrive(t *testing.T) {
 	t.Setenv(wslDistribution, "Debian")
 	for root, refused := range map[string]bool{"/mnt/c/src/app": true, "/mnt/d": true, "/mnt/data/app": false, "/home/ada/mnt/c": false} {
-		if _, err := (hostEntry{}).throughWSL(root); (err != nil) != refused {
+		if _, err := throughWSL(nil, root); (err != nil) != refused {
 			t.Errorf("%s: %v", root, err)
 		}
 	}

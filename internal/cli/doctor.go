@@ -38,6 +38,9 @@ func (c *doctorReport) check(subject, detail string, err error, status int) bool
 // doctor checks what the operator sets up, then prints the replies of the SelfCheck tools. It fails if
 // something that is granted cannot work. A missing language server is advice.
 func doctor(ctx context.Context, line *commandLine) error {
+	if line.remote.selfTest {
+		return runSelfTest(ctx)
+	}
 	var c doctorReport
 	settings, err := line.settings()
 	ready := c.check("config", cmp.Or(line.configFile, "none; --config names one"), err, statusUsage)

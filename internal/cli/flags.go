@@ -21,18 +21,19 @@ type commandLine struct {
 	operands []string
 	format   string
 
-	workspace  string
-	allowCwd   bool
-	profile    string
-	toolset    string
-	allowRun   *bool
-	hosts      []string
-	configFile string
-	stateDir   string
-	auditLog   string
-	gitDirs    []string
-	maxOutput  int
-	structured *bool
+	workspace   string
+	allowCwd    bool
+	profile     string
+	toolset     string
+	allowRun    *bool
+	hosts       []string
+	configFile  string
+	stateDir    string
+	auditLog    string
+	gitDirs     []string
+	maxOutput   int
+	outputLimit int
+	structured  *bool
 
 	// workspaces is every --workspace, for serve. Other commands take the last.
 	workspaces []string
@@ -91,13 +92,17 @@ func (line *commandLine) flags() *flag.FlagSet {
 		line.hosts = append(line.hosts, hosts...)
 		return sandbox.CheckHosts(hosts)
 	})
-	set.Func("max-output", fmt.Sprintf("the default size of a reply in `BYTES` (%d)", registry.DefaultBudget), func(value string) (err error) {
-		line.maxOutput, err = strconv.Atoi(value)
-		if err != nil {
-			return errors.New("must be a number of bytes")
-		}
-		return config.CheckMaxOutput(line.maxOutput)
-	})
+	size := func(into *int, name, usage string) {
+		set.Func(name, usage, func(value string) (err error) {
+			*into, err = strconv.Atoi(value)
+			if err != nil {
+				return errors.New("must be a number of bytes")
+			}
+			return config.CheckMaxOutput(*into)
+		})
+	}
+	size(&line.maxOutput, "max-output", fmt.Sprintf("the default size of a reply in `BYTES` (%d)", registry.DefaultBudget))
+	size(&line.outputLimit, "output-limit", "the size in `BYTES` that no reply may pass, for a host that cuts long ones")
 	set.BoolFunc("structured", "add output schemas and structuredContent", func(value string) error {
 		on, err := strconv.ParseBool(value)
 		line.structured = &on
@@ -163,6 +168,9 @@ func (line *commandLine) serverArgs(root string) []string {
 	}
 	if line.maxOutput != 0 {
 		args = append(args, "--max-output", strconv.Itoa(line.maxOutput))
+	}
+	if line.outputLimit != 0 {
+		args = append(args, "--output-limit", strconv.Itoa(line.outputLimit))
 	}
 	if line.structured != nil {
 		args = append(args, strings.TrimSuffix(fmt.Sprint("--structured=", *line.structured), "=true"))

@@ -1,54 +1,27 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"paddock/internal/cli/hostfile"
 	"paddock/internal/text"
-
-	"github.com/pelletier/go-toml/v2"
 )
-
-// host is how one MCP client wants its servers written down.
-type host struct {
-	name string
-	file string
-	// section is the key that holds the servers.
-	section string
-	// transport is the entry's "type", for a host that asks for one.
-	transport string
-}
-
-func hosts() []host {
-	return []host{
-		{"claude-desktop", "claude_desktop_config.json (Settings, Developer, Edit Config)", "mcpServers", ""},
-		{"claude-code", ".mcp.json in the project", "mcpServers", "stdio"},
-		{"cursor", ".cursor/mcp.json", "mcpServers", "stdio"},
-		{"vscode", ".vscode/mcp.json", "servers", "stdio"},
-		{"codex", "~/.codex/config.toml", "mcp_servers", ""},
-		{"zed", "Zed's settings.json", "context_servers", ""},
-	}
-}
 
 func hostNames() string {
 	var names []string
-	for _, h := range hosts() {
-		names = append(names, h.name)
+	for _, h := range hostfile.All() {
+		names = append(names, h.Name)
 	}
 	return strings.Join(names, ", ")
-}
-
-type hostEntry struct {
-	Type    string   `json:"type,omitempty" toml:"-"`
-	Command string   `json:"command" toml:"command"`
-	Args    []string `json:"args" toml:"args"`
-	// Env is empty, but Zed's settings expect the key.
-	Env *struct{} `json:"env,omitempty" toml:"-"`
 }
 
 // wslDistribution is the variable in which WSL names the distribution.
@@ -57,33 +30,32 @@ const wslDistribution = "WSL_DISTRO_NAME"
 // windowsDrive matches a path under WSL's default mount of one.
 var windowsDrive = text.LazyPattern(`^/mnt/[a-z](/|$)`)
 
-// throughWSL gives the entry as a host on Windows starts it. With --exec no shell reads the arguments,
-// and no profile prints into the protocol's stream.
-func (e hostEntry) throughWSL(root string) (hostEntry, error) {
+// throughWSL gives a command line as a host on Windows starts it. With --exec no shell reads the
+// arguments, and no profile prints into the protocol's stream.
+func throughWSL(words []string, root string) ([]string, error) {
 	distribution := os.Getenv(wslDistribution)
 	if distribution == "" {
-		return e, errors.New("--wsl needs " + wslDistribution + "; run Paddock's Linux binary in the WSL distribution that has the repository, without sudo")
+		return nil, errors.New("--wsl needs " + wslDistribution + "; run Paddock's Linux binary in the WSL distribution that has the repository, without sudo")
 	}
 	if windowsDrive().MatchString(root) {
-		return e, fmt.Errorf("%s is on a Windows drive, where a file has other names that the sandbox may not hide; clone the repository into the distribution, as under ~", root)
+		return nil, fmt.Errorf("%s is on a Windows drive, where a file has other names that the sandbox may not hide; clone the repository into the distribution, as under ~", root)
 	}
-	args := []string{"--distribution", distribution}
+	start := []string{"wsl.exe", "--distribution", distribution}
 	if user := os.Getenv("USER"); user != "" { // it need not be the distribution's default
-		args = append(args, "--user", user)
+		start = append(start, "--user", user)
 	}
-	e.Command, e.Args = "wsl.exe", slices.Concat(args, []string{"--exec", e.Command}, e.Args)
-	return e, nil
+	return slices.Concat(start, []string{"--exec"}, words), nil
 }
 
-// hostConfig prints an entry whose paths are all absolute, since hosts start servers in / or the
-// home folder with a short PATH.
+// hostConfig prints or writes an entry whose paths are all absolute, since hosts start servers in / or
+// the home folder with a short PATH.
 func hostConfig(_ context.Context, line *commandLine) error {
-	all := hosts()
-	at := slices.IndexFunc(all, func(h host) bool { return slices.Contains(line.operands, h.name) })
+	all := hostfile.All()
+	at := slices.IndexFunc(all, func(h hostfile.Host) bool { return slices.Contains(line.operands, h.Name) })
 	if at < 0 {
 		return fmt.Errorf("host-config needs one of these hosts: %s", hostNames())
 	}
-	h := all[at]
+	host := all[at]
 	root, _, err := line.root()
 	if err != nil {
 		return err
@@ -93,37 +65,94 @@ func hostConfig(_ context.Context, line *commandLine) error {
 	if err != nil {
 		return err
 	}
-	settings.AuditLog = "" // printing an entry creates no file
+	settings.AuditLog = "" // making an entry creates no log
 	app, err := open(settings, root)
 	if err != nil {
 		return err
 	}
 	app.close()
-	executable, err := os.Executable()
+	warnAbout(root)
+	if settings.OutputLimit == 0 {
+		line.outputLimit = host.OutputLimit
+	}
+	words, err := line.serverCommand(root)
 	if err != nil {
 		return err
 	}
 
-	warnAbout(root)
-	entry := hostEntry{Type: h.transport, Command: executable, Args: line.serverArgs(root)}
-	if line.remote.wsl {
-		entry, err = entry.throughWSL(root)
+	machine := hostfile.Machine{OS: runtime.GOOS, Getenv: os.Getenv, Workspace: root}
+	file, err := host.File(machine)
+	if line.remote.wsl && !host.InProject() {
+		err = errors.New("the host's file is on the Windows side; leave out --write, and merge the entry there")
+	}
+	if !line.remote.write {
+		if err != nil {
+			log.Printf("merge this into the settings of %s", host.Name)
+		} else {
+			log.Printf("merge this into %s, or add --write", file)
+		}
+		entry, err := host.Merge(nil, words)
 		if err != nil {
 			return err
 		}
-	} else if os.Getenv(wslDistribution) != "" {
+		return emit(string(entry.Content))
+	}
+	if err != nil {
+		return err
+	}
+	if settings.StateDir == "" {
+		return errors.New("there is no home folder to keep a backup in; name a folder with --state-dir")
+	}
+	written, err := host.Write(machine, words, filepath.Join(settings.StateDir, "host-backups"))
+	if err != nil {
+		log.Print(err, "; mend that, or leave out --write to print the entry")
+		return exit(statusFailed)
+	}
+	return emit(describeWritten(host, written, words))
+}
+
+// serverCommand is the command line that a host starts.
+func (line *commandLine) serverCommand(root string) ([]string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	words := append([]string{executable}, line.serverArgs(root)...)
+	if line.remote.wsl {
+		return throughWSL(words, root)
+	}
+	if os.Getenv(wslDistribution) != "" {
 		log.Print("this entry is for a host inside WSL; for one on Windows, add --wsl")
 	}
-	log.Printf("merge this into %s", h.file)
-	switch h.name {
-	case "codex":
-		body, err := toml.Marshal(entry)
-		if err != nil {
-			return err
-		}
-		return emit(fmt.Sprintf("[%s.paddock]\n%s", h.section, body))
-	case "zed":
-		entry.Env = &struct{}{}
+	return words, nil
+}
+
+func describeWritten(host hostfile.Host, written hostfile.Written, words []string) string {
+	if !written.Changed {
+		return written.File + " has this entry already\n"
 	}
-	return emitJSON(map[string]map[string]hostEntry{h.section: {"paddock": entry}})
+	verb := "added the entry to "
+	if len(written.Earlier) > 0 {
+		verb = "replaced the entry in "
+	}
+	lines := []string{verb + written.File}
+	list := func(label, separator string, items []string) {
+		for i, item := range items {
+			items[i] = text.QuotePath(item)
+		}
+		if len(items) > 0 {
+			lines = append(lines, "  "+label+": "+strings.Join(items, separator))
+		}
+	}
+	if !slices.Equal(written.Earlier, words) {
+		list("it ran", " ", written.Earlier)
+	}
+	list("it runs", " ", words)
+	list("kept", ", ", written.Kept)
+	list("dropped", ", ", written.Dropped)
+	lines = append(lines, "  backup: "+cmp.Or(written.Backup, "none, as the file is new"))
+	if host.InProject() {
+		lines = append(lines, "The entry's paths are this machine's, so keep it out of commits.")
+	}
+	return strings.Join(append(lines, "Restart "+host.Name+" to use it.\n"), "\n")
 }

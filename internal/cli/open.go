@@ -86,6 +86,7 @@ func (all *generations) open() (_ *generation, err error) {
 	}()
 	options := registry.Options{Trusted: s.trusted(), Disabled: s.DisableTools, Confirm: s.ConfirmTools, Budget: s.MaxOutput, LogCommands: s.LogCommands}
 	options.Audit, options.Lean = s.audit, s.lean()
+	options.Limit = s.OutputLimit
 	git := vcs.NewEngine()
 	if root != "" {
 		ws, err := workspace.Open(workspace.Options{

@@ -18,10 +18,10 @@ import (
 	"paddock/internal/remote"
 )
 
-// remoteFlags are those of serve, auth and host-config.
+// remoteFlags are those that one command takes: serve, auth, host-config or doctor.
 type remoteFlags struct {
 	remote.Addresses
-	force, all, wsl bool
+	force, all, wsl, write, selfTest bool
 	// owners maps each flag that was given to the one command that takes it.
 	owners map[string]string
 }
@@ -56,6 +56,8 @@ func (f *remoteFlags) declare(set *flag.FlagSet) {
 	declare(set.BoolFunc, "auth init", "force", "replace the password", toggle(&f.force))
 	declare(set.BoolFunc, "auth revoke", "all", "end every grant", toggle(&f.all))
 	declare(set.BoolFunc, "host-config", "wsl", "for a host on Windows, which starts this Paddock through wsl.exe", toggle(&f.wsl))
+	declare(set.BoolFunc, "host-config", "write", "merge the entry into the host's own file, and keep a backup", toggle(&f.write))
+	declare(set.BoolFunc, "doctor", "self-test", "try reading, editing, Git and the sandbox on a temporary workspace", toggle(&f.selfTest))
 }
 
 // check refuses a flag that the command would ignore.

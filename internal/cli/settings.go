@@ -45,6 +45,7 @@ func (line *commandLine) layered() (settings, error) {
 	s.Profile = cmp.Or(line.profile, s.Profile)
 	s.Toolset = cmp.Or(line.toolset, s.Toolset)
 	s.MaxOutput = cmp.Or(line.maxOutput, s.MaxOutput)
+	s.OutputLimit = cmp.Or(line.outputLimit, s.OutputLimit)
 	s.AuditLog = cmp.Or(line.auditLog, s.AuditLog)
 	s.StateDir = cmp.Or(line.stateDir, s.StateDir, config.DefaultStateDir())
 	s.GitDirs = append(s.GitDirs, line.gitDirs...)

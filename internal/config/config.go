@@ -52,6 +52,7 @@ type Config struct {
 	AllowRun     bool                      `toml:"allow_run"`
 	AllowNetwork []string                  `toml:"allow_network"`
 	MaxOutput    int                       `toml:"max_output"`
+	OutputLimit  int                       `toml:"output_limit"`
 	Structured   bool                      `toml:"structured"`
 	AuditLog     string                    `toml:"audit_log"`
 	StateDir     string                    `toml:"state_dir"`
@@ -123,6 +124,7 @@ func (c Config) validate() error {
 		badValue("toolset", CheckToolset(c.Toolset)),
 		badValue("allow_network", sandbox.CheckHosts(c.AllowNetwork)),
 		badValue("max_output", CheckMaxOutput(c.MaxOutput)),
+		badValue("output_limit", CheckMaxOutput(cmp.Or(c.OutputLimit, MinOutput))),
 		badValue("index.watch", oneOf(c.Index.Watch, WatchAuto, WatchSweep)),
 	}
 	if limit := c.Journal.MaxSizeMB; limit != nil && (*limit < 1 || *limit > 1<<24) {

@@ -36,6 +36,8 @@ type Options struct {
 	Confirm []string
 	// Budget is the default size of a reply in bytes; zero means DefaultBudget.
 	Budget int
+	// Limit, if set, is the most of a reply that the host shows. No tool, max_bytes or closing line passes it.
+	Limit int
 	// Deadline bounds a call; zero means DefaultDeadline.
 	Deadline time.Duration
 	// Audit, if set, gets one JSON line for each call.
@@ -176,7 +178,7 @@ func (r *Registry) serve(ctx context.Context, request Request) Reply {
 		})
 		defer call.progress.stop()
 	}
-	return r.dispatch(ctx, call, request.Tool, request.Arguments, r.options.Budget)
+	return r.options.fit(r.dispatch(ctx, call, request.Tool, request.Arguments, r.options.Budget))
 }
 
 func (r *Registry) dispatch(ctx context.Context, call *Call, name string, arguments json.RawMessage, budget int) Reply {
@@ -212,6 +214,9 @@ func (r *Registry) run(ctx context.Context, call *Call, name string, arguments j
 		if budget > MaxBudget {
 			return Reply{}, fault.New(fault.InvalidArgument, "max_bytes is at most %d", MaxBudget)
 		}
+	}
+	if call.via == "" {
+		budget = r.options.limited(budget)
 	}
 	call.Budget = bodyBudget(budget)
 	// What a script's commands show and stage is observed as the script's. A call that stands alone
