@@ -12,7 +12,7 @@ build:
 # These tests compute in one goroutine. The race detector would find nothing, and slow them several times.
 ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort|TestWorkIsLinear|TestFindInAgreesWithFind|TestFindInHoldsLittle|TestDamagedContent|TestContentMayEndAnywhere|TestFloodsTakeBoundedMemory|TestExcerptsAgreeWithTheWholeOutput|TestFailuresSurviveNoise
 # No build tag changes what these check: the source, the catalogue, a client's side, the kernel's.
-TAG_FREE := TestImport|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives|Consent|TestDoctor|TestServersSee|TestClangd|TestTheOperatorGoverns|TestPackageTools|TestToolchains|TestGoBuilds|TestCargo|Network|NamedHosts|TestANamedPort|ItsCap|IsCapped|TestAJobThatFills|TestAJobLeavesRoom
+TAG_FREE := TestImport|TestHints|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives|Consent|TestDoctor|TestServersSee|TestClangd|TestTheOperatorGoverns|TestPackageTools|TestToolchains|TestGoBuilds|TestCargo|Network|NamedHosts|TestANamedPort|ItsCap|IsCapped|TestAJobThatFills|TestAJobLeavesRoom
 # osroot changes only how a file is opened.
 OSROOT_FREE := NeverStale|Snapshots|LookingAt|Kill|TestAnyScript|TestLongMixed|TestEditorIn
 OSROOT_E2E := TestScenarios/(files|search|shell)|TestDeniedContentNeverLeaves/(fs_.*|search)|TestReadOnlyHasNoEffects|TestOfManyWriters|TestReplaced|TestNamedPipe|TestSearchPasses|TestSecretsAre

@@ -18,7 +18,7 @@ func TestToolchainsNeedNoTuning(t *testing.T) {
 		argv, source string
 		files        testkit.Files
 	}{
-		"go": {"go test -vet=off -gcflags=all=-N -ldflags=-s ./...", "answer.go", testkit.Files{
+		"go": {"go test -vet=off ./...", "answer.go", testkit.Files{
 			"go.mod":         "module example.test/answer\n\ngo 1.22\n",
 			"answer.go":      "package answer\n\nconst Answer = 41\n",
 			"answer_test.go": "package answer\n\nimport \"testing\"\n\nfunc TestAnswer(t *testing.T) {\n\tif t.TempDir(); Answer != 42 {\n\t\tt.Fatal(\"wrong answer\")\n\t}\n}\n",

@@ -55,7 +55,7 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	cmd := exec.Command("go", append(append([]string{"build", "-buildvcs=false", "-o", path}, flags...), "./cmd/paddock")...)
+	cmd := exec.Command("go", append(append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}, flags...), "./cmd/paddock")...)
 	cmd.Dir, cmd.Env = root, startEnviron
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building paddock: %w\n%s", err, out)

@@ -38,7 +38,8 @@ func main() {
 }
 
 func run(arguments []string, report *report) error {
-	cmd := exec.Command("go", append([]string{"test", "-json"}, arguments...)...)
+	// make lint runs vet, which here would analyse every dependency again for each set of tags.
+	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off"}, arguments...)...)
 	cmd.Env = append(os.Environ(), testkit.ProgramsVariable+"="+pathFingerprint())
 	cmd.Stdout, cmd.Stderr = report, os.Stderr
 	return cmd.Run()
