@@ -70,7 +70,7 @@ func (l *Language) AppendDefinitions(found []Definition, content []byte) []Defin
 		switch {
 		case len(head) == 0:
 			preamble = -1
-		case head[0] == '#' || hasPrefix(head, l.lineComment) || l.opensBlockComment(head) || l != python && isLabel(head):
+		case head[0] == '#' && !l.script || hasPrefix(head, l.lineComment) || l.opensBlockComment(head) || l != python && isLabel(head):
 			if preamble < 0 {
 				preamble = start
 			}

@@ -41,7 +41,7 @@ func calleesBySyntax(ctx context.Context, call *registry.Call, index *search.Eng
 	}
 	names := map[string]bool{}
 	for _, callee := range callees {
-		names[callee.Name] = true
+		names[strings.TrimPrefix(callee.Name, "#")] = true
 	}
 	byName, err := finder.find(ctx, from.path, names)
 	if err != nil {
@@ -50,7 +50,7 @@ func calleesBySyntax(ctx context.Context, call *registry.Call, index *search.Eng
 	var resolved []definition
 	var several, unknown []string
 	for _, callee := range callees {
-		switch found := from.resolve(callee, byName[callee.Name]); {
+		switch found := from.resolve(callee, byName[strings.TrimPrefix(callee.Name, "#")]); {
 		case len(found) == 0:
 			unknown = append(unknown, callee.String())
 		case slices.ContainsFunc(found, func(d definition) bool { return d.path != found[0].path || d.owner != found[0].owner }):
@@ -102,6 +102,8 @@ type definition struct {
 	path, owner, text string
 	line              int
 	isMethod          bool
+	// isLocal means that it lies in a function.
+	isLocal bool
 }
 
 // definitionFinder looks through the workspace without parsing it, as a common name stands in most files.
@@ -213,7 +215,12 @@ func (f *definitionFinder) definedIn(file workspace.Path, names map[string]bool)
 		raw := make([]byte, min(opened.Size(), syntax.MaxSource))
 		size, _ := opened.ReadAt(raw, 0) // what could be read is looked through
 		content, _ := text.Decode(raw[:size])
+		functionEnd := 0
 		for _, d := range lexical.ForPath(file.String()).AppendDefinitions(nil, content) {
+			isLocal := d.At < functionEnd
+			if d.Kind == lexical.Function {
+				functionEnd = max(functionEnd, d.End)
+			}
 			if !names[string(d.Name)] || d.Kind == lexical.Extension || bytes.Equal(d.Name, d.Owner) {
 				continue
 			}
@@ -222,7 +229,8 @@ func (f *definitionFinder) definedIn(file workspace.Path, names map[string]bool)
 			}
 			line, _, _ := bytes.Cut(content[syntax.LineStart(content, d.At):], []byte{'\n'})
 			byName[string(d.Name)] = append(byName[string(d.Name)], definition{
-				path: file.String(), owner: string(d.Owner), text: hits.Clip(line, 0), line: d.Line, isMethod: len(d.Owner) > 0 && d.Kind != lexical.Type,
+				path: file.String(), owner: string(d.Owner), text: hits.Clip(line, 0), line: d.Line,
+				isMethod: len(d.Owner) > 0 && d.Kind != lexical.Type && !isLocal, isLocal: isLocal,
 			})
 		}
 		return byName
@@ -254,10 +262,14 @@ func (c *caller) resolve(callee syntax.Callee, all []definition) []definition {
 	inFile := func(d definition) bool { return d.path == c.path }
 	inFolder := func(d definition) bool { return path.Dir(d.path) == path.Dir(c.path) }
 	isFree := func(d definition) bool { return !d.isMethod }
+	all = where(all, func(d definition) bool {
+		unexported := language == "go" && callee.Name[0] > 'Z'
+		return (!d.isLocal || inFile(d)) && (!unexported || inFolder(d))
+	})
 	ofOwner := func(d definition) bool { return d.isMethod && d.owner == owner }
 	if !callee.IsMember {
 		local := where(all, func(d definition) bool {
-			return inFile(d) && (isFree(d) || c.symbol != nil && d.owner == c.symbol.Name || !explicit)
+			return inFile(d) && (isFree(d) || !explicit)
 		})
 		imports := c.importOf(callee.Name)
 		switch {
@@ -268,7 +280,10 @@ func (c *caller) resolve(callee syntax.Callee, all []definition) []definition {
 		case explicit && imports == "":
 			return nil
 		case explicit:
-			return preferring(where(all, isFree), func(d definition) bool { return d.isNamedIn(imports) })
+			named := preferring(where(all, isFree), func(d definition) bool { return d.isNamedIn(imports) })
+			return preferring(named, func(d definition) bool {
+				return strings.Contains(imports, "./") && !strings.Contains(imports, "../") && inFolder(d)
+			})
 		}
 		return preferring(preferring(all, ofOwner), func(d definition) bool { return d.isNamedIn(imports) })
 	}
