@@ -22,7 +22,12 @@ const (
 	Manual
 	// Foreign is vendored or generated code, and data.
 	Foreign
+	// Roles is how many there are.
+	Roles
 )
+
+// HeadBytes is how much of the start of a text tells whether it is generated.
+const HeadBytes = 32 << 10
 
 // RoleOf goes by a file's slash-separated name and, where it is given, by the start of its text.
 func RoleOf(name string, content []byte) Role {
@@ -59,6 +64,9 @@ func RoleOf(name string, content []byte) Role {
 
 var testAffixes = text.LazyPattern(`^test_|^conftest$|^tests$|[_.-](?:test|tests|spec|unittest)$|(?:Test|Tests|Spec)$`)
 
+// WithoutTestAffixes gives the name of what a test tests: parser, for test_parser.
+func WithoutTestAffixes(stem string) string { return testAffixes().ReplaceAllString(stem, "") }
+
 func isTestName(base string) bool {
 	return testAffixes().MatchString(strings.TrimSuffix(base, path.Ext(base)))
 }
@@ -67,6 +75,7 @@ var generatedMark = text.LazyPattern(`(?m)^\W*(?:Code generated .* DO NOT EDIT|@
 
 // IsGenerated knows the usual headers, and minified code by its long lines.
 func IsGenerated(content []byte) bool {
+	content = content[:min(len(content), HeadBytes)]
 	head := content[:min(len(content), 600)]
 	return bytes.Contains(head, []byte("enerated")) && generatedMark().Match(head) || len(content) > 2000+300*bytes.Count(content, []byte{'\n'})
 }

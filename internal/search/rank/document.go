@@ -44,7 +44,7 @@ type Document struct {
 	postings []posting
 	// words and definitions are its lengths, and nameTerms that of its name.
 	words, definitions, nameTerms int32
-	role                          role
+	role                          lexical.Role
 	// module is the last of its path's segments, and subject is as for subjectOf.
 	module, subject string
 }
@@ -54,13 +54,13 @@ func (d *Document) Bytes() int { return 160 + 4*cap(d.postings) }
 
 // limits are how much of the start of a file counts. What is long and is not source is mostly tables,
 // which would fill the memory.
-var limits = [roles]int{source: 4 << 20, support: 32 << 10, example: 128 << 10, test: 128 << 10, manual: 128 << 10, foreign: 32 << 10}
+var limits = [lexical.Roles]int{lexical.Source: 4 << 20, lexical.Support: 32 << 10, lexical.Example: 128 << 10, lexical.Test: 128 << 10, lexical.Manual: 128 << 10, lexical.Foreign: 32 << 10}
 
 // HeadBytes is how much of a text ReadLimit needs.
-const HeadBytes = 32 << 10
+const HeadBytes = lexical.HeadBytes
 
 // ReadLimit is how much of a file counts, from its name and the start of its text.
-func ReadLimit(name string, head []byte) int { return limits[roleOf(name, head)] }
+func ReadLimit(name string, head []byte) int { return limits[lexical.RoleOf(name, head)] }
 
 // Summariser makes documents, and keeps its buffers between them. It serves one goroutine.
 type Summariser struct {
@@ -75,7 +75,7 @@ type wordCount struct{ start, end, count int32 }
 
 // Summarise makes the document of a text in UTF-8.
 func (s *Summariser) Summarise(name string, content []byte) *Document {
-	d := &Document{Path: name, role: roleOf(name, content), subject: subjectOf(name)}
+	d := &Document{Path: name, role: lexical.RoleOf(name, content), subject: subjectOf(name)}
 	content = d.counted(content)
 	s.keys.Reset()
 	s.keyCounts = s.keyCounts[:0]
@@ -84,7 +84,7 @@ func (s *Summariser) Summarise(name string, content []byte) *Document {
 		s.definitions = language.AppendDefinitions(s.definitions[:0], content)
 		d.definitions = int32(len(s.definitions))
 		for _, definition := range s.definitions {
-			if d.role != test && d.role != foreign {
+			if d.role != lexical.Test && d.role != lexical.Foreign {
 				s.addWord(definition.Name, inDefinitions, 1)
 			}
 			if definition.Kind != lexical.Extension {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"paddock/internal/lexical"
 	"paddock/internal/search/rank/bugreport"
 )
 
@@ -109,7 +110,7 @@ func weighPlaces(places []bugreport.Place, results []Result) {
 		}
 		if place.Kind == bugreport.Frame {
 			signal, strength = InStack, 0.25+0.75/float64(1+depth)
-			if slices.ContainsFunc(files, func(file *Result) bool { return file.role == source && file.Evidence[InStack] == 0 }) {
+			if slices.ContainsFunc(files, func(file *Result) bool { return file.role == lexical.Source && file.Evidence[InStack] == 0 }) {
 				depth++
 			}
 		}

@@ -20,6 +20,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"paddock/internal/lexical"
 	"paddock/internal/parallel"
 	"paddock/internal/search/rank/bugreport"
 )
@@ -122,13 +123,13 @@ func Rank(ctx context.Context, parsed *bugreport.Report, documents []*Document, 
 	return r, r.secondPass(ctx)
 }
 
-func priorsFor(parsed *bugreport.Report) [roles]float64 {
+func priorsFor(parsed *bugreport.Report) [lexical.Roles]float64 {
 	chosen := priors
 	if parsed.AsksForTests {
-		chosen[test] = 1.3
+		chosen[lexical.Test] = 1.3
 	}
 	if parsed.AsksForDocs {
-		chosen[manual], chosen[example] = 1.3, 1
+		chosen[lexical.Manual], chosen[lexical.Example] = 1.3, 1
 	}
 	return chosen
 }
@@ -143,12 +144,12 @@ func (r *Ranking) finishFirstPass() {
 	scale(r.Results, DefinesName, 1.5)
 	tested := map[string]float64{}
 	for _, file := range r.Results {
-		if file.role == test && file.Evidence[Text] > 0.2 {
+		if file.role == lexical.Test && file.Evidence[Text] > 0.2 {
 			tested[file.subject] = max(tested[file.subject], file.Evidence[Text])
 		}
 	}
 	for _, file := range r.Results {
-		if file.role == source {
+		if file.role == lexical.Source {
 			file.Evidence[Tested] = tested[file.subject]
 		}
 		file.Evidence[Size] = min(math.Log1p(float64(file.words)/100)/5, 1)

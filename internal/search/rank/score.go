@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"paddock/internal/lexical"
 	"paddock/internal/parallel"
 	"paddock/internal/search/rank/bugreport"
 	"paddock/internal/search/rank/terms"
@@ -116,7 +117,7 @@ func (q *query) countHolders(ctx context.Context, results []Result) error {
 		holders := make([]int32, len(q.probes))
 		for d := range batch {
 			for _, p := range batch[d].postings {
-				if i := q.find(p); i >= 0 && (batch[d].role == source || q.probes[i].in != asDefinedName) {
+				if i := q.find(p); i >= 0 && (batch[d].role == lexical.Source || q.probes[i].in != asDefinedName) {
 					holders[i]++
 				}
 			}
