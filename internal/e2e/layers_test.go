@@ -34,6 +34,8 @@ var (
 // libraryOwners names the only packages that may import a library, or anything under it.
 var libraryOwners = map[string][]string{
 	"github.com/modelcontextprotocol": {"mcpserver", "remote"},
+	"github.com/yuin":                 {"syntax"},
+	"go.yaml.in":                      {"syntax"},
 	"github.com/smacker":              {"syntax"},
 	"go.lsp.dev":                      {"lsp"},
 	"github.com/go-git":               {"vcs", "tools", "shell"},

@@ -108,6 +108,7 @@ func TestEditYAML(t *testing.T) {
 		{w, "jobs.test", "test:\n  os: [", "!not be valid"},
 		{w, "jobs.test.os", "arch: y", "!could be"},
 		{w, "jobs.build.py", "3.10", with("3.9", "3.10")},
+		{w, "jobs.build.steps.é.name", "e", with("é", "e")},
 		{w, "jobs.build.steps[0].run", "x: 1\ny", with("a\n          # b", "x: 1\n          y")},
 		{w, "jobs.build.steps.1.run", "x\ny", with("c # why", "|- # why\n          x\n          y")},
 		{w, "jobs.build.steps.1.run", "- run: d", with("run: c", "run: d")},
@@ -153,6 +154,7 @@ func TestEditTOML(t *testing.T) {
 		{p, "tool.z", "before a = 1", "!must start with"},
 		{p, "bin[1].n", "3", with("n = 2", "n = 3")},
 		{p, "bin.0", "after [[bin]]\nn = 5", with("n = 1\n", "n = 1\n\n[[bin]]\nn = 5\n")},
+		{"[[p]]\nname = \"a\"\n[[p]]\nname = \"b\"\nv = 1", "p.b.v", "2", "[[p]]\nname = \"a\"\n[[p]]\nname = \"b\"\nv = 2"},
 		{p, "bin", "n = 1", "!must start with"},
 		{p, "bin", "", with("[[bin]]\nn = 1\n\n[[bin]]\nn = 2\n\n", "")},
 	})

@@ -93,10 +93,37 @@ func (d *Document) named(name string) []part {
 	if len(parts) == 0 && len(keys) > 0 {
 		parts = match(strings.Join(keys, "."))
 	}
+	if len(parts) == 0 {
+		parts = d.throughNamedElement(strings.Join(keys, "."), match)
+	}
 	// Where a.b is both a key and a path, quotes choose the key.
 	exact := func(p part) bool { return len(keys) > 0 && p.whole && d.Nodes[p.first].Name == keys[len(keys)-1] }
 	if d.format != TOML && slices.ContainsFunc(parts, exact) {
 		parts = slices.DeleteFunc(parts, func(p part) bool { return p.whole && !exact(p) })
+	}
+	return parts
+}
+
+// throughNamedElement lets an element of a list go by its member "name", as in steps.Checkout.run.
+func (d *Document) throughNamedElement(path string, match func(path string) []part) (parts []part) {
+	tries := 0
+	for _, node := range d.Nodes {
+		if node.Name != "name" || node.Shape != Scalar || node.Parent < 0 || tries > maxParts {
+			continue
+		}
+		element := d.Nodes[node.Parent]
+		index := element.Name[strings.LastIndexByte(element.Name, '.')+1:]
+		front, back, ok := strings.Cut("."+path+".", "."+strings.Trim(string(d.content[node.ValueStart:node.End]), ` "'`)+".")
+		if _, err := strconv.Atoi(index); !ok || err != nil || element.Kind == Key {
+			continue
+		}
+		tries++
+		own := d.qualified(node.Parent) + "."
+		for _, p := range match(strings.Trim(front+"."+index+"."+back, ".")) {
+			if strings.HasPrefix(p.qualified+".", own) {
+				parts = append(parts, p)
+			}
+		}
 	}
 	return parts
 }
@@ -225,11 +252,22 @@ func (d *Document) notFound(name string) error {
 	if d.Problem != nil {
 		return fault.New(fault.NotFound, "%s, which %s", err.Message, d.describeProblem()).WithHint("use line numbers to read it, and {old,new} to edit it")
 	}
-	outline, _ := d.Outline(2000)
-	if near := outline.Nearest(syntax.SymbolName(name)); len(near) > 0 {
+	if near := d.nearest(syntax.SymbolName(name)); len(near) > 0 {
 		return err.WithHint("nearest: %s; ast_symbols outlines the file", strings.Join(near, ", "))
 	}
 	return err.WithHint("ast_symbols with path outlines the file; to add a %s, use fs_patch with insert and a neighbour as symbol", noun)
+}
+
+// nearest weighs the first nodes, and in a large file those later ones that hold the name.
+func (d *Document) nearest(name syntax.SymbolName) []string {
+	const most = 2000
+	var weighed syntax.Outline
+	for i, node := range d.Nodes {
+		if len(weighed.Symbols) < 2*most && node.Kind != Item && (i < most || strings.Contains(node.Name, name.Last())) {
+			weighed.Symbols = append(weighed.Symbols, syntax.Symbol{Name: text.Clip(node.Name, maxName), Qualified: oneLine(d.qualified(i))})
+		}
+	}
+	return weighed.Nearest(name)
 }
 
 func (d *Document) describeProblem() string {

@@ -24,7 +24,10 @@ func nextLine(content []byte, offset int) int {
 }
 
 func skip(content []byte, offset int, set string) int {
-	return len(content) - len(bytes.TrimLeft(content[offset:], set))
+	for offset < len(content) && strings.IndexByte(set, content[offset]) >= 0 {
+		offset++
+	}
+	return offset
 }
 
 func trimEnd(content []byte, start, end int) int {

@@ -11,8 +11,8 @@ import (
 
 const maxPreview = 60
 
-// Outline lists the top level, and as many whole levels below it as keep the list within most. The
-// plain values of a list are left out. deeper says that a level was left out too.
+// Outline lists the top level, and as many whole levels below it as keep the list within most. Of a
+// list it has a line for each element but the plain values. deeper says that a level was left out too.
 func (d *Document) Outline(most int) (outline *syntax.Outline, deeper bool) {
 	return d.outlineOf(d.Nodes, 0, most)
 }
@@ -60,12 +60,17 @@ func (d *Document) outlineOf(nodes []Node, first, most int) (outline *syntax.Out
 		return outline, false
 	}
 	top := nodes[0].depth
-	listed := func(node Node) bool { return node.Kind != Item || node.Shape != Scalar || node.depth == top }
 	var counts [maxDepth + 3]int
-	for _, node := range nodes {
-		if listed(node) {
-			counts[node.depth]++
+	listed, hiddenUntil := make([]bool, len(nodes)), 0
+	for i, node := range nodes {
+		isElement := node.Kind == Item && node.depth > top
+		if node.Start < hiddenUntil || isElement && node.Shape == Scalar {
+			continue
+		} else if isElement {
+			hiddenUntil = node.End
 		}
+		listed[i] = true
+		counts[node.depth]++
 	}
 	deepest, total := top, counts[top]
 	if total == 1 {
@@ -76,7 +81,7 @@ func (d *Document) outlineOf(nodes []Node, first, most int) (outline *syntax.Out
 	}
 	lines := syntax.NewLocator(d.content)
 	for i, node := range nodes {
-		if node.depth <= deepest && listed(node) {
+		if node.depth <= deepest && listed[i] {
 			symbol := d.symbol(first+i, lines)
 			symbol.Depth -= int(top)
 			outline.Symbols = append(outline.Symbols, symbol)

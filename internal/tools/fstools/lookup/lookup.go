@@ -1,6 +1,6 @@
 // Package lookup finds the file that defines a name. The search index rules out the files that lack
-// the name, and the rest are outlined in parallel. Code beats tests, and documents are read only when
-// no code has the name. Among equals it never guesses: it lists them.
+// the name, and the rest are outlined in parallel. Tests are read only when no other code has the name,
+// and documents when they do not either. Among equals it never guesses: it lists them.
 package lookup
 
 import (
@@ -55,7 +55,10 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 	}
 	s := scan{ws: ws, index: index, listing: listing}
 	wanted := syntax.ParseSymbolName(name)
-	places, err := s.inCode(ctx, wanted)
+	places, err := s.inCode(ctx, wanted, false)
+	if err == nil && len(places) == 0 {
+		places, err = s.inCode(ctx, wanted, true)
+	}
 	if err == nil && len(places) == 0 {
 		places, err = s.inDocuments(ctx, name)
 	}
@@ -89,7 +92,7 @@ func likeliest(places []place, wanted syntax.SymbolName) []place {
 			places = slices.DeleteFunc(slices.Clone(places), func(p place) bool { return !better(p) })
 		}
 	}
-	prefer(func(p place) bool { return !syntax.IsTestFile(p.path) && !isSideline(p.path) })
+	prefer(func(p place) bool { return !isSideline(p.path) })
 	prefer(func(p place) bool { return p.Kind != syntax.Field && p.Kind != syntax.Module })
 	symbols := make([]*syntax.Symbol, len(places))
 	for i, p := range places {
@@ -106,9 +109,9 @@ func likeliest(places []place, wanted syntax.SymbolName) []place {
 	return distinct(places)
 }
 
-// isSideline reports whether a file is a sample, or a copy of someone else's code.
+// isSideline reports whether a file is a test, a sample, or a copy of someone else's code.
 func isSideline(name string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+	return syntax.IsTestFile(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
 		return slices.Contains([]string{"example", "examples", "samples", "benchmarks", "vendor", "third_party", "node_modules"}, folder)
 	})
 }
@@ -134,9 +137,9 @@ type scan struct {
 	listing *workspace.Listing
 }
 
-func (s scan) inCode(ctx context.Context, wanted syntax.SymbolName) ([]place, error) {
+func (s scan) inCode(ctx context.Context, wanted syntax.SymbolName, sidelines bool) ([]place, error) {
 	limit := func(name string) int64 {
-		if syntax.ForPath(name) == nil {
+		if syntax.ForPath(name) == nil || isSideline(name) != sidelines {
 			return 0
 		}
 		return syntax.MaxSource
