@@ -113,6 +113,7 @@ func FuzzEdit(f *testing.F) {
 	for _, sample := range samples {
 		f.Add([]byte(sample))
 	}
+	f.Add([]byte("? a\nb: "))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		for format := range samples {
 			checkNodes(t, format, content, false)

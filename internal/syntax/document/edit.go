@@ -126,9 +126,9 @@ func (e *editor) spacing() int {
 	before, after := e.neighbours(e.target.first, e.target.last)
 	var gap []byte
 	if after >= 0 && (e.where == syntax.After || before < 0) && e.Nodes[after].Kind == e.Kind {
-		gap = e.content[e.End:e.Nodes[after].Start]
+		gap = e.content[e.End:max(e.End, e.Nodes[after].Start)]
 	} else if before >= 0 {
-		gap = e.content[e.Nodes[before].End:e.Start]
+		gap = e.content[min(e.Nodes[before].End, e.Start):e.Start]
 	}
 	return min(syntax.BlankLines(gap), 1)
 }

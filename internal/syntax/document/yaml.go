@@ -166,8 +166,13 @@ func (w *yamlWalker) members(collection *yaml.Node, parent, limit, depth int) {
 		first, value := collection.Content[i], collection.Content[i+step-1]
 		node := Node{Name: strconv.Itoa(i), Kind: Item, Parent: parent, Start: w.startOf(first, step, flow), inline: flow}
 		node.ValueStart = node.Start
+		key := w.at(first.Line, first.Column)
+		next := limit
+		if !flow && i+step < len(collection.Content) {
+			next = w.startOf(collection.Content[i+step], step, flow)
+		}
 		if step == 2 {
-			node.Name, node.Kind, node.ValueStart = first.Value, Key, w.afterKey(w.at(first.Line, first.Column), limit)
+			node.Name, node.Kind, node.ValueStart = first.Value, Key, w.afterKey(key, next)
 			identity := first.ShortTag() + first.Value
 			if seen[identity] && first.Kind == yaml.ScalarNode && first.Value != "<<" && !w.template {
 				w.fail(node.Start, fmt.Sprintf("duplicate key %q", text.Clip(first.Value, 60)))
@@ -181,10 +186,6 @@ func (w *yamlWalker) members(collection *yaml.Node, parent, limit, depth int) {
 			node.Shape = Mapping
 		} else if value.Kind == yaml.SequenceNode {
 			node.Shape = Sequence
-		}
-		next := limit
-		if !flow && i+step < len(collection.Content) {
-			next = w.startOf(collection.Content[i+step], step, flow)
 		}
 		node.End = w.endOf(node, value, max(next, node.ValueStart))
 		node.ValueStart = min(node.ValueStart, node.End)
