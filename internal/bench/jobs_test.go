@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -88,49 +89,77 @@ func TestJobExplore(t *testing.T) {
 	root := corpus(t)
 
 	ours, client := &transcript{t: t}, testkit.Serve(t, root)
-	readRanked(ours, client, "How does the HTTP client follow redirects?", "net/http/client.go", "redirectBehavior", "Client.do", "defaultCheckRedirect")
+	const file = "net/http/client.go"
+	answer := ours.tool(client, "search", testkit.Args{"mode": "ranked", "pattern": "How does the HTTP client follow redirects, and when does it stop?"})
+	// What the answer does not name, the agent learns of from what it reads, and so needs one more call.
+	var named, others []string
+	for _, symbol := range []string{"redirectBehavior", "Client.do", "defaultCheckRedirect"} {
+		if names(answer, file, symbol) {
+			named = append(named, symbol)
+		} else {
+			others = append(others, symbol)
+		}
+	}
+	ours.tool(client, "fs_read", testkit.Args{"path": file, "symbols": named})
+	if len(others) > 0 {
+		ours.tool(client, "fs_read", testkit.Args{"path": file, "symbols": others})
+	}
 
 	theirs := &transcript{t: t}
 	theirs.bash(root, `rg -n --heading -g '*.go' -g '!*_test.go' '`+definitions+`' | grep .`)
 	theirs.bash(root, `git grep -hnpwE 'redirectBehavior|checkRedirect' net/http/client.go`)
 	theirs.bash(root, `rg -nU '(^//.*\n)*^func (redirectBehavior|\(c \*Client\) do|defaultCheckRedirect)\((?s:.*?)^\}' net/http/client.go`)
 
-	reportFinding(t, "Find and read how a feature works", ours, theirs, "case 307, 308:", "c.checkRedirect(req, reqs)", "stopped after 10 redirects")
+	reportFinding(t, "Find and read how a feature works", 1, ours, theirs, "case 307, 308:", "c.checkRedirect(req, reqs)", "stopped after 10 redirects")
 }
 
-// readRanked asks a question, and reads definitions. The agent may ask only for those that the answer named.
-func readRanked(ours *transcript, client *testkit.Client, question, path string, symbols ...string) {
-	answer := ours.tool(client, "search", testkit.Args{"mode": "ranked", "pattern": question})
-	for _, symbol := range symbols {
-		if !regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(path) + `\n(\d.*\n)*\S+ ` + regexp.QuoteMeta(symbol) + `$`).MatchString(answer) {
-			ours.t.Errorf("the answer does not name %s in %s", symbol, path)
-		}
-	}
-	ours.tool(client, "fs_read", testkit.Args{"path": path, "symbols": symbols})
+// names reports whether a ranked answer lists a definition under a file.
+func names(answer, file, symbol string) bool {
+	return regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(file) + `\n(\d.*\n)*\S+ ` + regexp.QuoteMeta(symbol) + `$`).MatchString(answer)
 }
 
-// reportFinding is reportJob for a job that starts with no name to look for.
-func reportFinding(t *testing.T, job string, ours, theirs *transcript, facts ...string) {
+// reportFinding is reportJob for tasks that start with no name to look for.
+func reportFinding(t *testing.T, job string, tasks int, ours, theirs *transcript, facts ...string) {
 	requireFacts(t, job, ours, theirs, facts)
 	ratio := float64(len(ours.read)) / float64(len(theirs.read))
-	report(t, job, ours.cost(), "shell "+theirs.cost(), fmt.Sprintf("%.2fx", ratio), "≤ 2 calls, ≤ 0.7x", ours.calls <= 2 && ratio <= 0.7)
+	report(t, job, ours.cost(), "shell "+theirs.cost(), fmt.Sprintf("%.2fx", ratio),
+		fmt.Sprintf("≤ %d calls, ≤ 0.7x", 2*tasks), ours.calls <= 2*tasks && ratio <= 0.7)
 }
 
-// The report is made up. The shell's agent knows the package, and greps it for the report's rarest word.
+// The reports are made up, and do not name their function. The shell's agent knows the package, and
+// greps it for words of the report that the function has. Paddock's does too, if ranking fails it.
 func TestJobBugReport(t *testing.T) {
-	const bugReport = "Server answers 400 to a request with two Content-Length headers\n\n### Go version\n\ngo1.26.8 linux/amd64\n\n" +
-		"### What did you do?\n\nOur proxy repeats the header, once as `5` and once as `05`.\n\n" +
-		"### What did you expect?\n\nThe values are the same number, so the duplicate should be dropped and the body read."
+	const template = "%s\n\n### Go version\n\ngo1.26.8 linux/amd64\n\n### What did you do?\n\n%s\n\n### What did you expect?\n\n%s"
+	tasks := []struct{ title, did, expected, words, file, symbol string }{
+		{
+			"Server answers 400 to a request with two Content-Length headers", "Our proxy repeats the header, once as `5` and once as `05`.",
+			"The values are the same number, so the duplicate should be dropped and the body read.", "Content-Length", "net/http/transfer.go", "fixLength",
+		},
+		{
+			"tar: a PAX time with more than nine digits after the point is truncated", "I read an archive whose mtime is 1.9999999999 seconds.",
+			"It is rounded to the nearest nanosecond.", "PAX.*[Tt]ime", "archive/tar/strconv.go", "parsePAXTime",
+		},
+		{
+			"A cookie whose Domain is an IP address is dropped from the jar", "The host 10.0.0.1 sets a cookie with Domain=.10.0.0.1.",
+			"It is sent back to the same host, as browsers do.", "IP", "net/http/cookiejar/jar.go", "Jar.domainAndType",
+		},
+	}
 	root := corpus(t)
+	ours, theirs, client := &transcript{t: t}, &transcript{t: t}, testkit.Serve(t, root)
+	var facts []string
+	for _, task := range tasks {
+		folder, name := path.Dir(task.file), task.symbol[strings.IndexByte(task.symbol, '.')+1:]
+		answer := ours.tool(client, "search", testkit.Args{"mode": "ranked", "pattern": fmt.Sprintf(template, task.title, task.did, task.expected)})
+		if !names(answer, task.file, task.symbol) {
+			ours.tool(client, "search", testkit.Args{"pattern": task.words, "glob": []string{folder + "/*.go", "!*_test.go", "!*_bundle.go"}})
+		}
+		ours.tool(client, "fs_read", testkit.Args{"path": task.file, "symbol": task.symbol})
 
-	ours := &transcript{t: t}
-	readRanked(ours, testkit.Serve(t, root), bugReport, "net/http/transfer.go", "fixLength")
-
-	theirs := &transcript{t: t}
-	theirs.bash(root, `cd net/http; rg -n --heading --max-depth 1 -g '!*_test.go' -g '!*_bundle.go' Content-Length | grep .`)
-	theirs.bash(root, `git grep -hnW 'multiple Content-Length headers;' net/http/transfer.go`)
-
-	reportFinding(t, "From a bug report to the right function", ours, theirs, "func fixLength(", "cannot contain multiple Content-Length")
+		theirs.bash(root, fmt.Sprintf(`cd %s; rg -n --heading --max-depth 1 -g '!*_test.go' -g '!*_bundle.go' '%s' | grep .`, folder, task.words))
+		theirs.bash(root, fmt.Sprintf(`rg -nU '(^//.*\n)*^func (\(.*\) )?%s\((?s:.*?)^\}' %s`, name, task.file))
+		facts = append(facts, " "+name+"(")
+	}
+	reportFinding(t, "From a bug report to the right function, three times", len(tasks), ours, theirs, facts...)
 }
 
 // In regexp/syntax, appendRange becomes addRange and gains a parameter.

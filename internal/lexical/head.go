@@ -39,7 +39,7 @@ func (l *Language) define(head []byte, in Kind) Definition {
 	case l.bare && (declarative || l.script):
 		d = l.bareFunction(head, in)
 	}
-	if len(d.Name) == 0 || d.Name[0] <= '9' || string(d.Name) == "_" {
+	if len(d.Name) == 0 || '0' <= d.Name[0] && d.Name[0] <= '9' || string(d.Name) == "_" {
 		return Definition{Kind: statement}
 	}
 	return d
@@ -195,6 +195,9 @@ func (l *Language) bareFunction(head []byte, in Kind) Definition {
 	}
 	d := Definition{Name: lastWord(before), Kind: Function}
 	qualifier := before[:len(before)-len(d.Name)]
+	if l.script && bytes.HasSuffix(qualifier, []byte("#")) { // it is part of a private name
+		d.Name, qualifier = before[len(qualifier)-1:], qualifier[:len(qualifier)-1]
+	}
 	opens := bytes.HasSuffix(rest, []byte("{"))
 	switch {
 	case rest[0] != '(':

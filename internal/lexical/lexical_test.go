@@ -18,8 +18,8 @@ var samples = []struct{ path, source, want string }{
 		"LIMIT 1-1, A 2-10, A.run 7-10, late 14-14",
 	},
 	{
-		"a.ts", "export default class A {\n  static async get<T>(a: T): B {\n    if (/`/.test(a)) {\n      call(a)\n    }\n  }\n  put = (a) => {\n  }\n}\nexport const make = async (a) => {\n  const n = 1\n}\nres.send = function () {\n}\n",
-		"A 1-9, A.get 2-6, A.put 7-8, make 10-12, send 13-14",
+		"a.ts", "export default class A {\n  static async get<T>(a: T): B {\n    if (/`/.test(a)) {\n      call(a)\n    }\n  }\n  #put = (a) => {\n  }\n}\nexport const make = async (a) => {\n  const n = 1\n}\nres.send = function () {\n}\n",
+		"A 1-9, A.get 2-6, A.#put 7-8, make 10-12, send 13-14",
 	},
 	{
 		"A.java", "public final class A {\n  private int n = size(1);\n  /* void no() { */\n  @Override\n  public <T> List<T> all(int a)\n  {\n    return of(a);\n  }\n}\n",

@@ -21,7 +21,7 @@ type Definition struct {
 
 const (
 	// maxDefinitions is how many are kept of a file.
-	maxDefinitions = 5
+	maxDefinitions = 8
 	// usualPassage is the length of an ordinary function, in words.
 	usualPassage = 200
 	// longFunction is the length, in lines, from which a function's inner ones stand for themselves.
@@ -179,7 +179,7 @@ func pointedAt(file *Result, d *lexical.Definition) (weight float64) {
 // keep adds a definition to a file's best, which stay in order.
 func (r *Result) keep(d *lexical.Definition, score float64) {
 	at, _ := slices.BinarySearchFunc(r.Definitions, math.Nextafter(score, 0), func(kept Definition, score float64) int { return cmp.Compare(score, kept.Score) })
-	if at == maxDefinitions || score == 0 {
+	if at == maxDefinitions || score == 0 || d.Kind == lexical.Extension {
 		return
 	}
 	name := string(d.Name)
