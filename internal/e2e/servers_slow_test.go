@@ -48,6 +48,8 @@ func pythonGreeting() greeting {
 	return greeting{files: files, lib: "lib.py", main: "main.py", other: "tests/other.py", breaking: [2]string{"name: str", "name: str, n: int"}, problem: "error"}
 }
 
+const gradleScript = `dependencies { implementation("com.google.code.gson:gson:2") }`
+
 func javaGreeting(folder string, build testkit.Files) greeting {
 	g := greeting{lib: folder + "a/Lib.java", main: folder + "b/Main.java", other: strings.Replace(folder, "main", "test", 1) + "a/Other.java"}
 	g.files = testkit.Files{
@@ -56,6 +58,9 @@ func javaGreeting(folder string, build testkit.Files) greeting {
 		g.other: "package a;\nclass Other { String s = Lib.greet(\"y\"); }\n",
 	}
 	maps.Copy(g.files, build)
+	if build != nil {
+		g.files[g.main] += "\r\nclass Uses { com.google.gson.Gson library; }"
+	}
 	g.breaking, g.problem = [2]string{"String name", "String name, int n"}, "not applicable"
 	return g
 }
@@ -121,12 +126,15 @@ func slowServers() map[string]slowServer {
 		},
 		"svelte": {greeting: svelte, servers: []string{"svelte", "vue"}, prepare: withPackage("packages", "svelte")},
 
-		"java-plain":  {greeting: javaGreeting("src/", nil), servers: []string{"jvm"}},
-		"java-gradle": {greeting: javaGreeting("app/src/main/java/", testkit.Files{"settings.gradle": "include 'app'\n", "app/build.gradle": "plugins { id 'java' }\n"}), servers: []string{"jvm"}},
+		"java-plain": {greeting: javaGreeting("src/", nil), servers: []string{"jvm"}},
+		"java-gradle": {
+			greeting: javaGreeting("app/src/main/java/", testkit.Files{"settings.gradle": "include 'app'\n", "app/build.gradle": gradleScript}),
+			servers:  []string{"jvm"}, prepare: withDownloadedLibrary,
+		},
 		"java-maven": {
-			greeting: javaGreeting("src/main/java/", testkit.Files{"pom.xml": `<project><modelVersion>4.0.0</modelVersion>
-				<groupId>test</groupId><artifactId>app</artifactId><version>1</version><properties><maven.compiler.release>21</maven.compiler.release></properties></project>`}),
-			servers: []string{"jvm"},
+			greeting: javaGreeting("src/main/java/", testkit.Files{"pom.xml": `<project><dependencies><dependency>
+				<groupId>com.google.code.gson</groupId><artifactId>gson</artifactId><version>2</version></dependency></dependencies></project>`}),
+			servers: []string{"jvm"}, prepare: withDownloadedLibrary,
 			more: func(s *served) {
 				s.want("lsp_rename", testkit.Args{"path": "src/main/java/a/Lib.java", "symbol": "Lib", "new_name": "Library"}, "must now be called Library.java")
 			},
@@ -134,11 +142,12 @@ func slowServers() map[string]slowServer {
 		"kotlin": {
 			greeting: greeting{
 				files: testkit.Files{
-					"Lib.kt": "fun greet(name: String): String = name\n", "Main.kt": "fun main() { println(\"é😀\" + greet(\"x\")) }\n", "Other.kt": "val other = greet(\"y\")\n",
+					"Lib.kt": "fun greet(name: String): String = name\n", "Other.kt": "val other = greet(\"y\")\n", "build.gradle": gradleScript,
+					"Main.kt": "val library = com.google.gson.Gson()\r\nfun main() { println(\"é😀\" + greet(\"x\")) }",
 				},
 				lib: "Lib.kt", main: "Main.kt", other: "Other.kt", breaking: [2]string{"name: String", "name: String, n: Int"}, problem: "No value passed",
 			},
-			servers: []string{"jvm"}, prepare: kotlinLibraryInGradlesCache,
+			servers: []string{"jvm"}, prepare: withDownloadedLibrary,
 		},
 
 		"lua": {
@@ -185,11 +194,12 @@ func realEnvironment(t *testing.T, root string) []string {
 	return []string{"CONDA_PREFIX=" + installedServer(t, "ty")}
 }
 
-func kotlinLibraryInGradlesCache(t *testing.T, _ string) []string {
-	const name = "kotlin-stdlib-2.1.0.jar"
-	jar, err := os.ReadFile(installedServer(t, "jvm", "libexec", "kotlin-language-server", "lib", name))
+// withDownloadedLibrary puts Gson, which comes with jdtls, where Maven would have.
+func withDownloadedLibrary(t *testing.T, _ string) []string {
+	found, _ := filepath.Glob(filepath.Join(installedServer(t, "jvm", "libexec", "jdtls", "plugins"), "com.google.gson_*.jar"))
+	jar, err := os.ReadFile(strings.Join(found, ""))
 	testkit.Must(t, err)
-	return []string{"GRADLE_USER_HOME=" + testkit.Tree(t, testkit.Files{"caches/modules-2/files-2.1/org.jetbrains.kotlin/kotlin-stdlib/2.1.0/0/" + name: string(jar)})}
+	return []string{"HOME=" + testkit.Tree(t, testkit.Files{".m2/repository/com/google/code/gson/gson/2/gson-2.jar": string(jar)})}
 }
 
 func TestSlowServers(t *testing.T) {

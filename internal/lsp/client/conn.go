@@ -54,7 +54,7 @@ func Start(launcher *proc.Launcher, command proc.Command, server *servers.Defini
 	c := &Conn{Definition: server, State: &State{
 		dialect: server.Dialect, changed: make(chan struct{}),
 		folders:    []protocol.WorkspaceFolder{{URI: uri.File(top), Name: filepath.Base(top)}},
-		inProgress: map[string]bool{}, published: map[uri.URI]*publication{},
+		inProgress: map[string]string{}, published: map[uri.URI]*publication{},
 		loading: server.Scanned != nil || server.ReportsStatus || server.LoadedWhen != nil,
 	}}
 	command.Stderr = &c.stderr

@@ -26,8 +26,8 @@ type State struct {
 	// changed is closed and replaced at each change.
 	changed  chan struct{}
 	settings servers.Options
-	// inProgress holds the progress reports that have begun and not ended; begun counts all of them.
-	inProgress map[string]bool
+	// inProgress holds the titles of the progress reports that have begun and not ended; begun counts all of them.
+	inProgress map[string]string
 	begun      int
 	// loading is set until the server has said, in its own dialect, that it has read the project.
 	loading bool
@@ -170,7 +170,7 @@ func (s *State) section(name string) any {
 func (s *State) notice(method string, raw []byte) {
 	var params struct {
 		Token        json.RawMessage
-		Value        struct{ Kind string }
+		Value        struct{ Kind, Title string }
 		URI, Message string
 		Version      *int32
 		Diagnostics  []wire.Diagnostic
@@ -184,9 +184,10 @@ func (s *State) notice(method string, raw []byte) {
 		case protocol.MethodProgress:
 			switch params.Value.Kind {
 			case "begin":
-				s.inProgress[string(params.Token)] = true
+				s.inProgress[string(params.Token)] = params.Value.Title
 				s.begun++
 			case "end":
+				s.loading = s.loading && !s.dialect.SaysLoaded(s.inProgress[string(params.Token)])
 				delete(s.inProgress, string(params.Token))
 			}
 		case protocol.MethodTextDocumentPublishDiagnostics:

@@ -71,7 +71,8 @@ type Dialect struct {
 	ReportsStatus bool
 	// StartsSlowly marks a server whose handshake may outlast a call, and so goes on after it.
 	StartsSlowly bool
-	// LoadedWhen lists parts of the log or status lines, any of which says that the first indexing is over.
+	// LoadedWhen lists parts of the log lines, status lines or progress reports' titles whose end says
+	// that the first indexing is over.
 	LoadedWhen []string
 	// Scanned recognises the log line that ends a scan for source files. Such a server is told of new
 	// files by having it scan again.

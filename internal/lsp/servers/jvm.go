@@ -9,6 +9,8 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"paddock/internal/lsp/jars"
+	"paddock/internal/policy"
 	"paddock/internal/proc"
 	"paddock/internal/text"
 )
@@ -18,22 +20,24 @@ var (
 	jvmVariables  = []string{"JAVA_HOME"}
 )
 
+const jvmAdvice = "no build runs here: the server knows only the libraries that Maven or Gradle has downloaded, so build once first"
+
 func javaServer() *Definition {
 	return &Definition{
 		Name:             "java",
 		languageIDs:      ids("java", ".java"),
 		WorkspaceMarkers: jvmBuildFiles,
-		manifests:        append([]string{"*.jar"}, jvmBuildFiles...),
+		manifests:        append([]string{"*.jar", "libs.versions.toml"}, jvmBuildFiles...),
 		candidates: []Server{{
 			Command: []string{"jdtls"},
 			Install: "install it, with Java 21 or later: brew install jdtls, or conda install -c conda-forge jdtls",
 			pass:    jvmVariables,
-			Risk:    "jdtls runs the project's Maven plug-ins and annotation processors",
+			Risk:    "jdtls runs the project's Gradle or Maven build",
 			Dialect: Dialect{
 				configure: configureJDTLS, beside: []string{"bin", "plugins", "features", "config_linux", "config_mac"},
 				StartsSlowly: true, BlocksUntilLoaded: true, LoadedWhen: []string{"ServiceReady"}, Diagnostics: PushesUnversioned,
 				MissesEdits: true, OpensMentions: 24, LineBreaks: "\r", FilesFollowTypes: true,
-				misleading: []string{"cannot be resolved"},
+				misleading: []string{"The import "}, Advice: jvmAdvice,
 			},
 		}},
 	}
@@ -44,29 +48,35 @@ func kotlinServer() *Definition {
 		Name:             "kotlin",
 		languageIDs:      ids("kotlin", ".kt"),
 		WorkspaceMarkers: jvmBuildFiles,
-		manifests:        append([]string{"*.java"}, jvmBuildFiles...),
+		manifests:        append([]string{"*.java", "libs.versions.toml"}, jvmBuildFiles...),
 		candidates: []Server{{
 			Command: []string{"kotlin-language-server"},
 			Install: "install it with: brew install kotlin-language-server, or conda install -c conda-forge kotlin-language-server",
-			pass:    jvmVariables, fixed: []string{"MAVEN_ARGS=--offline"},
-			Risk: "kotlin-language-server runs the project's Gradle or Maven build",
+			pass:    jvmVariables,
+			Risk:    "kotlin-language-server runs the project's Gradle or Maven build",
 			Dialect: Dialect{
 				// That index serves only completion.
 				settings: Options{"kotlin": Options{"indexing": Options{"enabled": false}}}, AwaitsSettings: true,
 				configure: configureKotlin, StartsSlowly: true, BlocksUntilLoaded: true, Diagnostics: PushesUnversioned, AsksAtDefinition: true,
 				CachesByText: true, OpensMentions: MaxMentions, RenameSkipsFiles: true,
-				misleading: []string{"Unresolved reference", "Cannot access"},
-				Advice:     "a library's names are unknown to kotlin-language-server unless Maven can list them offline or an executable kls-classpath prints them",
+				misleading: []string{"Unresolved reference"}, Advice: jvmAdvice,
 			},
 		}},
 	}
 }
 
-// inScratch starts a command in the sandbox's temporary folder. Java takes its home folder from the
-// password file and not from HOME, and so is told.
-const inScratch = `cd "${TMPDIR:-/tmp}" && JAVA_TOOL_OPTIONS="-Duser.home=\"$HOME\" $JAVA_TOOL_OPTIONS" exec "$@"`
+// The scripts that start a server in the sandbox's temporary folder. Java takes its home folder from
+// the password file, and so is told of HOME.
+const (
+	enterScratch = `cd "${TMPDIR:-/tmp}" && `
+	startJava    = `JAVA_TOOL_OPTIONS="-Duser.home=\"$HOME\" $JAVA_TOOL_OPTIONS" exec "$@"`
+	// kotlin-language-server takes a class path only from the output of a script in its config folder.
+	offerClassPath = `export XDG_CONFIG_HOME="$PWD" && mkdir kotlin-language-server && script=kotlin-language-server/classpath &&
+		printf '#!/bin/sh\nprintenv PADDOCK_CLASSPATH\n' >$script && chmod +x $script && `
+)
 
-func startOnJVM(l Launch, plan *Plan) {
+// startOnJVM runs the script before the server, in the sandbox.
+func startOnJVM(l Launch, plan *Plan, script string) {
 	// conda's launchers expect their environment to be active.
 	if prefix := filepath.Join(plan.Path, "..", ".."); exists(filepath.Join(prefix, "conda-meta")) {
 		plan.setenv("CONDA_PREFIX", prefix)
@@ -75,41 +85,59 @@ func startOnJVM(l Launch, plan *Plan) {
 		}
 	}
 	if l.Sandboxed {
-		plan.Start.Path, plan.Start.Args = "/bin/sh", append([]string{"-c", inScratch, "sh", plan.Path}, plan.Start.Args...)
+		plan.Start.Path, plan.Start.Args = "/bin/sh", append([]string{"-c", enterScratch + script + startJava, "sh", plan.Path}, plan.Start.Args...)
 	} else {
-		plan.Start.Dir = l.top() // jdtls names its data folder after this
+		plan.Start.Dir, plan.misleading = l.top(), nil // jdtls names its data folder after this
 	}
 }
 
-// configureJDTLS imports a Maven project offline. Gradle needs its distribution and a writable
-// project, so in the sandbox its sources are read as a plain project's.
-func configureJDTLS(l Launch, plan *Plan) error {
-	if l.Sandboxed && !slices.Contains(plan.Start.Args, "-data") {
-		plan.Start.Args = append(plan.Start.Args, "-configuration", "jdtls-configuration", "-data", "jdtls-data")
+// downloadedJars gives the project's libraries, and shares the caches that hold them.
+func downloadedJars(l Launch, plan *Plan) []string {
+	cache := func(folder ...string) string {
+		if joined := filepath.Join(folder...); filepath.IsAbs(joined) && !l.Finder.InWorkspace(joined) {
+			plan.Read = append(plan.Read, joined)
+			return joined
+		}
+		return ""
 	}
-	plan.Start.Args = append(plan.Start.Args, "--jvm-arg=-Djava.import.generatesMetadataFilesAtProjectRoot=false")
-	startOnJVM(l, plan)
-	maven := l.read(path.Join(l.Root, "pom.xml")) != ""
-	plan.Uses, plan.Advice = "the sources, and the jars in lib", "jdtls reads no Gradle build here, so it knows only the libraries under lib"
-	if maven {
-		plan.Uses, plan.Advice = "pom.xml, offline", "jdtls downloads and generates nothing here; a Maven project needs `mvn compile` first"
-	} else if !l.Sandboxed {
-		plan.Uses, plan.misleading = "", nil
-	} else if !slices.ContainsFunc(jvmBuildFiles, func(name string) bool { return l.read(path.Join(l.Root, name)) != "" }) {
+	home := l.Finder.Getenv("HOME")
+	caches := jars.Caches{
+		Maven:  cache(home, ".m2", "repository"),
+		Gradle: cache(cmp.Or(l.Finder.Getenv("GRADLE_USER_HOME"), filepath.Join(home, ".gradle")), "caches", "modules-2", "files-2.1"),
+	}
+	var declared []jars.Dependency
+	for _, name := range l.files(".xml", ".gradle", ".kts", ".toml") {
+		if plan.IsManifest(name) {
+			declared = append(declared, jars.Declared(name, l.read(name))...)
+		}
+	}
+	if len(declared) == 0 {
 		plan.misleading = nil
+		return nil
 	}
-	plan.Settings = Options{"java": Options{
-		"autobuild":     Options{"enabled": false},
-		"configuration": Options{"updateBuildConfiguration": "automatic"},
-		"import": Options{
-			"maven":  Options{"enabled": maven, "offline": Options{"enabled": true}},
-			"gradle": Options{"enabled": !l.Sandboxed, "offline": Options{"enabled": true}},
-		},
-		"project": Options{"sourcePaths": javaSourceFolders(l)},
-	}}
-	plan.Settings = overlay(plan.Settings, plan.operatorSettings)
-	// jdtls makes a project of loose sources only for a file outside Maven's and Gradle's layout. The
-	// file need not exist.
+	found := caches.Resolve(declared)
+	plan.Uses = text.Count(len(found), "downloaded jar")
+	return found
+}
+
+// configureJDTLS has the sandboxed server read all of the sources as one plain project. Its importers
+// for Maven and Gradle must write in the project.
+func configureJDTLS(l Launch, plan *Plan) error {
+	plan.Start.Args = append(plan.Start.Args, "--jvm-arg=-Djava.import.generatesMetadataFilesAtProjectRoot=false")
+	offline := Options{"enabled": !l.Sandboxed, "offline": Options{"enabled": true}}
+	importers, project := Options{"maven": offline, "gradle": offline}, Options{"sourcePaths": javaSourceFolders(l)}
+	if l.Sandboxed {
+		importers["exclusions"] = []string{"**"}
+		project["referencedLibraries"] = append([]string{"lib/**/*.jar", "libs/**/*.jar"}, downloadedJars(l, plan)...)
+		// It adds the libraries a second after it has said that it is ready.
+		plan.LoadedWhen = []string{"Update classpath Job"}
+		if !slices.Contains(plan.Start.Args, "-data") {
+			plan.Start.Args = append(plan.Start.Args, "-configuration", "jdtls-configuration", "-data", "jdtls-data")
+		}
+	}
+	startOnJVM(l, plan, "")
+	plan.Settings = overlay(Options{"java": Options{"autobuild": Options{"enabled": false}, "import": importers, "project": project}}, plan.operatorSettings)
+	// jdtls makes a plain project only for a file outside Maven's and Gradle's layout. It need not exist.
 	plan.Options = Options{"settings": plan.Settings, "triggerFiles": []uri.URI{uri.File(filepath.Join(l.top(), "Project.java"))}}
 	return nil
 }
@@ -121,7 +149,12 @@ var javaPackage = text.LazyPattern(`(?m)^[ \t]*package[ \t]+([\pL\d_$.]+)[ \t]*;
 func javaSourceFolders(l Launch) []string {
 	var found []string
 	seen := map[string]bool{}
-	for _, name := range l.files(".java") {
+	for _, entry := range l.Entries {
+		name := entry.Path.String()
+		// A build puts generated sources among its ignored output.
+		if path.Ext(name) != ".java" || entry.Ignored && !strings.Contains(name, "/generated") || !policy.Within(l.Root, name) {
+			continue
+		}
 		folder := path.Dir(name)
 		if seen[folder] || slices.ContainsFunc(found, func(top string) bool { return strings.HasPrefix(folder+"/", top+"/") }) {
 			continue
@@ -146,13 +179,26 @@ func javaSourceFolders(l Launch) []string {
 	return slices.Compact(folders)
 }
 
-// configureKotlin shows the server Gradle's downloaded packages, where it looks for the standard library.
+// configureKotlin gives the sandboxed server a class path, with the standard library of its own compiler,
+// unless the project has a script for that.
 func configureKotlin(l Launch, plan *Plan) error {
-	startOnJVM(l, plan)
-	gradle := cmp.Or(l.Finder.Getenv("GRADLE_USER_HOME"), filepath.Join(l.Finder.Getenv("HOME"), ".gradle"))
-	if packages, found := proc.Installed(filepath.Join(gradle, "caches", "modules-2", "files-2.1")); found && !l.Finder.InWorkspace(packages) {
-		plan.setenv("GRADLE_USER_HOME", gradle)
-		plan.Read = append(plan.Read, filepath.Join(gradle, "caches", "modules-2", "files-2.1"))
+	script := ""
+	if l.Sandboxed {
+		classPath := slices.DeleteFunc(downloadedJars(l, plan), func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), "kotlin-stdlib") })
+		// Homebrew's launcher lies beside libexec.
+		for _, library := range []string{"lib", "libexec/lib"} {
+			folder := filepath.Join(proc.Launched(plan.Path), "..", "..", library)
+			for _, name := range proc.ListInstalled(folder) {
+				if strings.HasPrefix(name, "kotlin-stdlib") {
+					classPath = append(classPath, filepath.Join(folder, name))
+				}
+			}
+		}
+		if l.read(path.Join(l.Root, "kls-classpath")) == "" {
+			script = offerClassPath
+			plan.setenv("PADDOCK_CLASSPATH", strings.Join(classPath, ":"))
+		}
 	}
+	startOnJVM(l, plan, script)
 	return nil
 }
