@@ -87,7 +87,7 @@ type slowServer struct {
 
 func slowServers() map[string]slowServer {
 	seesEnvironment := func(s *served) {
-		s.wantDiagnostics("app.py", "!app.py:1:", "app.py:2:8 error", "app.py:3:")
+		s.wantDiagnostics("app.py", "!app.py:1:", "app.py:2:16 error", "app.py:3:")
 		testkit.Must(s, os.Remove(filepath.Join(s.root, "lib.py")))
 		s.wantDiagnostics("main.py", "main.py:1:8 error")
 	}

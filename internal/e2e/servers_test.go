@@ -149,8 +149,8 @@ func virtualEnvironment(version string) testkit.Files {
 		".venv/lib/python" + version + "/site-packages/installed/__init__.py": "COUNT: int = 1\n",
 		".venv/lib/python" + version + "/site-packages/editable.pth":          "../../../../members\n",
 		"members/member.py": "NAME: str = ''\n",
-		// tomllib came in 3.11, and annotationlib in 3.14.
-		"app.py": "import installed, member, tomllib\nimport annotationlib\nwrong: str = installed.COUNT\n",
+		// ReadOnly came in 3.13, and Reader in 3.14.
+		"app.py": "import installed, member; from typing import ReadOnly\nfrom io import Reader\nwrong: str = installed.COUNT\n",
 	}
 }
 
@@ -163,10 +163,10 @@ func TestServersSeeTheVirtualEnvironment(t *testing.T) {
 	plantProgram(t, root, ".venv/bin/python", "#!/bin/sh\n: >%q\n")
 	s := serveWith(t, root, withoutSandbox)
 	s.want("lsp_status", nil, "uses Python 3.13 and the packages in .venv", "!java")
-	s.wantDiagnostics("app.py", "!app.py:1:", "app.py:2:8 error", "app.py:3:14 error")
+	s.wantDiagnostics("app.py", "!app.py:1:", "app.py:2:16 error", "app.py:3:14 error")
 	s.wantDiagnostics("uses_far.py", "could not be resolved")
 	testkit.Write(t, root, virtualEnvironment("3.14"))
-	s.wantDiagnostics("app.py", "!app.py:1:", "!app.py:2:8 error", "app.py:3:14 error")
+	s.wantDiagnostics("app.py", "!app.py:1:", "!app.py:2:16 error", "app.py:3:14 error")
 }
 
 func TestServersSeeTheProjectsTypeScript(t *testing.T) {
