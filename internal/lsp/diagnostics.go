@@ -140,6 +140,9 @@ func (s *session) pretend(ctx context.Context, texts map[workspace.Path][]byte) 
 		}
 		return err
 	}
+	if s.ImportsFromDisk && len(texts) > 0 {
+		return restore, s.unsupported("questions about earlier texts")
+	}
 	for file, content := range texts {
 		source, _ := s.sourceAt(file)
 		if source == nil || !s.Serves(file.String()) {

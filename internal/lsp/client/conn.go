@@ -73,12 +73,13 @@ func (c *Conn) Initialize(ctx context.Context, options, settings servers.Options
 		return c.initialize(ctx, options, settings)
 	}
 	const longestStart = 5 * time.Minute
-	c.starting = make(chan struct{})
+	c.starting, c.State.starting = make(chan struct{}), true
 	go func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestStart)
 		defer cancel()
 		defer close(c.starting)
 		c.startErr = c.initialize(ctx, options, settings)
+		c.State.update(func() { c.State.starting = false })
 	}()
 	return nil
 }

@@ -31,6 +31,8 @@ type State struct {
 	begun      int
 	// loading is set until the server has said, in its own dialect, that it has read the project.
 	loading bool
+	// starting is set during a slow handshake.
+	starting bool
 	// pulls is set once the server answers textDocument/diagnostic.
 	pulls bool
 	// published holds the pushed diagnostics that have been asked for.
@@ -73,7 +75,7 @@ func (s *State) Ready() bool {
 }
 
 func (s *State) ready() bool {
-	return !s.loading && (s.dialect.BlocksUntilLoaded || len(s.inProgress) == 0)
+	return !s.starting && !s.loading && (s.dialect.BlocksUntilLoaded || len(s.inProgress) == 0)
 }
 
 // Begun counts the progress reports that have ever begun (LSP 3.17, "Work Done Progress").

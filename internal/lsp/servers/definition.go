@@ -89,6 +89,8 @@ type Dialect struct {
 	// RestartsOnChange marks a server that checks a changed file's importers in the background, does not
 	// say when it has, and answers from the old text meanwhile.
 	RestartsOnChange bool
+	// ImportsFromDisk marks a server that reads what a file imports from the disk, even if that is open.
+	ImportsFromDisk bool
 	// CachesByText marks a server that keeps its analysis of a file until that file's own text changes,
 	// whatever happens to its imports. Each text that it gets ends in a different // comment.
 	CachesByText bool

@@ -50,7 +50,7 @@ func pythonServer() *Definition {
 				// Without this it reports no type errors in a project that has no config for it.
 				settings:  Options{"python": Options{"pyrefly": Options{"displayTypeErrors": "force-on"}}},
 				configure: activateEnvironment, BlocksUntilLoaded: true, Diagnostics: PullsUnannounced,
-				RestartsOnChange: true, OpensMentions: MaxMentions, Reserved: pythonKeywords,
+				RestartsOnChange: true, ImportsFromDisk: true, OpensMentions: MaxMentions, Reserved: pythonKeywords,
 			},
 		}},
 	}

@@ -57,7 +57,8 @@ func bashServer() *Definition {
 			Install: "install it with: npm install -g bash-language-server, and ShellCheck from the system's packages",
 			Risk:    "bash-language-server quotes any file that a script sources, denied files too",
 			Dialect: Dialect{
-				configure: configureBash, BlocksUntilLoaded: true, MissesEdits: true, MissesRemovals: true, OpensMentions: MaxMentions,
+				configure: configureBash, BlocksUntilLoaded: true, OpensMentions: MaxMentions,
+				MissesEdits: true, MissesRemovals: true, ImportsFromDisk: true,
 				LoadedWhen: []string{"BackgroundAnalysis: Completed", "BackgroundAnalysis: stopped after", "BackgroundAnalysis: failed"},
 				Reserved:   "case coproc do done elif else esac fi for function if in select then time until while",
 			},

@@ -98,7 +98,7 @@ func svelteServer() *Definition {
 			Risk:    "svelteserver runs svelte.config.js and the project's compiler",
 			Dialect: Dialect{
 				configure: asIs, BlocksUntilLoaded: true, OpensMentions: 100, MissesEdits: true, LineBreaks: "\r",
-				RenameLeavesAliases: true, QuotesManifests: true,
+				RenameLeavesAliases: true, QuotesManifests: true, ImportsFromDisk: true,
 			},
 		}},
 	}
