@@ -58,7 +58,9 @@ func javaGreeting(folder string, build testkit.Files) greeting {
 		g.other: "package a;\nclass Other { String s = Lib.greet(\"y\"); }\n",
 	}
 	maps.Copy(g.files, build)
-	if build != nil {
+	if build == nil {
+		g.files["Script.java"] = "class Script {}\n"
+	} else {
 		g.files[g.main] += "\r\nclass Uses { com.google.gson.Gson library; }"
 	}
 	g.breaking, g.problem = [2]string{"String name", "String name, int n"}, "not applicable"

@@ -77,8 +77,8 @@ func chooseGo(l Launch, plan *Plan) error {
 // goVersionAt reads a toolchain's version, or gives "".
 func goVersionAt(root string) string {
 	first, _, _ := strings.Cut(proc.ReadInstalled(filepath.Join(root, "VERSION")), "\n")
-	if first = strings.TrimSpace(first); version.IsValid(first) {
-		return first
+	if named := strings.TrimSpace(first); version.IsValid(named) {
+		return named
 	}
 	return ""
 }

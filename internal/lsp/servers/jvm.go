@@ -145,9 +145,9 @@ func configureJDTLS(l Launch, plan *Plan) error {
 var javaPackage = text.LazyPattern(`(?m)^[ \t]*package[ \t]+([\pL\d_$.]+)[ \t]*;`)
 
 // javaSourceFolders finds the folders in which packages are rooted, relative to the project's top.
-// Eclipse allows none inside another.
+// A file with no package makes its folder one, and says nothing of the folders below.
 func javaSourceFolders(l Launch) []string {
-	var found []string
+	var found, withPackages []string
 	seen := map[string]bool{}
 	for _, entry := range l.Entries {
 		name := entry.Path.String()
@@ -156,7 +156,7 @@ func javaSourceFolders(l Launch) []string {
 			continue
 		}
 		folder := path.Dir(name)
-		if seen[folder] || slices.ContainsFunc(found, func(top string) bool { return strings.HasPrefix(folder+"/", top+"/") }) {
+		if seen[folder] || slices.ContainsFunc(withPackages, func(top string) bool { return strings.HasPrefix(folder+"/", top+"/") }) {
 			continue
 		}
 		seen[folder] = true
@@ -166,6 +166,7 @@ func javaSourceFolders(l Launch) []string {
 				continue
 			}
 			folder = cmp.Or(strings.TrimPrefix(above, "/"), ".")
+			withPackages = append(withPackages, folder)
 		}
 		found = append(found, folder)
 	}
