@@ -203,10 +203,10 @@ func (s *session) diagnosticsOf(ctx context.Context, source *textdoc.Source) ([]
 	}
 	s.awaitReady(ctx)
 	if s.Diagnostics == servers.PullFlushes {
-		return s.flushDiagnostics(ctx, source)
+		return flushDiagnostics(ctx, s, source)
 	}
 	if s.Diagnostics == servers.PushesUnversioned {
-		if err := s.republish(ctx, source); err != nil {
+		if err := republish(ctx, s, source); err != nil {
 			return nil, err
 		}
 	}

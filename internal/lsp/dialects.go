@@ -16,7 +16,7 @@ import (
 
 // flushDiagnostics serves lua-language-server, which says nothing of a clean file. It answers a pull
 // with no report, but only after it has checked the file and published any change.
-func (s *session) flushDiagnostics(ctx context.Context, source *textdoc.Source) ([]wire.Diagnostic, error) {
+func flushDiagnostics(ctx context.Context, s *session, source *textdoc.Source) ([]wire.Diagnostic, error) {
 	var report struct {
 		Kind  string
 		Items []wire.Diagnostic
@@ -30,7 +30,7 @@ func (s *session) flushDiagnostics(ctx context.Context, source *textdoc.Source) 
 
 // republish has a server that gives no versions publish afresh, for this call's open files at once.
 // A request goes first, so that what it published while indexing, or for older texts, has arrived.
-func (s *session) republish(ctx context.Context, source *textdoc.Source) error {
+func republish(ctx context.Context, s *session, source *textdoc.Source) error {
 	isFresh := func(known *document) bool { return known.republished && known.sent == s.epoch }
 	if isFresh(s.documents[source.URI]) {
 		return nil
@@ -54,7 +54,7 @@ func (s *session) republish(ctx context.Context, source *textdoc.Source) error {
 }
 
 // referencesFromDefinition serves kotlin-language-server, which finds none from a use.
-func (s *session) referencesFromDefinition(ctx context.Context, target textdoc.Target) ([]wire.Location, error) {
+func referencesFromDefinition(ctx context.Context, s *session, target textdoc.Target) ([]wire.Location, error) {
 	at := target.Params()
 	definitions, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, at)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *session) referencesFromDefinition(ctx context.Context, target textdoc.T
 }
 
 // noteFileToRename says so if a renamed type's file still bears the old name.
-func (s *session) noteFileToRename(files []edits.File, oldName, newName string) {
+func noteFileToRename(s *session, files []edits.File, oldName, newName string) {
 	for _, file := range files {
 		name := file.Source.Path.String()
 		if extension := path.Ext(name); s.FilesFollowTypes && strings.TrimSuffix(path.Base(name), extension) == oldName {

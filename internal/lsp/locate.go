@@ -40,7 +40,7 @@ func (p *Pool) Availability(ctx context.Context, ws *workspace.Workspace) ([]Ava
 	if err != nil {
 		return nil, err
 	}
-	largest := p.largestProjects(listing)
+	largest := largestProjects(p, listing)
 	var all []Availability
 	for _, server := range p.servers() {
 		root, present := largest[server]
@@ -61,7 +61,7 @@ func (p *Pool) Availability(ctx context.Context, ws *workspace.Workspace) ([]Ava
 }
 
 // largestProjects gives, for each language that has files, the top of the project with the most folders of them.
-func (p *Pool) largestProjects(listing *workspace.Listing) map[*servers.Definition]string {
+func largestProjects(p *Pool, listing *workspace.Listing) map[*servers.Definition]string {
 	byExtension := map[string]*servers.Definition{}
 	seen, folders := map[project]bool{}, map[project]int{}
 	largest := map[*servers.Definition]string{}

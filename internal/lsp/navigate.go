@@ -97,7 +97,7 @@ func (s *session) locations(ctx context.Context, method string, params any) ([]w
 
 func (s *session) references(ctx context.Context, target textdoc.Target) ([]wire.Location, error) {
 	if s.AsksAtDefinition {
-		return s.referencesFromDefinition(ctx, target)
+		return referencesFromDefinition(ctx, s, target)
 	}
 	return s.locations(ctx, protocol.MethodTextDocumentReferences, protocol.ReferenceParams{
 		TextDocumentPositionParams: target.Params(), Context: protocol.ReferenceContext{IncludeDeclaration: true},

@@ -214,7 +214,7 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 
 // start runs and initializes a server for the project in l, in the sandbox if that is in force.
 func (p *Pool) start(ctx context.Context, plan *servers.Plan, l servers.Launch, listing *workspace.Listing) (*instance, error) {
-	command, err := p.confine(ctx, plan, l)
+	command, err := confine(ctx, p.sandbox, plan, l)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (p *Pool) Rename(ctx context.Context, env Env, target textdoc.Target, newNa
 			err := r.compute(ctx, s)
 			return r.edits, err
 		})
-		s.noteFileToRename(files, r.oldName, newName)
+		noteFileToRename(s, files, r.oldName, newName)
 		return err
 	})
 	return files, caveats, err

@@ -22,7 +22,7 @@ type confinement struct {
 func (p *Pool) sandboxed() bool { return p.sandbox != nil && p.sandbox.Check() == nil }
 
 // confine gives a server's command, in the sandbox if that is in force.
-func (p *Pool) confine(ctx context.Context, server *servers.Plan, l servers.Launch) (proc.Command, error) {
+func confine(ctx context.Context, box *sandbox.Sandbox, server *servers.Plan, l servers.Launch) (proc.Command, error) {
 	command := server.Start
 	if !l.Sandboxed {
 		return command, nil
@@ -48,7 +48,7 @@ func (p *Pool) confine(ctx context.Context, server *servers.Plan, l servers.Laun
 			}
 		}
 	}
-	return p.sandbox.ConfineReader(ctx, l.Workspace, command, reader)
+	return box.ConfineReader(ctx, l.Workspace, command, reader)
 }
 
 func deniedNames(entries []workspace.Entry) (names []string) {

@@ -12,6 +12,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/proc"
+	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
 
@@ -178,8 +179,9 @@ func (l Launch) read(name string) string {
 	if info, err := l.Workspace.Stat(file); err != nil || info.Kind != workspace.Regular || info.Size > 1<<20 {
 		return ""
 	}
-	content, _ := l.Workspace.ReadFile(file)
-	return strings.TrimPrefix(string(content), "\uFEFF")
+	raw, _ := l.Workspace.ReadFile(file)
+	content, _ := text.Decode(raw)
+	return string(content)
 }
 
 // upward lists the project's top folder and those above it in the workspace, nearest first.
