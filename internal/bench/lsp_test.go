@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,7 @@ func directGopls(t *testing.T, project, file string) jsonrpc2.Conn {
 	}{output, input}))
 	ctx := t.Context()
 	server.Go(ctx, func(context.Context, *jsonrpc2.Request) (any, error) { return nil, nil })
-	_, err = server.Call(ctx, "initialize", testkit.Args{"rootUri": uri.File(project), "capabilities": testkit.Args{}}, new(jsonrpc2.RawMessage))
+	_, err = server.Call(ctx, "initialize", testkit.Args{"rootUri": uri.File(project), "capabilities": testkit.Args{}, "initializationOptions": testkit.Args{"pullDiagnostics": true}}, new(jsonrpc2.RawMessage))
 	testkit.Must(t, err)
 	testkit.Must(t, server.Notify(ctx, "initialized", testkit.Args{}))
 	testkit.Must(t, server.Notify(ctx, "textDocument/didOpen", testkit.Args{"textDocument": testkit.Args{
@@ -106,4 +107,75 @@ func TestLanguageServer(t *testing.T) {
 	row(client, "references", "references", defined, limit)
 	client.Close()
 	row(testkit.ServeTrusted(t, root, "--config", filepath.Join(root, "sweep.toml")), "definition, with no watcher", "definition", used, 0)
+}
+
+// editor replaces one line of a file through fs_patch, again and again.
+type editor struct {
+	client           *testkit.Client
+	path, hash, line string
+}
+
+func newEditor(client *testkit.Client, path, line string) *editor {
+	return &editor{client, path, hashIn(client.OK("fs_read", testkit.Args{"path": path, "end_line": 1})), line}
+}
+
+func hashIn(reply string) string { return regexp.MustCompile(`sha256:\w+`).FindString(reply) }
+
+func (e *editor) replace(line string) string {
+	reply := e.client.OK("fs_patch", testkit.Args{"path": e.path, "expected_hash": e.hash, "hunks": []testkit.Args{{"old": e.line, "new": line}}})
+	e.hash, e.line = hashIn(reply), line
+	return reply
+}
+
+// TestEditWithErrors edits a function of a 2,000-line file. No text repeats, so no cache has the answer.
+func TestEditWithErrors(t *testing.T) {
+	const file, line = "parse.go", "func unhex(c rune) rune {"
+	newProject := func() string {
+		project := testkit.Tree(t, testkit.Files{"go.mod": "module app\n\ngo 1.24\n"})
+		testkit.Must(t, os.CopyFS(project, os.DirFS(filepath.Join(corpus(t), "regexp", "syntax"))))
+		return project
+	}
+	round := 0
+	fresh := func(format string) string {
+		round++
+		return line + fmt.Sprintf(format, round)
+	}
+
+	// This comes first, as servers are on PATH only once the test has needed them. With
+	// lsp_diagnostics off, an edit does not so much as ask whether one is running.
+	off := testkit.Tree(t, testkit.Files{"off.toml": `disable_tools = ["lsp_diagnostics", "lsp_navigate"]`})
+	idle := newEditor(testkit.ServeTrusted(t, newProject()), file, line)
+	plain := newEditor(testkit.ServeTrusted(t, newProject(), "--config", filepath.Join(off, "off.toml")), file, line)
+	compare(t, "A clean edit, no server running", "checks off", 1.1, 100,
+		timed(func() { idle.replace(fresh(" _ = %d;")) }), timed(func() { plain.replace(fresh(" _ = %d;")) }))
+
+	project := newProject()
+	direct, content := directGopls(t, project, file), testkit.Read(t, project, file)
+	document := uri.File(filepath.Join(project, file))
+	ours := newEditor(testkit.ServeTrusted(t, newProject()), file, line)
+	ours.client.OK("lsp_diagnostics", testkit.Args{"path": file})
+	// Both servers go on analysing after an answer, which must not be charged to the other.
+	rested := func(work func()) sample {
+		return func() time.Duration {
+			time.Sleep(1500 * time.Millisecond)
+			return timed(work)()
+		}
+	}
+	both := medians(9, rested(func() {
+		if reply := ours.replace(fresh(" missing%d();")); !strings.Contains(reply, fmt.Sprintf("undefined: missing%d]", round)) {
+			t.Errorf("the receipt lacks the error:\n%s", reply)
+		}
+	}), rested(func() {
+		edited := strings.Replace(content, line, fresh(" missing%d();"), 1)
+		testkit.Must(t, direct.Notify(t.Context(), "textDocument/didChange", testkit.Args{
+			"textDocument": testkit.Args{"uri": document, "version": round}, "contentChanges": []testkit.Args{{"text": edited}},
+		}))
+		var reply jsonrpc2.RawMessage
+		_, err := direct.Call(t.Context(), "textDocument/diagnostic", testkit.Args{"textDocument": testkit.Args{"uri": document}}, &reply)
+		if err != nil || !strings.Contains(string(reply), fmt.Sprint("undefined: missing", round)) {
+			t.Errorf("gopls gave %s, %v", reply, err)
+		}
+	}))
+	const limit = 20 * time.Millisecond
+	report(t, "An edit with its new errors", millis(both[0]), "gopls "+millis(both[1]), "+"+millis(both[0]-both[1]), "≤ +"+limit.String(), both[0]-both[1] <= limit)
 }

@@ -3,6 +3,7 @@ package lsp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,13 +76,19 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 			s.caveats.note("%s", s.plan.Caveat)
 		}
 		found, err := s.diagnose(ctx, sources, check.Until)
-		if err == nil {
+		if err == nil || errors.Is(err, context.DeadlineExceeded) && !s.caveats.Partial {
 			otherBuild = append(otherBuild, leftOut...)
 			answer.Checked, answer.Late = append(answer.Checked, found.Checked...), append(answer.Late, found.Late...)
 			answer.Diagnostics = append(answer.Diagnostics, found.Diagnostics...)
 		}
 		return err
 	})
+	// One slow file or project must not cost the answers that have come.
+	if (fault.Is(err, fault.Timeout) || fault.Is(err, fault.NotReady)) && len(answer.Checked) > 0 {
+		err, answer.Late = nil, slices.DeleteFunc(slices.Concat(check.Files, check.Dependents), func(file workspace.Path) bool {
+			return slices.Contains(otherBuild, file) || slices.ContainsFunc(answer.Checked, func(source *textdoc.Source) bool { return source.Path == file })
+		})
+	}
 	if len(otherBuild) > 0 {
 		answer.note("not checked, in another build configuration: %s", SomeNames(otherBuild))
 	}

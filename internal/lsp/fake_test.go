@@ -124,6 +124,10 @@ func (f *fakeServer) opened(ctx context.Context, file string, version int) {
 		time.Sleep(100 * time.Millisecond)
 		f.indexed = true
 		f.progress(ctx, "end")
+	case "pushes for one file":
+		if strings.HasSuffix(file, "/a.fake") {
+			publish(version, []servers.Options{{"message": "found"}})
+		}
 	case "quotes":
 		publish(version, []servers.Options{})
 	case "pushes":

@@ -255,3 +255,14 @@ func TestCloseEndsAWarming(t *testing.T) {
 		t.Errorf("%v outlives the pool", active)
 	}
 }
+
+func TestASilentProjectIsDeclaredBesideTheAnswersOfOthers(t *testing.T) {
+	b, _ := newFake(t, "pushes for one file", testkit.Files{"one/top": "", "one/b.fake": ""})
+	b.diagnose("a.fake") // its answer is now in, however short the wait
+	b.pool.limits.maxWait = 20 * time.Millisecond
+	silent := []workspace.Path{b.path("one/b.fake")}
+	answer, err := b.pool.Diagnose(t.Context(), b.env, Check{Files: []workspace.Path{b.path("a.fake")}, Dependents: silent})
+	if err != nil || len(answer.Diagnostics) != 1 || !slices.Equal(answer.Late, silent) {
+		t.Errorf("got %+v, %v", answer, err)
+	}
+}
