@@ -177,5 +177,5 @@ func TestEditWithErrors(t *testing.T) {
 		}
 	}))
 	const limit = 20 * time.Millisecond
-	report(t, "An edit with its new errors", millis(both[0]), "gopls "+millis(both[1]), "+"+millis(both[0]-both[1]), "≤ +"+limit.String(), both[0]-both[1] <= limit)
+	report(t, "An edit with its new errors", millis(both[0]), "gopls "+millis(both[1]), fmt.Sprintf("%+d ms", (both[0]-both[1]).Milliseconds()), "≤ +"+limit.String(), both[0]-both[1] <= limit)
 }

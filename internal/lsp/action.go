@@ -109,7 +109,7 @@ func problemsAt(ctx context.Context, s *session, source *textdoc.Source, line in
 		if line != 0 && source.PlaceAt(diagnostic.Range.Start).Line != line {
 			continue
 		}
-		for _, shown := range s.convert(ctx, source, []wire.Diagnostic{diagnostic}) {
+		for _, shown := range (diagnoser{s}).convert(ctx, source, []wire.Diagnostic{diagnostic}) {
 			if line == 0 && len(answer.Problems) == most {
 				answer.NextLine = shown.Line
 				return answer, nil

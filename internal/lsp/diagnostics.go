@@ -57,7 +57,7 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 	answer.Caveats, err = p.eachProject(ctx, env, slices.Concat(check.Files, check.Dependents), false, func(s *session, files []workspace.Path) (err error) {
 		var sources []*textdoc.Source
 		var leftOut []workspace.Path
-		restore, err := s.pretend(ctx, check.AsIf)
+		restore, err := diagnoser{s}.pretend(ctx, check.AsIf)
 		defer func() { err = cmp.Or(err, restore()) }()
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 		if s.plan.Caveat != "" {
 			s.caveats.note("%s", s.plan.Caveat)
 		}
-		found, err := s.diagnose(ctx, sources, check.Until)
+		found, err := diagnoser{s}.diagnose(ctx, sources, check.Until)
 		if err == nil || errors.Is(err, context.DeadlineExceeded) && !s.caveats.Partial {
 			otherBuild = append(otherBuild, leftOut...)
 			answer.Checked, answer.Late = append(answer.Checked, found.Checked...), append(answer.Late, found.Late...)
@@ -102,7 +102,10 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 	return answer, err
 }
 
-func (s *session) diagnose(ctx context.Context, sources []*textdoc.Source, until time.Time) (answer Diagnosis, err error) {
+// diagnoser is a session that checks files.
+type diagnoser struct{ *session }
+
+func (s diagnoser) diagnose(ctx context.Context, sources []*textdoc.Source, until time.Time) (answer Diagnosis, err error) {
 	// Each opening can make a server look at its project again, so files are opened a batch at a time.
 	const batch = 16
 	for i, source := range sources {
@@ -138,7 +141,7 @@ func (s *session) diagnose(ctx context.Context, sources []*textdoc.Source, until
 }
 
 // pretend shows the server other texts for some files, until restore is called.
-func (s *session) pretend(ctx context.Context, texts map[workspace.Path][]byte) (restore func() error, err error) {
+func (s diagnoser) pretend(ctx context.Context, texts map[workspace.Path][]byte) (restore func() error, err error) {
 	var actual []*textdoc.Source
 	restore = func() (err error) {
 		for _, source := range actual {
@@ -185,7 +188,7 @@ func SomeNames(files []workspace.Path) string {
 // severities leaves out the protocol's fourth, the hint, which an editor shows only as a shade.
 var severities = []string{"error", "warning", "info"}
 
-func (s *session) convert(ctx context.Context, source *textdoc.Source, diagnostics []wire.Diagnostic) []Diagnostic {
+func (s diagnoser) convert(ctx context.Context, source *textdoc.Source, diagnostics []wire.Diagnostic) []Diagnostic {
 	var converted []Diagnostic
 	for _, diagnostic := range diagnostics {
 		if s.Misleads(diagnostic.Message) {

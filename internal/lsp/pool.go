@@ -120,7 +120,7 @@ func (p *Pool) with(ctx context.Context, env Env, listing *workspace.Listing, at
 	for retried := false; ; retried = true {
 		current := &session{env: env, pool: p, root: at.root, listing: listing, loaded: map[uri.URI]loadResult{}}
 		died, err := p.attempt(ctx, s, current, work)
-		if !died || retried || ctx.Err() != nil || p.mayRestart(s) != nil {
+		if !died || retried || ctx.Err() != nil || s.mayRestart(p) != nil {
 			return current.caveats, err
 		}
 	}
@@ -188,10 +188,10 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	}
 	plan, err := s.server.Plan(launch)
 	if err == nil {
-		err = p.mayRestart(s)
+		err = s.mayRestart(p)
 	}
 	if err == nil {
-		err = p.makeRoom(s, !current.env.Unasked)
+		err = s.makeRoom(p, !current.env.Unasked)
 	}
 	if err != nil {
 		return nil, err
@@ -243,7 +243,7 @@ func (p *Pool) recordCrash(ctx context.Context, s *slot, dead *instance) {
 	s.failures, s.cause = append(s.failures, time.Now()), cause
 }
 
-func (p *Pool) mayRestart(s *slot) error {
+func (s *slot) mayRestart(p *Pool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.failures = slices.DeleteFunc(s.failures, func(at time.Time) bool { return time.Since(at) > p.limits.failureMemory })
@@ -263,13 +263,13 @@ func (p *Pool) mayRestart(s *slot) error {
 }
 
 // makeRoom claims a place for a new server, and if the pool is full may stop the one unused for longest.
-func (p *Pool) makeRoom(newcomer *slot, evict bool) error {
+func (s *slot) makeRoom(p *Pool, evict bool) error {
 	for {
 		p.mu.Lock()
 		occupied := slices.DeleteFunc(slices.Collect(maps.Values(p.slots)), func(s *slot) bool { return s.running == nil && !s.starting })
 		slices.SortFunc(occupied, func(a, b *slot) int { return a.lastUsed.Compare(b.lastUsed) })
 		fits := len(occupied) < p.limits.servers
-		newcomer.starting = fits
+		s.starting = fits
 		p.mu.Unlock()
 		if fits {
 			return nil

@@ -53,7 +53,7 @@ func (p *Pool) Warm(env Env, name string) {
 	env.Unasked = true
 	p.Go(2*time.Minute, func(ctx context.Context) {
 		defer close(try.ended)
-		if stray := p.warm(ctx, env, server, name); stray {
+		if stray := warm(ctx, p, env, server, name); stray {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			delete(p.warmUps, server)
@@ -63,7 +63,7 @@ func (p *Pool) Warm(env Env, name string) {
 
 // warm does nothing for a stray file, which says nothing of the project that the client works on: an
 // ignored one, such as an installed package's, or one with no build for a server that follows the build.
-func (p *Pool) warm(ctx context.Context, env Env, server *servers.Definition, name string) (stray bool) {
+func warm(ctx context.Context, p *Pool, env Env, server *servers.Definition, name string) (stray bool) {
 	launch := servers.Launch{Finder: p.finder, Workspace: env.Workspace, Root: path.Dir(name)}
 	if server.Off || !server.Found(launch) {
 		return false

@@ -20,7 +20,8 @@ var (
 // bindings gives the items of an import statement's list, such as "a.b" and "c as d".
 func bindings(list []byte) (items []string) {
 	for item := range strings.SplitSeq(string(list), ",") {
-		if item = strings.Join(strings.Fields(strings.Trim(item, "(){}\\ \t\r\n")), " "); item != "" {
+		item = strings.Join(strings.Fields(strings.Trim(item, "(){}\\ \t\r\n")), " ")
+		if item != "" {
 			items = append(items, item)
 		}
 	}
