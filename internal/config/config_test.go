@@ -14,6 +14,7 @@ import (
 
 const sample = `# Café's settings
 profile = "trusted"
+toolset = "lean"
 max_output = 4_096
 structured = true
 audit_log = "logs/audit.jsonl"
@@ -56,7 +57,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 	} {
 		got, dir, err := load(t, content)
 		want := Config{
-			Profile: Trusted, MaxOutput: 4096, Structured: true, DisableTools: []string{"vcs_blame"},
+			Profile: Trusted, Toolset: ToolsetLean, MaxOutput: 4096, Structured: true, DisableTools: []string{"vcs_blame"},
 			AuditLog: filepath.Join(dir, "logs", "audit.jsonl"), StateDir: filepath.Join(home, "state"),
 			Paths:   Paths{Deny: []string{"données/**"}, Allow: []string{"testdata/**/*.pem"}},
 			Secrets: Secrets{Mask: true, Exempt: []string{"fixtures/"}},
@@ -77,7 +78,7 @@ func TestEmptyFileGrantsNothing(t *testing.T) {
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"\nprofil = 'trusted'":                  `:2: unknown key "profil"; the keys are profile, allow_run, `,
+		"\nprofil = 'trusted'":                  `:2: unknown key "profil"; the keys are profile, toolset, `,
 		"\r\n[paths]\r\ndenny = []\r\n":         `:3: unknown key "paths.denny"; the keys of [paths] are deny, allow`,
 		"[paths]\nprofile = 'trusted'":          `:2: unknown key "paths.profile"; move it above the first [table]`,
 		"#\n[tasks.test]\nargv = ['go']":        `:2: unknown key "tasks.test"`,

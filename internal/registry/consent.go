@@ -116,7 +116,7 @@ func (c *Call) consentToWorkOf(ctx context.Context, tool *Tool, unstaged bool) e
 	if request == nil || !c.registry.confirms(tool.Name) {
 		return nil
 	}
-	if tool.Writes && tool.InScript == OnStagedView && !unstaged {
+	if tool.Writes && (tool.InScript == OnStagedView || tool.InScript == OnDisk) && !unstaged {
 		request.addPending(tool.Name)
 		return nil
 	}

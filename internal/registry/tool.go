@@ -58,7 +58,7 @@ const (
 	// script's earlier writes.
 	OnStagedView
 	// OnDisk is for a tool that relies on a language server, which knows only the disk. The script's
-	// writes go there first, and are undone if it fails.
+	// writes go there first, and are undone if it fails. The tool's own writes are staged like any other.
 	OnDisk
 	// Interpreter is for the tool that runs scripts. They do not nest.
 	Interpreter

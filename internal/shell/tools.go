@@ -88,15 +88,15 @@ func callTool(c *command.Call, call registry.Command) (reply registry.Reply, ver
 			return reply, nil, err
 		}
 	}
-	switch call.Tool.InScript {
-	case registry.OwnChange:
+	switch use := call.Tool.InScript; {
+	case use == registry.OwnChange:
 		call.View = c.Host.Workspace
 		err = c.RunApart(call.Tool.Name, func() bool {
 			reply, _ = c.Host.Nested(c.Ctx, call)
 			return reply.Err == nil
 		})
 		return reply, nil, err
-	case registry.OnDisk, registry.OnSession:
+	case use == registry.OnSession, use == registry.OnDisk && !call.Tool.Writes:
 		call.View = c.Tx.View().OnDisk()
 	default:
 		call.View = c.Tx.View()

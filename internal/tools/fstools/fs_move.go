@@ -23,7 +23,7 @@ type fsMoveArgs struct {
 func fsMoveTool(updater imports.Updater) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "fs_move", Title: "Move or rename", Writes: true, Previews: true, Idempotent: true,
-		InScript:    registry.OnStagedView,
+		InScript:    registry.OnDisk,
 		Description: "Move a file, link or folder, making the folders above it. Never overwrites. Updates imports, or says where not.",
 	}, func(ctx context.Context, call *registry.Call, args fsMoveArgs) (receipt.Receipt, error) {
 		return moveEntry(ctx, call, updater, args)

@@ -67,6 +67,7 @@ func (r actionResult) Text() string {
 func lspActionTool(servers languageServers) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "lsp_action", Title: "Tidy or fix a file", Writes: true, Previews: true, Destructive: true,
+		InScript:    registry.OnDisk,
 		Description: "Have a language server organise a file's imports, format it, or fix a problem. fix with no id lists the quick fixes.",
 	}, servers.act)
 }

@@ -27,6 +27,7 @@ type lspRenameArgs struct {
 func lspRenameTool(servers languageServers) *registry.Tool {
 	return registry.New(registry.Spec{
 		Name: "lsp_rename", Title: "Rename a symbol", Writes: true, Previews: true, Destructive: true,
+		InScript:    registry.OnDisk,
 		Description: "Rename a symbol and all its references through a language server, in one all-or-nothing change.",
 	}, func(ctx context.Context, call *registry.Call, args lspRenameArgs) (receipt.Receipt, error) {
 		result, err := servers.rename(ctx, call, args)

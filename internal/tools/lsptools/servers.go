@@ -23,10 +23,11 @@ type languageServers struct {
 }
 
 func (l languageServers) env(call *registry.Call) lsp.Env {
+	ws := call.Workspace.OnDisk() // a server knows nothing of what a script stages
 	return lsp.Env{
-		Workspace: call.Workspace, Dependencies: l.dependencies, Progress: call.Progress,
+		Workspace: ws, Dependencies: l.dependencies, Progress: call.Progress,
 		Containing: func(ctx context.Context, folder, literal string, word bool, keep func(string) bool) ([]workspace.Path, error) {
-			return l.containing(ctx, call.Workspace, folder, literal, word, keep)
+			return l.containing(ctx, ws, folder, literal, word, keep)
 		},
 	}
 }

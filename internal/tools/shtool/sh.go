@@ -36,7 +36,7 @@ func Tools(options shell.Options, trusted, lean bool) []*registry.Tool {
 func leanDescription(options shell.Options, trusted bool) string {
 	const toRead = " Any tool that a reply names is a command here; `help` lists them. Start with `search --mode ranked 'TASK'` " +
 		"(the likeliest code) or `ast_symbols . --output map`. Also `ast_symbols FILE` (outline), `ast_search PATTERN`, `vcs_review`"
-	const toWrite = ", `lsp_navigate references FILE --symbol S`, `lsp_diagnostics`, `lsp_rename`, `fs_history undo`."
+	const toWrite = ", `lsp_navigate references FILE --symbol S`, `lsp_diagnostics`, `lsp_rename`, `lsp_action`, `fs_history undo`."
 	const builtIn = "Run a bash script in a built-in shell, from the root: pipes, loops, $(…); cat, ls, find, grep, rg, sed, sort, xargs, jq, diff, %s. " +
 		"No awk or other programs."
 	switch {
