@@ -66,7 +66,7 @@ type virtualEnvironment struct {
 
 var (
 	// venv writes version, and uv and virtualenv write version_info.
-	pythonVersion  = text.LazyPattern(`(?m)^version(?:_info)?[ \t]*=[ \t]*(\d)\.(\d\d?)\b`)
+	pythonVersion  = text.LazyPattern(`(?mi)^version(?:_info)?[ \t]*=[ \t]*(\d)\.(\d\d?)\b`)
 	systemPackages = text.LazyPattern(`(?mi)^include-system-site-packages[ \t]*=[ \t]*true`)
 )
 
