@@ -81,7 +81,10 @@ func (f *fakeServer) handle(ctx context.Context, request *jsonrpc2.Request) (any
 		if strings.HasPrefix(f.mode, "indexes") {
 			f.progress(ctx, "begin")
 		}
-		return servers.Options{"capabilities": servers.Options{"codeActionProvider": f.mode == "acts", "diagnosticProvider": f.mode == "acts"}}, nil
+		return servers.Options{"capabilities": servers.Options{
+			"hoverProvider": true, "definitionProvider": true, "referencesProvider": true,
+			"codeActionProvider": f.mode == "acts", "diagnosticProvider": f.mode == "acts",
+		}}, nil
 	case protocol.MethodTextDocumentDiagnostic, protocol.MethodTextDocumentCodeAction, protocol.MethodWorkspaceExecuteCommand:
 		return f.act(ctx, request.Method(), params.TextDocument.URI)
 	case protocol.MethodInitialized:
