@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"paddock/internal/mcpserver"
@@ -59,33 +60,53 @@ func effect(tool *registry.Tool) string {
 // manual is docs/tools.md.
 func manual(tools []*registry.Tool) string {
 	var out strings.Builder
-	plain := strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "<", `\<`, "$", `\$`, "\n", " ")
+	plain := strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", `\<`, "$", `\$`, "\n", " ")
 	out.WriteString(manualPreface)
-	out.WriteString("| Tool | Profile | Purpose |\n|---|---|---|\n")
+	var reading, writing []string
 	for _, tool := range tools {
-		profile := "any"
+		link := fmt.Sprintf("[`%s`](#%[1]s)", tool.Name)
 		if tool.Writes && !tool.AnyProfile {
-			profile = "trusted"
+			writing = append(writing, link)
+		} else {
+			reading = append(reading, link)
 		}
-		fmt.Fprintf(&out, "| [`%s`](#%[1]s) | %s | %s |\n", tool.Name, profile, plain.Replace(tool.Title))
+	}
+	for _, group := range [][2]string{{"In any profile", strings.Join(reading, ", ")}, {"In the `trusted` profile", strings.Join(writing, ", ")}} {
+		if group[1] != "" {
+			out.WriteString("\n" + group[0] + ": " + group[1] + ".\n")
+		}
 	}
 	for _, tool := range tools {
 		fmt.Fprintf(&out, "\n## %s\n\n%s\n", tool.Name, plain.Replace(tool.Description))
-		rows := tool.Described()
-		if len(rows) > 0 {
-			out.WriteString("\n| Argument | Type | Meaning |\n|---|---|---|\n")
+		var lines, others []string
+		for _, row := range tool.Described() {
+			name := "`" + row.Name + "`"
+			if kind := strings.TrimPrefix(row.Kind, "string, "); kind != "string" && !slices.Contains(commonArguments, row.Name) {
+				name += " (" + kind + ")"
+			}
+			if row.Meaning == "" {
+				others = append(others, name)
+			} else {
+				lines = append(lines, name+": "+plain.Replace(row.Meaning))
+			}
 		}
-		for _, row := range rows {
-			fmt.Fprintf(&out, "| `%s` | %s | %s |\n", row.Name, row.Kind, plain.Replace(row.Meaning))
+		if len(others) > 0 {
+			lines = append(lines, strings.Join(others, ", "))
+		}
+		if len(lines) > 0 {
+			out.WriteString("\n- " + strings.Join(lines, "\n- ") + "\n")
 		}
 	}
 	return out.String()
 }
+
+// commonArguments are described once, in the preface.
+var commonArguments = []string{"limit", "skip", "max_bytes"}
 
 const manualPreface = "# Tools\n\n<!-- Generated from the registry by `make docs`. Change the tool, not this page. -->\n\n" +
 	"- **Paths** are literal, and relative to the workspace root or absolute within it. Lines and columns count from 1.\n" +
 	"- **Replies** are text of a bounded size, which `max_bytes` changes for one call. Lists page with `limit` and `skip`. " +
 	"Closing lines in brackets, such as `[cut: 100 shown; continue with skip=100]`, declare what was left out.\n" +
 	"- **Errors** read `code: message`, then `hint: the next step`. An empty result is no error.\n" +
-	"- **Arguments** that arrive as strings are converted by their declared type, and `null` means unset.\n" +
-	"- **Hashes** are `sha256:` and the digest of a file's raw bytes. `expected_hash` takes 16 to 64 hex digits.\n\n"
+	"- **Arguments** are strings unless a type is given. Any may arrive as a string, and `null` means unset.\n" +
+	"- **Hashes** are `sha256:` and the digest of a file's raw bytes. `expected_hash` takes 16 to 64 hex digits.\n"

@@ -50,7 +50,8 @@ func (w wineBox) run(program string, args ...string) string {
 func serveUnderWine(t *testing.T, root string) *testkit.Client {
 	w := newWineBox(t)
 	binary := filepath.Join(w.work, "paddock.exe")
-	w.run("go", "build", "-trimpath", "-ldflags=-extldflags=-static", "-o", binary, "./cmd/paddock")
+	testkit.Write(t, w.work, testkit.Files{"overlay.json": `{"Replace":{"cmd/paddock/fallback.go":"testdata/wine/fallback.go"}}`})
+	w.run("go", "build", "-trimpath", "-overlay", filepath.Join(w.work, "overlay.json"), "-ldflags=-extldflags=-static -checklinkname=0", "-o", binary, "./cmd/paddock")
 	return testkit.Connect(t, w.command(w.wine, binary, "--workspace", windowsPath(root), "--security-profile", "trusted"))
 }
 
@@ -101,7 +102,6 @@ func TestWindowsBinaryUnderWine(t *testing.T) {
 		}
 	})
 
-	// Nothing here moves or deletes: os.Root.Remove needs a call that Wine 8.0 does not have.
 	for _, call := range []struct {
 		tool  string
 		args  testkit.Args
@@ -117,6 +117,11 @@ func TestWindowsBinaryUnderWine(t *testing.T) {
 		{"sh", testkit.Args{"command": "jq -c .a data.json | tee out.txt; grep -rl bye ."}, "[1,2]\n./app/greet.go\n"},
 		{"sh", testkit.Args{"command": "sed -i s/bye/again/ app/greet.go"}, "+1 -1"},
 		{"fs_history", testkit.Args{"action": "undo"}, "app/greet.go " + testkit.Hash(strings.Replace(source, "hello", "bye", 1))},
+		{"search", testkit.Args{"mode": "ranked", "pattern": "Greet says bye"}, "app/greet.go\n3"},
+		{"fs_read", testkit.Args{"path": "data.json", "symbol": "a"}, "[1,2]"},
+		{"fs_move", testkit.Args{"from": "data.json", "to": `etc\data.json`, "expected_hash": testkit.Hash(`{"a":[1,2]}`)}, "moved from data.json"},
+		{"fs_delete", testkit.Args{"path": "etc", "recursive": true}, "etc/data.json +0 -1 deleted"},
+		{"fs_history", testkit.Args{"action": "undo"}, "etc/data.json " + testkit.Hash(`{"a":[1,2]}`)},
 	} {
 		if reply := client.OK(call.tool, call.args); !strings.Contains(reply, call.shows) {
 			t.Errorf("%s does not show %q:\n%s", call.tool, call.shows, reply)
