@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -126,7 +127,7 @@ func TestManualShowsAValidFileAndEveryKey(t *testing.T) {
 	}
 	for _, table := range []any{Config{}, Paths{}, Index{}, servers.Config{}} {
 		for field := range reflect.TypeOf(table).Fields() {
-			if key := field.Tag.Get("toml"); !strings.Contains(manual, "`"+key+"`") && !strings.Contains(manual, "`["+key) {
+			if key := field.Tag.Get("toml"); !regexp.MustCompile("`(\\[|\\w+\\.)?" + key + "[]`. ]").MatchString(manual) {
 				t.Errorf("the manual does not describe %s", key)
 			}
 		}
