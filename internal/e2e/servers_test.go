@@ -193,6 +193,13 @@ func TestServersSeeTheProjectsTypeScript(t *testing.T) {
 	s.want("lsp_status", nil, "uses TypeScript 5.8.0, the project's version")
 	s.wantDiagnostics("a.ts", "its own read nothing", "!checked by")
 
+	// It could read a masked secret, so it stops once there is one, and stays off when that has gone.
+	const installedChecks = "checked by TypeScript 5.9.3, not the project's 5.8.0, which could read the masked secrets"
+	s.write("settings.yaml", "db_password: "+secret+"\n")
+	s.wantDiagnostics("a.ts", "is not assignable", installedChecks)
+	testkit.Must(t, os.Remove(filepath.Join(root, "settings.yaml")))
+	s.wantDiagnostics("a.ts", "is not assignable", installedChecks)
+
 	// pnpm puts shims on PATH, and each package in a folder of its own.
 	home := testkit.TempDir(t)
 	for program, script := range map[string]string{"typescript-language-server": server, "tsc": filepath.Join(installed, "bin", "tsc")} {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"paddock/internal/lsp/client"
@@ -41,6 +42,10 @@ type Pool struct {
 	sandbox  *sandbox.Sandbox
 	servers  func() []*servers.Definition
 	limits   limits
+
+	// RunningGranted says that the client may run programs, which read the real files. Set it before the first use.
+	RunningGranted bool
+	sawSecrets     atomic.Bool
 
 	// life ends at Close, and with it the work in the background.
 	life       context.Context

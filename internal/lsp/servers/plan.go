@@ -21,7 +21,10 @@ type Launch struct {
 	Finder *proc.Finder
 	// Sandboxed means that the server will run in the kernel sandbox.
 	Sandboxed bool
-	Workspace *workspace.Workspace
+	// GuardsSecrets, if set, reports whether the workspace has masked secrets that no program of the
+	// client's may read. It is slow at first.
+	GuardsSecrets func() bool
+	Workspace     *workspace.Workspace
 	// Root is the project's top folder. Entries may be left out where only availability is asked about.
 	Root    string
 	Entries []workspace.Entry
@@ -39,6 +42,8 @@ type Plan struct {
 	Options, Settings Options
 	// Uses names the project's toolchain or environment, as the server will see it.
 	Uses string
+	// OwnCompiler is set if the server is the project's own TypeScript.
+	OwnCompiler bool
 	// Caveat is what its diagnostics do not cover.
 	Caveat string
 }

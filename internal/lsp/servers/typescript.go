@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -165,13 +166,22 @@ func installedPackages(l Launch, name string, programs ...string) (packages []no
 	return packages
 }
 
-// ownCompiler gives the project's TypeScript 7, which only the sandbox may run.
-func ownCompiler(l Launch) (nodePackage, bool) {
-	if !l.Sandboxed {
-		return nodePackage{}, false
+// whyNotOwn says what keeps the project's TypeScript from running, if anything. A client can write
+// that package, and have it print a secret in a form that no mask knows.
+func whyNotOwn(l Launch) string {
+	switch {
+	case !l.Sandboxed:
+		return "runs only in the sandbox"
+	case l.GuardsSecrets != nil && l.GuardsSecrets():
+		return "could read the masked secrets here, and so needs --allow-run"
 	}
+	return ""
+}
+
+// ownCompiler gives the project's TypeScript 7, if that may run.
+func ownCompiler(l Launch) (nodePackage, bool) {
 	own, found := projectPackage(l, "typescript")
-	return own, found && own.atLeast(7, 0)
+	return own, found && own.atLeast(7, 0) && whyNotOwn(l) == ""
 }
 
 func findCompiler(l Launch) (program string, found bool) {
@@ -198,6 +208,7 @@ func configureCompiler(l Launch, plan *Plan) error {
 	}
 	// The script goes by a relative name, since the sandbox shares whatever an absolute one links to.
 	plan.Start.Path, plan.Start.Dir, plan.Start.Args = node, own.folder, append([]string{"bin/tsc"}, plan.Start.Args...)
+	plan.OwnCompiler = true
 	plan.useTypeScript(l, own)
 	return nil
 }
@@ -212,8 +223,8 @@ func (p *Plan) useTypeScript(l Launch, chosen nodePackage) {
 	default:
 		p.Uses += ", not the project's " + own.version
 		p.Caveat = "checked by " + p.Uses
-		if !l.Sandboxed {
-			p.Caveat += ", which runs only in the sandbox"
+		if reason := whyNotOwn(l); reason != "" {
+			p.Caveat += ", which " + reason
 		}
 	}
 }
@@ -227,8 +238,8 @@ func chooseTSServer(l Launch, plan *Plan) (chosen nodePackage, found bool) {
 		chosen, found = installed[at], true
 	}
 	own, hasOwn := projectPackage(l, "typescript")
-	if l.Sandboxed && hasOwn && own.version != chosen.version && hasTSServer(own) {
-		plan.Maskable = false // it is the workspace's code, and so sees nothing denied
+	if hasOwn && own.version != chosen.version && hasTSServer(own) && whyNotOwn(l) == "" {
+		plan.OwnCompiler, plan.Maskable = true, false // it is the workspace's code, and so sees nothing denied
 		return own, true
 	}
 	if found {
@@ -240,7 +251,7 @@ func chooseTSServer(l Launch, plan *Plan) (chosen nodePackage, found bool) {
 func configureTSServer(l Launch, plan *Plan) error {
 	chosen, found := chooseTSServer(l, plan)
 	if !found {
-		return fault.New(fault.Unavailable, "no TypeScript 5 is installed outside the workspace, and the workspace's own runs only in the sandbox").
+		return fault.New(fault.Unavailable, "no TypeScript 5 is installed outside the workspace, and the workspace's own %s", cmp.Or(whyNotOwn(l), "is missing")).
 			WithHint("%s", plan.Install)
 	}
 	plan.useTypeScript(l, chosen)

@@ -14,7 +14,11 @@ import (
 type Known struct {
 	masker *Masker
 	values map[string]knownValue
+	files  int
 }
+
+// Any reports whether a file has a secret, even one too plain to be sought in output.
+func (k Known) Any() bool { return k.files > 0 }
 
 // knownValue is what a file shows in a value's place.
 type knownValue struct {
@@ -24,7 +28,7 @@ type knownValue struct {
 
 // Knowing gathers the values of many files' secrets.
 func (m *Masker) Knowing(sets []Set) Known {
-	k := Known{m, map[string]knownValue{}}
+	k := Known{m, map[string]knownValue{}, len(sets)}
 	for _, set := range sets {
 		for _, s := range set {
 			for _, line := range s.lines {
