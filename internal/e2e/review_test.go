@@ -34,7 +34,7 @@ func TestReviewJobInTheDocs(t *testing.T) {
 
 	bin := testkit.TempDir(t)
 	testkit.Symlink(t, bin, "paddock", testkit.Binary(t))
-	page := testkit.Read(t, testkit.RepoRoot(t), "docs/review-bots.md")
+	page := testkit.Read(t, testkit.RepoRoot(t), "docs/recipes.md")
 	for _, step := range regexp.MustCompile(`run: \|\n((?: {10}.*\n)+)`).FindAllStringSubmatch(page, -1) {
 		cmd := exec.Command(testkit.Need(t, "bash"), "-e", "-c", regexp.MustCompile(`(?m)^ {10}`).ReplaceAllString(step[1], ""))
 		cmd.Dir, cmd.Env = checkout.Dir, append(testkit.Environ(temp), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
