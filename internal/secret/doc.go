@@ -8,7 +8,8 @@
 //
 // Only the value is a finding. It is recognised by its first 256 bytes, and covered for at most 256 KiB.
 // Binary files are scanned like text, and UTF-16 and UTF-32 in either byte order. A file's name matters
-// only in that a package manager's lock file has no named values.
+// only in that a package manager's lock file has no named values, and that a notebook's strings are also
+// scanned with their escapes undone (notebook.go).
 //
 // # How the rates were measured
 //

@@ -42,7 +42,7 @@ const (
 )
 
 // Find gives the secrets in content, sorted and not overlapping. name is a slash path, or "" for
-// text that is no file; it only tells lock files from others.
+// text that is no file; it only tells lock files and notebooks from others.
 func Find(name string, content []byte) []Span {
 	s := newScanner(name)
 	s.scan(content, 0, len(content))
@@ -50,6 +50,10 @@ func Find(name string, content []byte) []Span {
 	if forms := formsIn(content); forms != 0 {
 		wide, _ := findWide(name, bytes.NewReader(content), int64(len(content)), forms, stride) // memory does not fail
 		spans = append(spans, wide...)
+	}
+	if isNotebook(name) {
+		escaped, _ := findInNotebook(name, bytes.NewReader(content), int64(len(content)), stride)
+		spans = append(spans, escaped...)
 	}
 	return Merge(spans)
 }
@@ -74,7 +78,11 @@ func findIn(name string, r io.ReaderAt, size int64, step int) ([]Span, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Merge(append(spans, wide...)), nil
+	var escaped []Span
+	if isNotebook(name) {
+		escaped, err = findInNotebook(name, r, size, step)
+	}
+	return Merge(slices.Concat(spans, wide, escaped)), err
 }
 
 func readFull(r io.ReaderAt, into []byte, at int64) error {

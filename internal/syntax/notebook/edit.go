@@ -10,7 +10,6 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
-	"paddock/internal/secret/mask"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 )
@@ -40,6 +39,9 @@ func (n *Notebook) Edit(i int, where syntax.Placement, typed string) (edited []b
 		return nil, nil, fault.New(fault.InvalidArgument, "cell %d is %s, and its type stays", i+1, n.Cells[i].Type).
 			WithHint(`insert a new cell, and remove this one with {"symbol":"cells.%d","new":""}`, i)
 	}
+	if own, _ := splitType(n.Source(i)); own != "" && strings.HasPrefix(typed, "#") {
+		source = typed // the cell has such a line itself, as those from Kaggle do
+	}
 	if source == "" {
 		warnings = []string{fmt.Sprintf(`cell %d is now empty; {"symbol":"cells.%d","new":""} removes it`, i+1, i)}
 	}
@@ -52,7 +54,7 @@ func (n *Notebook) Edit(i int, where syntax.Placement, typed string) (edited []b
 	return edited, warnings, err
 }
 
-// change passes the masked sources of the cells at some rising indices through edit.
+// change passes the sources of the cells at some rising indices through edit.
 func (n *Notebook) change(cells []int, edit func(source string) (string, error)) ([]byte, error) {
 	var out []byte
 	style, done := n.style(), 0
@@ -62,7 +64,7 @@ func (n *Notebook) change(cells []int, edit func(source string) (string, error))
 		if err == nil && source == shown {
 			continue
 		} else if err == nil {
-			source, err = n.restore(i, source)
+			source, err = withPictures(source, shown)
 		}
 		if err != nil {
 			return nil, fault.From(err).About(fmt.Sprint("cell ", i+1))
@@ -74,29 +76,20 @@ func (n *Notebook) change(cells []int, edit func(source string) (string, error))
 	return append(out, n.content[done:]...), nil
 }
 
-// restore puts back what was left out of the cell at an index when it was shown: its pictures, and the
-// secrets that only decoding brought out. The file's own placeholders stay for the transaction.
-func (n *Notebook) restore(i int, source string) (string, error) {
-	old, _ := joined(n.raw(n.Cells[i].source))
-	if strings.Count(source, leftOut) > strings.Count(old, leftOut) {
-		pictures := dataURL().FindAllString(n.Source(i), -1)
-		if strings.Count(source, ";base64,"+leftOut) != len(pictures) || len(pictures) == 0 {
-			return "", fault.New(fault.InvalidArgument, "it is not clear which data %s stands for", leftOut).
-				WithHint("keep all of the cell's pictures in their order, or none; or edit the text round them with {old,new}")
-		}
-		for _, picture := range pictures {
-			source = strings.Replace(source, ";base64,"+leftOut, picture, 1)
-		}
-	}
-	secrets := n.file.Masker.Find(n.file.Name, []byte(old))
-	if len(secrets) == 0 {
+// withPictures puts back the data that was left out of old when it was shown.
+func withPictures(source, old string) (string, error) {
+	if strings.Count(source, leftOut) <= strings.Count(old, leftOut) {
 		return source, nil
 	}
-	var vault mask.Vault
-	vault.Keep(secrets)
-	vault.KeepLiterals(n.content)
-	restored, err := vault.Restore(n.file.Masker, n.file.Name, secrets.Apply([]byte(old)), []byte(source))
-	return string(restored), err
+	pictures := dataURL().FindAllString(old, -1)
+	if strings.Count(source, ";base64,"+leftOut) != len(pictures) || len(pictures) == 0 {
+		return "", fault.New(fault.InvalidArgument, "it is not clear which data %s stands for", leftOut).
+			WithHint("keep all of the cell's pictures in their order, or none; or edit the text round them with {old,new}")
+	}
+	for _, picture := range pictures {
+		source = strings.Replace(source, ";base64,"+leftOut, picture, 1)
+	}
+	return source, nil
 }
 
 func (n *Notebook) insert(i int, where syntax.Placement, kind, source string) ([]byte, error) {

@@ -1,9 +1,6 @@
 // Package notebook reads a Jupyter notebook (nbformat 4) as numbered cells, and edits their sources
 // in place. Package document gives the offsets of the JSON, and an edit splices new strings in, written
 // in the file's own style, so that no other byte changes.
-//
-// A file is masked as it is stored, where JSON's escapes can hide a secret from the detector. So text
-// is masked again once it is decoded, and those secrets are put back before it is encoded.
 package notebook
 
 import (
@@ -11,11 +8,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"paddock/internal/fault"
-	"paddock/internal/secret/mask"
 	"paddock/internal/syntax"
 	"paddock/internal/syntax/document"
 	"paddock/internal/text"
@@ -31,21 +28,10 @@ const (
 // Is reports whether a file is a notebook, by its name.
 func Is(name string) bool { return strings.EqualFold(path.Ext(name), ".ipynb") }
 
-// File is what decoded text is masked by. The zero File masks nothing.
-type File struct {
-	Name   string
-	Masker *mask.Masker
-}
-
-func (f File) hide(decoded string) string {
-	return string(f.Masker.Find(f.Name, []byte(decoded)).Apply([]byte(decoded)))
-}
-
 // Notebook is a parsed file.
 type Notebook struct {
 	Cells []Cell
 
-	file    File
 	content []byte
 	// cells is the list of them.
 	cells document.Node
@@ -63,8 +49,8 @@ type Cell struct {
 }
 
 // Parse reads a notebook. Its errors say why the file has no cells to show.
-func (f File) Parse(content []byte) (*Notebook, error) {
-	n, problem, err := f.parse(content)
+func Parse(content []byte) (*Notebook, error) {
+	n, problem, err := parse(content)
 	if problem != nil {
 		err = fault.New(fault.Unsupported, "it cannot be read as cells, at line %d: %s", syntax.NewLocator(content).Line(problem.Offset), problem.Message).
 			WithHint("start_line reads its JSON, and {old,new} edits that")
@@ -72,7 +58,7 @@ func (f File) Parse(content []byte) (*Notebook, error) {
 	return n, err
 }
 
-func (f File) parse(content []byte) (*Notebook, *syntax.Problem, error) {
+func parse(content []byte) (*Notebook, *syntax.Problem, error) {
 	const levels = 3 // cells, a cell, and its members
 	d, err := document.JSON.ParseTo(content, levels)
 	if err != nil {
@@ -80,7 +66,7 @@ func (f File) parse(content []byte) (*Notebook, *syntax.Problem, error) {
 	} else if d.Problem != nil {
 		return nil, d.Problem, nil
 	}
-	n := &Notebook{file: f, content: content}
+	n := &Notebook{content: content}
 	var major, minor int
 	for _, i := range d.Children(-1) {
 		switch node := d.Nodes[i]; node.Name {
@@ -141,10 +127,10 @@ func joined(raw []byte) (string, bool) {
 	return strings.Join(lines, ""), err == nil && lines != nil
 }
 
-// Source gives the text of the cell at an index, masked.
+// Source gives the text of the cell at an index.
 func (n *Notebook) Source(i int) string {
 	source, _ := joined(n.raw(n.Cells[i].source))
-	return n.file.hide(source)
+	return source
 }
 
 // Range is the cells at the indices from First to Last, of which the first starts at Line.
@@ -156,8 +142,9 @@ var cellName = text.LazyPattern(`(?i)\A(?:cells?[ _#-]*)?(\d+)(?::(\d+))?( *- *(
 // Cells count from 1. ok is false for any other name.
 func (n *Notebook) Find(name string) (cells Range, ok bool, err error) {
 	name = strings.TrimSpace(name)
-	for i, cell := range n.Cells {
-		if cell.id == name && name != "" {
+	// Tools that strip outputs number the ids from 0, and the number that a read shows comes first.
+	if shown, _ := strconv.Atoi(name); name != "" && (shown < 1 || shown > len(n.Cells)) {
+		if i := slices.IndexFunc(n.Cells, func(cell Cell) bool { return cell.id == name }); i >= 0 {
 			return Range{i, i, 1}, true, nil
 		}
 	}
@@ -203,11 +190,11 @@ func NewError(before, after []byte) (line int, message string) {
 	if line, message := document.JSON.NewError(before, after); line > 0 {
 		return line, message
 	}
-	_, problem, _ := File{}.parse(after)
+	_, problem, _ := parse(after)
 	if problem == nil || len(after) == 0 {
 		return 0, ""
 	}
-	if _, old, _ := (File{}).parse(before); old != nil && len(before) > 0 {
+	if _, old, _ := parse(before); old != nil && len(before) > 0 {
 		return 0, ""
 	}
 	return syntax.NewLocator(after).Line(problem.Offset), problem.Message

@@ -6,7 +6,6 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
-	"paddock/internal/secret/mask"
 	"paddock/internal/syntax"
 )
 
@@ -14,9 +13,9 @@ func oneCell(source string) string {
 	return `{"cells":[{"cell_type":"code","source":` + source + `}],"nbformat":4}`
 }
 
-func parse(t *testing.T, file File, content string) *Notebook {
+func mustParse(t *testing.T, content string) *Notebook {
 	t.Helper()
-	n, err := file.Parse([]byte(content))
+	n, err := Parse([]byte(content))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,9 +36,10 @@ func TestEditKeepsTheFilesStyle(t *testing.T) {
 		{oneCell(`["a"]`), "", oneCell(`[]`)},
 		{oneCell(`["a"]`), "cell 1 code\nb", oneCell(`["b"]`)},
 		{oneCell(`["a;base64,` + strings.Repeat("A", 300) + `"]`), "b;base64," + leftOut, oneCell(`["b;base64,` + strings.Repeat("A", 300) + `"]`)},
+		{oneCell(`["# %% [code]\n","a"]`), "# %% [code]\nb", oneCell(`["# %% [code]\n","b"]`)},
 		{indented("[]"), "a\nb", indented("[\n\t\t\t\t\"a\\n\",\n\t\t\t\t\"b\"\n\t\t\t]")},
 	} {
-		if got, _, err := parse(t, File{}, c.before).Edit(0, syntax.InPlace, c.typed); err != nil || string(got) != c.after {
+		if got, _, err := mustParse(t, c.before).Edit(0, syntax.InPlace, c.typed); err != nil || string(got) != c.after {
 			t.Errorf("%q in %s: %s, %v", c.typed, c.before, got, err)
 		}
 	}
@@ -47,7 +47,7 @@ func TestEditKeepsTheFilesStyle(t *testing.T) {
 
 func TestPatchTakesCellTextOrJSON(t *testing.T) {
 	t.Parallel()
-	n := parse(t, File{}, oneCell(`["p(\"a\")\n","x = 1"]`))
+	n := mustParse(t, oneCell(`["p(\"a\")\n","x = 1"]`))
 	for _, c := range []struct{ old, new, want string }{
 		{"p(\"a\")\nx", "y", `["y = 1"]`},
 		{"x = 1", "x = \"b\"\nz", `["p(\"a\")\n","x = \"b\"\n","z"]`},
@@ -61,25 +61,13 @@ func TestPatchTakesCellTextOrJSON(t *testing.T) {
 	}
 }
 
-func TestASecretThatEscapesHidIsMaskedAndPutBack(t *testing.T) {
+func TestANumberIsACellsBeforeItIsAnID(t *testing.T) {
 	t.Parallel()
-	file := File{"a.ipynb", mask.New(func() []byte { return []byte("k") }, func(string) bool { return false })}
-	rest := "hp_" + strings.Repeat("aB3dE6gH9", 4)
-	content := `{"cells":[{"cell_type":"code","source":["t = '\u0067` + rest + `'\n","a"],"outputs":[{"text":["g","\u001b[0m` + rest + `"]}]}]}`
-	if file.Masker.Find(file.Name, []byte(content)) != nil {
-		t.Fatal("the detector sees through the escape, so this tests nothing")
-	}
-	n := parse(t, file, content)
-	source := n.Source(0)
-	if shown := source + strings.Join(n.Output(0, 500), "") + n.Outline().Symbols[0].Signature; strings.Contains(shown, rest) || strings.Count(shown, mask.Prefix) != 3 {
-		t.Errorf("shown: %s", shown)
-	}
-	if got, _, err := n.Edit(0, syntax.InPlace, source+"b"); err != nil || string(got) != strings.Replace(content, `"a"]`, `"ab"]`, 1) {
-		t.Errorf("%s, %v", got, err)
-	}
-	n = parse(t, file, oneCell(`"p\u0061ssword = '`+rest[:15]+`'"`))
-	if _, _, err := n.Edit(0, syntax.InPlace, strings.Replace(n.Source(0), "password", "x", 1)); !fault.Is(err, fault.Denied) {
-		t.Errorf("an edit that would unmask it: %v", err)
+	n := mustParse(t, `{"cells":[{"cell_type":"raw","id":"77","source":""},{"cell_type":"raw","id":"1","source":""}]}`)
+	for _, name := range []string{"1", "cell 1", "77"} {
+		if cells, ok, err := n.Find(name); !ok || err != nil || cells.First != 0 {
+			t.Errorf("%s: %v, %v", name, cells, err)
+		}
 	}
 }
 

@@ -43,7 +43,7 @@ type output struct {
 	Traceback []string                   `json:"traceback"`
 }
 
-// Output gives the lines of a cell's outputs as plain text, masked. If they have over limit bytes,
+// Output gives the lines of a cell's outputs as plain text. If they have over limit bytes,
 // the middle is left out: an error comes last.
 func (n *Notebook) Output(i, limit int) []string {
 	cell := n.Cells[i]
@@ -58,8 +58,7 @@ func (n *Notebook) Output(i, limit int) []string {
 	if all.Len() == 0 {
 		return nil
 	}
-	// Masking comes before any cut, which could take away the name that marks a secret.
-	whole := strings.TrimSuffix(n.file.hide(withoutColour(all.String())), "\n")
+	whole := strings.TrimSuffix(withoutColour(all.String()), "\n")
 	if len(whole) > 4*limit {
 		whole = text.Clip(whole, 2*limit) + "\n" + whole[len(text.Clip(whole, len(whole)-2*limit)):]
 		return n.shorten(cell, WithoutBase64(whole), limit)

@@ -43,7 +43,7 @@ func astSymbolsTool(index *search.Engine) *registry.Tool {
 		if err := s.check(args); err != nil {
 			return symbollist.List{}, err
 		}
-		if document.FormatOf(args.Path) != "" && isFile(call.Workspace, args.Path) {
+		if document.FormatOf(args.Path) != "" && isDocument(call.Workspace, args.Path) {
 			return outlineDocument(call, args)
 		}
 		var err error

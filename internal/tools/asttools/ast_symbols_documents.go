@@ -19,7 +19,7 @@ import (
 // A document's outline goes as deep as keeps it within so many lines: alone, and in a folder's.
 const documentLines, briefDocumentLines = 120, 12
 
-func isFile(ws *workspace.Workspace, name string) bool {
+func isDocument(ws *workspace.Workspace, name string) bool {
 	path, err := ws.Resolve(name)
 	if err != nil {
 		return false
@@ -70,7 +70,7 @@ func documentOutline(ws *workspace.Workspace, path workspace.Path, name string, 
 		return nil, false, text.NotText(raw)
 	}
 	if notebook.Is(path.String()) && name == "" {
-		book, err := notebook.File{Name: path.String(), Masker: ws.Masker()}.Parse(content)
+		book, err := notebook.Parse(content)
 		if err != nil {
 			return nil, false, err
 		}

@@ -129,15 +129,14 @@ func (f filePatch) apply(ctx context.Context, ws *workspace.Workspace, raw []byt
 	if err != nil {
 		return nil, err
 	}
-	file := notebook.File{Name: path.String(), Masker: ws.Masker()}
 	hunks := make([]patch.Hunk, len(f.Hunks))
 	for i, hunk := range f.Hunks {
 		hunks[i] = hunk.plain()
-		if hunk.Symbol == "" && hunk.Insert == "" && !notebook.Is(file.Name) {
+		if hunk.Symbol == "" && hunk.Insert == "" && !notebook.Is(path.String()) {
 			continue
 		}
 		hunks[i].Compute = func(content []byte) ([]byte, error) {
-			edited, warnings, err := hunk.edit(ctx, file, content)
+			edited, warnings, err := hunk.edit(ctx, path.String(), content)
 			for _, warning := range warnings {
 				warn(warning)
 			}

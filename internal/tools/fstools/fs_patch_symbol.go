@@ -13,15 +13,15 @@ import (
 func (h patchHunk) plain() patch.Hunk { return patch.Hunk{Old: h.Old, New: h.New, All: h.All} }
 
 // edit makes a hunk that needs the file parsed: one with a symbol, or any in a notebook.
-func (h patchHunk) edit(ctx context.Context, file notebook.File, content []byte) (edited []byte, warnings []string, err error) {
+func (h patchHunk) edit(ctx context.Context, path string, content []byte) (edited []byte, warnings []string, err error) {
 	if h.Insert != "" && (h.Symbol == "" || h.Old != "") {
 		return nil, nil, fault.New(fault.InvalidArgument, "insert needs symbol, and takes no old").
 			WithHint("to insert beside some text, put that text in both old and new")
 	}
-	if !notebook.Is(file.Name) {
-		return h.editSymbol(file.Name, content)
+	if !notebook.Is(path) {
+		return h.editSymbol(path, content)
 	}
-	book, err := file.Parse(content)
+	book, err := notebook.Parse(content)
 	switch {
 	case err != nil && h.Symbol != "":
 		return nil, nil, err
@@ -37,7 +37,7 @@ func (h patchHunk) edit(ctx context.Context, file notebook.File, content []byte)
 	case err != nil:
 		return nil, nil, err
 	case !isCell:
-		return h.editSymbol(file.Name, content)
+		return h.editSymbol(path, content)
 	case h.Old != "":
 		edited, err = book.Replace(ctx, cells, h.plain())
 		return edited, nil, err

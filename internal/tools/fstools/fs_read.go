@@ -11,7 +11,6 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/registry"
-	"paddock/internal/secret/mask"
 	"paddock/internal/syntax/notebook"
 	"paddock/internal/text"
 	"paddock/internal/tools/fstools/picture"
@@ -91,7 +90,7 @@ func readFiles(ctx context.Context, call *registry.Call, from origins, args fsRe
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return int(sources[a].size - sources[b].size) })
 	result.Files = make([]fileRead, len(sources))
-	reader := fileReader{args: args, call: call, masker: call.Workspace.Masker(), imageRoom: picture.MaxBytes}
+	reader := fileReader{args: args, call: call, imageRoom: picture.MaxBytes}
 	room, failed := call.Budget, 0
 	for done, i := range order {
 		reader.filesLeft = len(sources) - done
@@ -142,9 +141,8 @@ func (args fsReadArgs) validate() (names []string, err error) {
 }
 
 type fileReader struct {
-	args   fsReadArgs
-	call   *registry.Call
-	masker *mask.Masker
+	args fsReadArgs
+	call *registry.Call
 	// The images of a reply share imageRoom, as its texts share the budget.
 	images, imageRoom, filesLeft int
 }
@@ -173,7 +171,7 @@ func (r *fileReader) readOpen(ctx context.Context, source readSource, file rawFi
 	}
 	var notes []string
 	if notebook.Is(source.path) && source.window == nil && r.args.StartLine == 0 && r.args.EndLine == 0 && r.args.Offset == 0 {
-		cells, err := allCells(notebook.File{Name: source.path, Masker: r.masker}, file, r.args.Encoding)
+		cells, err := allCells(file, r.args.Encoding)
 		if err == nil {
 			return cells.read(room - len(text.QuotePath(source.path)))
 		}

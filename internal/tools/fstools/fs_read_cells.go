@@ -44,12 +44,12 @@ type cellWindow struct {
 	jsonLines int
 }
 
-func allCells(file notebook.File, raw rawFile, encoding string) (*cellWindow, error) {
+func allCells(raw rawFile, encoding string) (*cellWindow, error) {
 	stored, content, err := wholeText(raw, notebook.MaxSize, encoding)
 	if err != nil {
 		return nil, err
 	}
-	book, err := file.Parse(content)
+	book, err := notebook.Parse(content)
 	if err != nil {
 		return nil, err
 	} else if len(book.Cells) == 0 {

@@ -22,7 +22,7 @@ func (o origins) lookUp(ctx context.Context, ws *workspace.Workspace, names []st
 		}
 		file := locateSource(ws, o.dependencies, found.Path)
 		file.asked = found.Path
-		parts := file.definitions(ws.Masker(), []string{found.Name}, encoding)
+		parts := file.definitions([]string{found.Name}, encoding)
 		if last := &parts[len(parts)-1]; found.Others != "" {
 			last.notes = append(last.notes, fmt.Sprint("also defined: ", found.Others))
 		}

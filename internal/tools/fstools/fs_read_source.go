@@ -93,7 +93,7 @@ func (o origins) sources(ctx context.Context, ws *workspace.Workspace, args fsRe
 		if len(symbols) == 0 {
 			sources = append(sources, source)
 		} else {
-			sources = append(sources, source.definitions(ws.Masker(), symbols, args.Encoding)...)
+			sources = append(sources, source.definitions(symbols, args.Encoding)...)
 		}
 	}
 	return sources, nil

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"paddock/internal/fault"
-	"paddock/internal/secret/mask"
 	"paddock/internal/syntax"
 	"paddock/internal/syntax/document"
 	"paddock/internal/syntax/notebook"
@@ -21,8 +20,8 @@ const (
 
 // definitions gives a source for each named symbol and each of its overloads. They share one copy of
 // the file, since the lines that are shown must be those that were parsed.
-func (s readSource) definitions(masker *mask.Masker, names []string, encoding string) []readSource {
-	find, fileErr := s.parse(masker, encoding)
+func (s readSource) definitions(names []string, encoding string) []readSource {
+	find, fileErr := s.parse(encoding)
 	var parts []readSource
 	for _, name := range names {
 		found, err := []readSource(nil), fileErr
@@ -47,7 +46,7 @@ func (s readSource) about(err error) error {
 
 type finder func(name string) ([]readSource, error)
 
-func (s readSource) parse(masker *mask.Masker, encoding string) (finder, error) {
+func (s readSource) parse(encoding string) (finder, error) {
 	file, release, err := s.open()
 	if err != nil {
 		return nil, err
@@ -83,7 +82,7 @@ func (s readSource) parse(masker *mask.Masker, encoding string) (finder, error) 
 	if !notebook.Is(s.path) {
 		return findKey, nil
 	}
-	book, err := notebook.File{Name: s.path, Masker: masker}.Parse(content)
+	book, err := notebook.Parse(content)
 	return func(name string) ([]readSource, error) {
 		cells, isCell, err := book.Find(name)
 		if !isCell {

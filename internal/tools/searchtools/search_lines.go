@@ -94,7 +94,7 @@ func outliner(path string) func(content []byte) (*syntax.Outline, error) {
 		return document.Sections
 	case notebook.Is(path):
 		return func(content []byte) (*syntax.Outline, error) {
-			cells, err := notebook.File{}.Parse(content) // only their numbers are shown
+			cells, err := notebook.Parse(content)
 			if err != nil {
 				return nil, err
 			}
