@@ -43,7 +43,21 @@ func (n SymbolName) Names(symbol *Symbol) bool {
 	if !ok && symbol.Kind == Method {
 		front, ok = strings.CutSuffix(symbol.Qualified, strings.Replace(string(n), ":", ".", 1)) // Lua's Type:method
 	}
+	if !ok && symbol.Kind == Variable {
+		front, ok = strings.CutSuffix(symbol.Qualified, n.asTerraformBlock())
+	}
 	return ok && (front == "" || front[len(front)-1] == '.')
+}
+
+// asTerraformBlock spells a reference to an input or a local value by the block that declares it.
+func (n SymbolName) asTerraformBlock() string {
+	switch object, name, _ := strings.Cut(string(n), "."); object {
+	case "var":
+		return "variable." + name
+	case "local":
+		return "locals." + name
+	}
+	return string(n)
 }
 
 // Find gives the one symbol that name means. A whole qualified name beats the end of one, and a

@@ -62,8 +62,7 @@ func (l *Language) InsertBeside(content []byte, name string, where Placement, co
 	if bytes.HasPrefix(content[symbol.End:], []byte(",")) && !strings.HasSuffix(code, ",") {
 		tries[0], tries[1] = tries[1], tries[0]
 	}
-	// A missing comma is no error that SQL is checked for.
-	if l.Name == "sql" && symbol.Kind == Field && !strings.HasSuffix(code, ",") {
+	if l.isColumn(symbol) && !strings.HasSuffix(code, ",") {
 		tries[0] = build("", ",")
 		if where == After && !bytes.HasPrefix(content[symbol.End:], []byte(",")) {
 			tries[0] = build(",", "")

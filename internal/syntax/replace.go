@@ -7,6 +7,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/syntax/sitter"
+	"paddock/internal/text"
 )
 
 // ReplaceSymbol returns content with the named symbol replaced by code, in the file's line endings and
@@ -22,13 +23,18 @@ func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []by
 	if err != nil {
 		return nil, nil, err
 	}
+	if symbol.Kind == Rule && !isWholeSelector(name, symbol, content) {
+		return nil, nil, fault.New(fault.NotFound, "no rule has just the selector %q", text.Clip(name, maxName)).WithHint("nearest: %s", Candidates([]*Symbol{symbol}))
+	}
 	code = WithoutBlankEnds(code)
+	if startsWith(content, symbol.End, ",") || l.isColumn(symbol) {
+		code = strings.TrimSuffix(code, ",")
+	}
 	if err := l.checkExtent(content, outline, symbol, code); err != nil {
 		return nil, nil, err
 	}
 	if code == "" {
-		start, end := WholeLines(content, symbol.DocStart, symbol.End)
-		return slices.Concat(content[:start], content[end:]), nil, nil
+		return l.without(content, outline, symbol), nil, nil
 	}
 	old, start := placed{symbol, content, outline}, replacedFrom(content, symbol, strings.TrimLeft(code, " \t"))
 	next, first := l.splice(old, start, code)
@@ -46,6 +52,30 @@ func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []by
 		next, _ = l.successor(symbol, edited, start, len(edited)-(len(content)-symbol.End))
 	}
 	return next.content, l.losses(old, next), nil
+}
+
+// isWholeSelector keeps ".b" from standing for the rule ".a .b", or for that of the element b.
+func isWholeSelector(name string, rule *Symbol, content []byte) bool {
+	return strings.Contains(string(ParseSymbolName(name)), string(ParseSymbolName(rule.Name))) &&
+		(name != "."+rule.Name || bytes.Contains(content[rule.Start:rule.End], []byte(name)))
+}
+
+// isColumn reports whether a symbol is one of SQL's, where a stray or missing comma gets no warning.
+func (l *Language) isColumn(symbol *Symbol) bool { return l.Name == "sql" && symbol.Kind == Field }
+
+// without removes a symbol, with its lines and its comma.
+func (l *Language) without(content []byte, outline *Outline, symbol *Symbol) []byte {
+	hasComma, end := startsWith(content, symbol.End, ","), symbol.End
+	if hasComma {
+		end++
+	}
+	start, end := WholeLines(content, symbol.DocStart, end)
+	if previous, _ := outline.siblings(symbol); l.isColumn(symbol) && !hasComma && previous != nil {
+		if before := bytes.TrimLeft(content[previous.End:start], " \t\r\n"); bytes.HasPrefix(before, []byte(",")) {
+			return slices.Concat(content[:start-len(before)], before[1:], content[end:])
+		}
+	}
+	return slices.Concat(content[:start], content[end:])
 }
 
 // WithoutBlankEnds gives a client's text with LF endings, from its first line that is not blank to its last.

@@ -88,3 +88,27 @@ func TestReplaceSymbolKeepsTheLinesOfAString(t *testing.T) {
 		}
 	}
 }
+
+func TestReplaceSymbolFitsCommasAndTakesWholeSelectors(t *testing.T) {
+	t.Parallel()
+	const table = "CREATE TABLE t (\n  a int, -- why\n  b int\n);\n"
+	for _, c := range []struct{ path, before, name, code, after string }{
+		{"a.sql", table, "t.a", "a text,", strings.Replace(table, "a int", "a text", 1)},
+		{"a.sql", table, "t.b", "b text,", strings.Replace(table, "b int", "b text", 1)},
+		{"a.sql", table, "t.b", "", "CREATE TABLE t (\n  a int -- why\n);\n"},
+		{"a.sql", "CREATE TABLE t (\n  a int,\n  b int\n);\n", "t.a", "", "CREATE TABLE t (\n  b int\n);\n"},
+		{"a.rs", "enum E {\n    A,\n    B,\n}\n", "E.A", "", "enum E {\n    B,\n}\n"},
+		{"a.rs", "enum E {\n    A,\n}\n", "E.A", "A(u8),", "enum E {\n    A(u8),\n}\n"},
+		{"a.css", ".a .b { x: 1 }\n", ".b", ".b { x: 2 }", ""},
+		{"a.css", "b { x: 1 }\n", ".b", ".b { x: 2 }", ""},
+		{"a.css", ".a .b { x: 1 }\n", ".a .b", ".a .b { x: 2 }", ".a .b { x: 2 }\n"},
+		{"a.css", ".a::before { x: 1 }\n", ".a::before", ".a::before { x: 2 }", ".a::before { x: 2 }\n"},
+		{"a.css", "a#b { x: 1 }\n", "a#b", "a#b { x: 2 }", "a#b { x: 2 }\n"},
+		{"a.tf", "variable \"x\" {}\n", "var.x", "variable \"y\" {}", "variable \"y\" {}\n"},
+		{"a.tf", "locals {\n  x = 1\n}\n", "local.x", "x = 2", "locals {\n  x = 2\n}\n"},
+	} {
+		if got, _, err := ForPath(c.path).ReplaceSymbol([]byte(c.before), c.name, c.code); string(got) != c.after || (err != nil) != (c.after == "") {
+			t.Errorf("%s as %q in %q: %q, %v", c.name, c.code, c.before, got, err)
+		}
+	}
+}

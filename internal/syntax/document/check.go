@@ -35,8 +35,8 @@ func (f Format) NewError(before, after []byte) (line int, message string) {
 // problemSince gives the error that d has and an earlier version had not, or nil.
 func (d *Document) problemSince(old *Document) *syntax.Problem {
 	switch {
-	case d.template:
-		return nil
+	case d.template && (old.template || old.Problem != nil || !control().Match(old.content)):
+		return nil // but a file that was valid with such actions has them in its strings, as Ansible's do
 	case d.Problem == nil && old.extension == nil && old.Problem == nil:
 		return d.extension // a file that already has comments is read by something that takes them
 	case d.Problem == nil, old.Problem == nil:

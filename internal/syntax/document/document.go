@@ -146,7 +146,7 @@ type Document struct {
 	template bool
 }
 
-// Parse reads a document. A syntax error is its Problem; the only error is for one that is too large.
+// Parse reads a document. A syntax error is its Problem; the errors are for its size and line endings.
 func (f Format) Parse(content []byte) (*Document, error) { return f.ParseTo(content, maxDepth) }
 
 // ParseTo is Parse for a caller that needs only so many levels of JSON or YAML.
@@ -157,6 +157,8 @@ func (f Format) ParseTo(content []byte, levels int) (*Document, error) {
 		d.parseJSON(levels)
 	case len(content) > MaxSize || separators(content) > maxNodes:
 		return nil, f.tooLarge() // these libraries build a whole tree before it can be counted
+	case bytes.IndexByte(content, '\n') < 0 && bytes.IndexByte(content, '\r') >= 0:
+		return nil, fault.New(fault.Unsupported, "its lines end in CR alone, so it cannot be read by name").WithHint("read all of it, and " + useOldAndNew)
 	case f == YAML:
 		d.parseYAML(levels)
 	case f == TOML:

@@ -36,6 +36,8 @@ func TestNewError(t *testing.T) {
 		{"a.yml", "", "%YAML 1.2\n---\na: !GetAtt [b, c]\n---\na: &x {}\nb: *x\n", 0},
 		{"a.yml", "", "a: {{ .x }}-y\nb: {{ .z | quote }}\n", 0},
 		{"a.yml", "a: 1\n", "{{- if .x }}\na: 1\n{{- else }}\n- b\n{{- end }}\n", 0},
+		{"a.yml", "a: |\n  {% if x %}\nb: 1\n", "a: |\n  {% if x %}\nb: [1\n", 3},
+		{"a.yml", "", "a: b: c\n" + strings.Repeat("{{ <%%> ", 100_000), 1}, // in linear time
 		{"a.toml", "", "a = 1\nb = \n", 2},
 		{"a.toml", "", "[a]\n[b]\n[a]\n", 3},
 		{"a.toml", "", "[a]\nb = 1\nb = 2\n", 3},
@@ -55,6 +57,9 @@ func TestOutlineIsBounded(t *testing.T) {
 	}
 	if _, err := YAML.Parse(bytes.Repeat([]byte("- a\n"), maxNodes)); !fault.Is(err, fault.TooLarge) {
 		t.Errorf("too many nodes: %v", err)
+	}
+	if _, err := Markdown.Parse([]byte("# a\r# b\r")); !fault.Is(err, fault.Unsupported) {
+		t.Errorf("CR alone: %v", err)
 	}
 }
 

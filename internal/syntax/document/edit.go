@@ -50,7 +50,7 @@ func (d *Document) Edit(name string, where syntax.Placement, typed string) (edit
 	if d.template && (e.Shape != Scalar || e.End > lineEnd(d.content, e.Start) || e.End == e.ValueStart) {
 		return nil, nil, fault.New(fault.Unsupported, "the file is a template, so where %s ends is not certain", target.qualified).WithHint(useOldAndNew)
 	}
-	if !target.whole && d.format != Markdown {
+	if !e.isSpeltOut(name) {
 		e.warn("%s was taken to mean %s", name, target.qualified)
 	}
 	change, err := e.plan(syntax.WithoutBlankEnds(typed))
@@ -63,6 +63,14 @@ func (d *Document) Edit(name string, where syntax.Placement, typed string) (edit
 		return nil, nil, err
 	}
 	return edited, e.warnings, nil
+}
+
+// isSpeltOut reports whether name has the target's whole path, or for a section its whole heading.
+func (e *editor) isSpeltOut(name string) bool {
+	if e.format != Markdown {
+		return e.target.whole
+	}
+	return strings.Contains(strings.ToLower(headingText([]byte(name))), strings.ToLower(e.Name))
 }
 
 func (e *editor) warn(format string, args ...any) {

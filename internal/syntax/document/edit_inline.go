@@ -28,6 +28,9 @@ func (e *editor) planInline(typed string) (splice, error) {
 		typed = shift(typed, laterIndent(typed), string(syntax.Indent(e.content, e.Start)))
 	}
 	if e.where != syntax.InPlace {
+		if e.Kind == Item && !strings.Contains(typed, "\n") {
+			typed, _ = e.quoted(typed)
+		}
 		return e.inlineInsertion(typed, comment), nil
 	}
 	change := splice{e.Start, e.End, typed}
@@ -57,10 +60,14 @@ func (e *editor) withoutComma(typed string) (bare, comment string) {
 		code, _ = withoutExtensions(code)
 	}
 	end := len(bytes.TrimRight(code, space+","))
-	if comment := strings.TrimLeft(typed[end:], space+","); comment != "" {
-		return typed[:end], " " + comment
+	comment = strings.TrimLeft(typed[end:], space+",")
+	switch {
+	case comment == "":
+		return typed[:end], ""
+	case strings.IndexAny(typed, `"[{/`) != 0 && e.fragment(typed[:end]) == nil:
+		return typed, "" // text that is yet to be quoted, such as a URL
 	}
-	return typed[:end], ""
+	return typed[:end], " " + comment
 }
 
 func (e *editor) hasInlineKey(typed string) (bool, error) {
@@ -82,21 +89,30 @@ func (e *editor) hasInlineKey(typed string) (bool, error) {
 	return true, nil
 }
 
-// asValue quotes text that is to replace a JSON or TOML string, and is no value as it stands.
+// asValue is quoted for a replacement.
 func (e *editor) asValue(typed string) string {
+	value, otherType := e.quoted(typed)
+	if otherType {
+		e.warn("%s was a string, and %s is not one", e.target.qualified, typed)
+	}
+	return value
+}
+
+// quoted quotes text that goes in place of a JSON or TOML string or beside one, and is no value as it
+// stands. otherType says that it is a value, and no string.
+func (e *editor) quoted(typed string) (value string, otherType bool) {
 	if e.format == YAML || e.Shape != Scalar || !strings.ContainsRune(`"'`, rune(e.content[e.ValueStart])) || strings.IndexAny(typed, `"'[{`) == 0 {
-		return typed
+		return typed, false
 	}
 	whole := typed
 	if e.format == TOML {
 		whole = "x = " + typed
 	}
 	if e.fragment(whole) != nil {
-		e.warn("%s was a string, and %s is not one", e.target.qualified, typed)
-		return typed
+		return typed, true
 	}
-	quoted, _ := jsontext.AppendQuote(nil, typed) // invalid UTF-8 is replaced
-	return string(quoted)
+	out, _ := jsontext.AppendQuote(nil, typed) // invalid UTF-8 is replaced
+	return string(out), false
 }
 
 // skipGap passes white space and comments.

@@ -81,6 +81,7 @@ func TestEditJSON(t *testing.T) {
 		{c, "a", "\"a\": 3, // three", strings.Replace(c, "1, // one", "3, // three", 1)},
 		{c, "b", "after \"c\": 3", strings.Replace(c, "2 // two", "2, // two\n  \"c\": 3", 1)},
 		{c, "a", "before \"c\": 3", strings.Replace(c, "// Why", "\"c\": 3,\n  // Why", 1)},
+		{`{"a": "x"}`, "a", "https://h.test/p", `{"a": "https://h.test/p"}`},
 		{"[\n 1,\n]", "0", "after 2", "[\n 1,\n 2,\n]"},
 	})
 	checkEdits(t, JSONLines, []editCase{
@@ -119,6 +120,9 @@ func TestEditYAML(t *testing.T) {
 		{w, "jobs.build.steps.0.name", "before id: a", with("name: é", "id: a\n        name: é")},
 		{w, "jobs.build", "before lint:\n  os: z", with("  # Builds", "  lint:\n    os: z\n\n  # Builds")},
 		{w, "jobs.test", "after build: {}", "!duplicate key"},
+		{w, "jobs.test.os", "#fff", with("os: x", `os: "#fff"`)},
+		{w, "jobs.test.os", "y # why", with("os: x", "os: y # why")},
+		{w, "jobs.build.py", "Fixes #12", with("3.9", "Fixes #12")},
 		{w, "jobs.test", "", with("\n  test:\n    os: x\n", "")},
 		{"a: &x\n  k: 1\nb: *x\n", "a", "k: 2", "a: &x\n  k: 2\nb: *x\n"},
 		{"a: &x\n  k: 1\nb: *x\n", "a", "", "!anchor"},
@@ -155,6 +159,9 @@ func TestEditTOML(t *testing.T) {
 		{p, "bin[1].n", "3", with("n = 2", "n = 3")},
 		{p, "bin.0", "after [[bin]]\nn = 5", with("n = 1\n", "n = 1\n\n[[bin]]\nn = 5\n")},
 		{"[[p]]\nname = \"a\"\n[[p]]\nname = \"b\"\nv = 1", "p.b.v", "2", "[[p]]\nname = \"a\"\n[[p]]\nname = \"b\"\nv = 2"},
+		{p, "project.d.0", "after b>=2", with("\"a\",\n", "\"a\",\n  \"b>=2\",\n")},
+		{"[a]\nk = 1\n# j = 2\n\n[b]", "a", "after [n]", "[a]\nk = 1\n# j = 2\n\n[n]\n\n[b]"},
+		{"[a]\n# Of b.\n[b]", "a", "after [n]", "[a]\n\n[n]\n# Of b.\n[b]"},
 		{p, "bin", "n = 1", "!must start with"},
 		{p, "bin", "", with("[[bin]]\nn = 1\n\n[[bin]]\nn = 2\n\n", "")},
 	})
@@ -164,6 +171,7 @@ func TestEditMarkdown(t *testing.T) {
 	t.Parallel()
 	const m = "---\ntitle: x\n---\n# T\n\nInstall\n-------\n\n```sh\n# no\n```\n\n### On `Node.js`\nn\n\n## [1.2] - 2024\n\nv\n\n[1.2]: http://x\n"
 	with := func(old, next string) string { return strings.Replace(m, old, next, 1) }
+	const version = "⚠1.2 was taken to mean T.1.2 - 2024"
 	checkEdits(t, Markdown, []editCase{
 		{m, "On Node.js", "é", with("\nn\n", "\né\n")},
 		{m, "install > on `node.js`", "### On `Node.js`\nq\n", with("\nn\n", "\nq\n")},
@@ -171,10 +179,13 @@ func TestEditMarkdown(t *testing.T) {
 		{m, "Install", "### On Node.js", with("```sh\n# no\n```\n\n### On `Node.js`\nn", "### On Node.js")},
 		{m, "Install", "```\nopen", "!run into"},
 		{m, "Install", "after ## Use\n\nu", with("## [1", "## Use\n\nu\n\n## [1")},
-		{m, "1.2", "before ## 1.3", with("## [1", "## 1.3\n\n## [1")},
-		{m, "1.2", "## 1.3\n\nw", with("[1.2] - 2024\n\nv", "1.3\n\nw") + "⚠1.2 - 2024 is now 1.3"},
-		{m, "1.2", "before # U", with("## [1", "# U\n\n## [1") + "⚠T.1.2 - 2024 becomes U.1.2 - 2024; check the heading's level"},
+		{m, "1.2", "before ## 1.3", with("## [1", "## 1.3\n\n## [1") + version},
+		{m, "1.2", "## 1.3\n\nw", with("[1.2] - 2024\n\nv", "1.3\n\nw") + version + "⚠1.2 - 2024 is now 1.3"},
+		{m, "1.2", "before # U", with("## [1", "# U\n\n## [1") + version + "⚠T.1.2 - 2024 becomes U.1.2 - 2024; check the heading's level"},
 		{m, "On Node.js", "", with("### On `Node.js`\nn\n\n", "")},
+		{"# C\nc", "C#", "x", "!no heading"},
+		{"# C\nc\n# C#\nd", "#c#", "x", "# C\nc\n# C#\nx"},
+		{"# a_b\nc", "ab", "x", "# a_b\nx⚠ab was taken to mean a_b"},
 		{m, "no", "x", "!no heading"},
 		{m, "title: x", "x", "!no heading"},
 		{"# A\n## X\n# B\n## X", "X", "x", "!names 2 places"},

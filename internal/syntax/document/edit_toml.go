@@ -15,7 +15,10 @@ func (e *editor) planTOML(typed string) (splice, error) {
 	// An implied table, or an array of them, has no one header or key that a bare value could follow.
 	implied := e.target.qualified != e.qualified(e.target.first)
 	switch {
-	case e.where != syntax.InPlace && hasHeader:
+	case e.where == syntax.After && hasHeader:
+		end := e.afterOwnComments()
+		return splice{end, end, "\n\n" + typed}, nil
+	case e.where == syntax.Before && hasHeader:
 		return e.placeLines(typed, 1), nil
 	case e.where == syntax.Before && e.Kind == Table && parses:
 		return splice{}, errNeeds("a [header], or its keys would join the table above")
@@ -35,6 +38,21 @@ func (e *editor) planTOML(typed string) (splice, error) {
 		return e.overComment(e.placeLines(typed, 0)), nil
 	}
 	return e.overComment(splice{e.ValueStart, e.End, e.asValue(typed)}), nil
+}
+
+// afterOwnComments gives the end of the target with the comment lines that close it, such as a key that
+// is turned off. Those directly above the next thing are that one's.
+func (e *editor) afterOwnComments() int {
+	own := lineEnd(e.content, e.End)
+	for end := own; ; {
+		next := skip(e.content, nextLine(e.content, end), " \t")
+		if next == lineEnd(e.content, next) {
+			return end
+		} else if e.content[next] != '#' {
+			return own
+		}
+		end = lineEnd(e.content, next)
+	}
 }
 
 // tableBody keeps the header, and the sub-tables too unless typed has some.

@@ -9,7 +9,11 @@ import (
 	"paddock/internal/text"
 )
 
-var blockHeader = text.LazyPattern(`\A(?:[&!]\S* +)*[|>][-+0-9]{0,2}(?: +#.*)?\r?(?:\n|\z)`)
+var (
+	blockHeader = text.LazyPattern(`\A(?:[&!]\S* +)*[|>][-+0-9]{0,2}(?: +#.*)?\r?(?:\n|\z)`)
+	// hashInText is a value such as "#fff" or "Fixes #12", which YAML would cut short as a comment.
+	hashInText = text.LazyPattern(`\A(?:#|[^#\n]* #[^ \n])[^\n]*\z`)
+)
 
 // planYAML edits an entry of a block mapping or sequence. The new entry is made at the margin first.
 func (e *editor) planYAML(typed string) (splice, error) {
@@ -157,13 +161,15 @@ func (e *editor) withValue(typed, margin string, kind syntax.Kind) string {
 		return head + " |-\n" + pad + shift(margin, 0, pad) // as a plain scalar, its lines would be joined
 	case strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'"):
 		return head + " " + quoteLike(rest[:1], margin, pad)
+	case hashInText().MatchString(margin):
+		return head + " " + quoteLike(`"`, margin, pad)
 	}
 	return head + " " + shift(margin, 0, pad)
 }
 
 // quoteLike keeps a quoted string one, so that 3.10 does not become the number 3.1.
 func quoteLike(quote, value, pad string) string {
-	if strings.IndexAny(value, `"'[{&!*`) == 0 || strings.Contains(value, " #") || slices.Contains([]string{"true", "false", "null", "~"}, value) {
+	if strings.IndexAny(value, `"'[{&!*`) == 0 || strings.Contains(value, " #") && !hashInText().MatchString(value) || slices.Contains([]string{"true", "false", "null", "~"}, value) {
 		return shift(value, 0, pad)
 	} else if quote == `"` && !strings.ContainsAny(value, `"\`) {
 		return quote + value + quote

@@ -189,14 +189,14 @@ func (d *Document) namedSections(name string) []part {
 	return nil
 }
 
-// slug drops case, spaces, emoji and most punctuation.
+// slug drops case, spaces, emoji and most punctuation, but not what tells C from C++ and C#.
 func slug(name string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '+' {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '+' || r == '#' {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, text.FoldLookalikes(name))
+	}, text.FoldLookalikes(strings.TrimLeft(name, "#")))
 }
 
 // namedInTOML also finds a table that only the paths of others imply, as tool.pytest.ini_options does.
@@ -253,7 +253,7 @@ func (d *Document) notFound(name string) error {
 		return fault.New(fault.NotFound, "%s, which %s", err.Message, d.describeProblem()).WithHint("use line numbers to read it, and {old,new} to edit it")
 	}
 	if near := d.nearest(syntax.SymbolName(name)); len(near) > 0 {
-		return err.WithHint("nearest: %s; ast_symbols outlines the file", strings.Join(near, ", "))
+		return err.WithHint("nearest: %s; to add a %s, use fs_patch with insert and a neighbour as symbol", strings.Join(near, ", "), noun)
 	}
 	return err.WithHint("ast_symbols with path outlines the file; to add a %s, use fs_patch with insert and a neighbour as symbol", noun)
 }

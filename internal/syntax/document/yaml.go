@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"sort"
 	"strconv"
 	"strings"
@@ -17,9 +18,7 @@ import (
 )
 
 var (
-	// action is a tag of Go's templates, Jinja or ERB. GitHub's ${{ }} is a plain scalar, and matches to be left alone.
-	action = text.LazyPattern(`(?s)\$?\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>`)
-	// control is an action that may add or drop lines.
+	// control is an action of a template that may add or drop lines.
 	control   = text.LazyPattern(`(?m)^[ \t]*(?:\{\{-? *(?:if|else|end|range|with|define|include|template|toYaml|/\*)|\{%|<%)|\{\{- `)
 	directive = text.LazyPattern(`(?m)^%YAML .*`)
 )
@@ -44,19 +43,42 @@ func (d *Document) parseYAML(levels int) {
 // its lines to itself or stands for an indented block.
 func withoutActions(content []byte) []byte {
 	code := bytes.Clone(content)
-	for _, at := range action().FindAllIndex(content, maxNodes) {
-		part := code[at[0]:at[1]]
-		rest := code[min(skip(code, at[1], " \t\r"), len(code)-1)]
+	for start, end := range actions(content) {
+		part := code[start:end]
+		rest := code[min(skip(code, end, " \t\r"), len(code)-1)]
 		switch {
-		case part[0] == '$':
+		case start > 0 && part[1] == '{' && content[start-1] == '$': // GitHub's, which is a plain scalar
 		case bytes.IndexByte(part, '\n') >= 0, bytes.Contains(part, []byte("nindent")),
-			at[0] == 0 && rest == '\n', syntax.StartsLine(code, at[0]) && strings.IndexByte("\n{}>", rest) >= 0:
+			start == 0 && rest == '\n', syntax.StartsLine(code, start) && strings.IndexByte("\n{}>", rest) >= 0:
 			blank(part)
 		default:
 			copy(part, bytes.Repeat([]byte{'x'}, len(part)))
 		}
 	}
 	return code
+}
+
+// actions yields where each tag of Go's templates, Jinja or ERB starts and ends.
+func actions(content []byte) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		closers := map[string]string{"{{": "}}", "{%": "%}", "{#": "#}", "<%": "%>"}
+		for at := 0; at+2 <= len(content); at++ {
+			if content[at] != '{' && content[at] != '<' || closers[string(content[at:at+2])] == "" {
+				continue
+			}
+			opener := string(content[at : at+2])
+			size := bytes.Index(content[at+2:], []byte(closers[opener]))
+			if size < 0 {
+				delete(closers, opener) // to look again for each would take quadratic time
+				continue
+			}
+			end := at + 2 + size + 2
+			if !yield(at, end) {
+				return
+			}
+			at = end - 1
+		}
+	}
 }
 
 // yamlWalker finds where nodes end, as the library says only where they start.
