@@ -93,7 +93,7 @@ func callTool(c *command.Call, call registry.Command) (reply registry.Reply, ver
 		call.View = c.Host.Workspace
 		err = c.RunApart(call.Tool.Name, func() bool {
 			reply, _ = c.Host.Nested(c.Ctx, call)
-			return reply.Err == nil
+			return reply.Err == nil || call.Tool.Runs && (reply.Err.Code == fault.Timeout || reply.Err.Code == fault.Internal) // its program may have run
 		})
 		return reply, nil, err
 	case use == registry.OnSession, use == registry.OnDisk && !call.Tool.Writes:

@@ -92,15 +92,7 @@ func (s *Script) commit() (*txn.Receipt, error) {
 
 // Settle ends a script, which failure has stopped if it is not nil. It gives the one change that the
 // script has made, or nil. Its error says what was written, and what was not.
-func (s *Script) Settle(failure error) (*txn.Receipt, error) {
-	made, err := s.settle(failure)
-	if err != nil && s.RanApart() {
-		err = withOutcome(err, "apart from that, what "+strings.Join(s.landed.apart, " and ")+" did stands")
-	}
-	return made, err
-}
-
-func (s *Script) settle(failure error) (made *txn.Receipt, err error) {
+func (s *Script) Settle(failure error) (made *txn.Receipt, err error) {
 	switch {
 	case failure != nil:
 	case s.Untouched():
@@ -141,13 +133,22 @@ func (s *Script) takeBack() bool {
 }
 
 func (s *Script) nothingWritten(failure error) error {
+	outcome := "nothing was written" + s.besidesApart()
 	if s.Wrote && errors.Is(failure, s.Refusal) {
-		return fault.From(failure).About("nothing was written")
+		return fault.From(failure).About(outcome)
 	}
 	if !s.View.Writable() || errors.Is(failure, context.Canceled) {
 		return failure
 	}
-	return withOutcome(failure, "nothing was written")
+	return withOutcome(failure, outcome)
+}
+
+// besidesApart qualifies an outcome by the tools whose changes it does not cover.
+func (s *Script) besidesApart() string {
+	if !s.RanApart() {
+		return ""
+	}
+	return ", apart from what " + strings.Join(s.landed.apart, " and ") + " did"
 }
 
 func (s *Script) partlyWritten(failure error, made *txn.Receipt) error {
@@ -157,6 +158,7 @@ func (s *Script) partlyWritten(failure error, made *txn.Receipt) error {
 	} else if made.ID != "" {
 		outcome = "the script stopped there; written, as change " + made.ID + ": " + pathsOf(made)
 	}
+	outcome += s.besidesApart()
 	if dropped := s.Tx.Preview(); len(dropped.Files) > 0 {
 		outcome += "; not written: " + pathsOf(dropped)
 	}
