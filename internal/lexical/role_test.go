@@ -5,7 +5,7 @@ import "testing"
 func TestRoles(t *testing.T) {
 	for name, want := range map[string]Role{
 		"web/test/client.py": Source, "test/client.py": Test, "a/test/b.js": Test, "a/b.spec.ts": Test, "src/ParserTest.java": Test,
-		"src/main/java/com/example/samples/A.java": Source, "contest.go": Source, "docs/conf.py": Example, "CHANGES.rst": Manual, "a/_vendor/b.py": Foreign, "a.d.ts": Support,
+		"src/main/java/com/example/samples/A.java": Source, "contest.go": Source, "api/PodSpec.cs": Source, "docs/conf.py": Example, "CHANGES.rst": Manual, "a/_vendor/b.py": Foreign, "a.d.ts": Support,
 	} {
 		if got := RoleOf(name, nil); got != want {
 			t.Errorf("%s: got %d, want %d", name, got, want)

@@ -176,7 +176,7 @@ func (f *definitionFinder) find(ctx context.Context, from string, names map[stri
 	if err != nil {
 		return nil, err
 	}
-	language, fromTest := lexical.ForPath(from), lexical.RoleOf(from, nil) == lexical.Test
+	language, fromTest := lexical.ForPath(from), lexical.IsTest(from)
 	own, err := f.ws.Resolve(text.QuotePath(from))
 	if err != nil {
 		return nil, err
@@ -185,7 +185,7 @@ func (f *definitionFinder) find(ctx context.Context, from string, names map[stri
 	f.denied = 0
 	for _, entry := range listing.Entries {
 		name := entry.Path.String()
-		wanted[name] = name != from && lexical.ForPath(name) == language && (fromTest || lexical.RoleOf(name, nil) != lexical.Test)
+		wanted[name] = name != from && lexical.ForPath(name) == language && (fromTest || !lexical.IsTest(name))
 		if wanted[name] && entry.Denied {
 			f.denied++
 		}

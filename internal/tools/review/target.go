@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"paddock/internal/lexical"
 	"paddock/internal/syntax"
 )
 
@@ -122,7 +123,7 @@ func (t *target) same(other *target) bool {
 
 func newTarget(f *file, c symbolChange) *target {
 	d := cmp.Or(c.before, c.after)
-	if syntax.IsTestFile(f.Path) || d.Kind == syntax.Module || d.Kind == syntax.Impl || c.change == moved && c.from == nil || c.change == added && d.Kind.IsValue() {
+	if lexical.IsTest(f.Path) || d.Kind == syntax.Module || d.Kind == syntax.Impl || c.change == moved && c.from == nil || c.change == added && d.Kind.IsValue() {
 		return nil
 	}
 	t := &target{symbolChange: c, home: f, name: d.Name}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"paddock/internal/lexical"
 	"paddock/internal/parallel"
 	"paddock/internal/patch"
 	"paddock/internal/syntax"
@@ -51,7 +52,7 @@ func (a *analysis) findUses(ctx context.Context) error {
 	}
 	// Whatever uses a new symbol is in the diff, so only its tests are sought.
 	if !slices.ContainsFunc(a.targets, func(t *target) bool { return t.change != added }) {
-		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !syntax.IsTestFile(c.path) })
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !lexical.IsTest(c.path) })
 	}
 	words := newWordSet(a.targets)
 	err = parallel.Each(ctx, len(candidates), func(i int) error {
@@ -118,7 +119,7 @@ func (a *analysis) listCandidates(ctx context.Context) (candidates []*candidate,
 				a.unsearched = append(a.unsearched, text.QuotePath(f.Path))
 			}
 		default:
-			a.hasTests = a.hasTests || syntax.IsTestFile(f.Path)
+			a.hasTests = a.hasTests || lexical.IsTest(f.Path)
 			candidates = append(candidates, &candidate{path: f.Path, source: f, language: language})
 		}
 	}
@@ -196,8 +197,8 @@ func choose(targets []*target, candidates []*candidate) (chosen []*candidate) {
 		var tiers [outOfReach + 1][2][]*candidate
 		word := t.word()
 		for _, c := range candidates {
-			if c.words[word] && (t.change != added || syntax.IsTestFile(c.path)) {
-				tier := &tiers[t.proximity(c)][trueFirst(false, syntax.IsTestFile(c.path))]
+			if c.words[word] && (t.change != added || lexical.IsTest(c.path)) {
+				tier := &tiers[t.proximity(c)][trueFirst(false, lexical.IsTest(c.path))]
 				*tier = append(*tier, c)
 			}
 		}
@@ -262,7 +263,7 @@ func (a *analysis) search(c *candidate) (found []finding) {
 		return nil
 	}
 	p := &parsedFile{
-		candidate: c, content: content, outline: outline, changed: a.byPath[c.path], edits: a.edits[c.path], isTest: syntax.IsTestFile(c.path),
+		candidate: c, content: content, outline: outline, changed: a.byPath[c.path], edits: a.edits[c.path], isTest: lexical.IsTest(c.path),
 		defined: map[int]*syntax.Symbol{}, rebound: map[string]bool{},
 	}
 	for i := range outline.Symbols {

@@ -10,9 +10,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"paddock/internal/fault"
+	"paddock/internal/lexical"
 	"paddock/internal/parallel"
 	"paddock/internal/search"
 	"paddock/internal/search/match"
@@ -53,7 +55,7 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 	if err != nil {
 		return Found{}, err
 	}
-	s := scan{ws: ws, index: index, listing: listing}
+	s := &scan{ws: ws, index: index, listing: listing}
 	wanted := syntax.ParseSymbolName(name)
 	places, err := s.inCode(ctx, wanted, false)
 	if err == nil && len(places) == 0 {
@@ -65,7 +67,7 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 	if err != nil {
 		return Found{}, err
 	} else if len(places) == 0 {
-		return Found{}, fault.New(fault.NotFound, "no definition, heading or key %q was found", text.Clip(name, 100)).
+		return Found{}, fault.New(fault.NotFound, "no definition, heading or key %q was found%s", text.Clip(name, 100), s.skipped()).
 			WithHint("names are exact, and search finds part of one; a cell, or anything in an ignored or very large file, needs path")
 	}
 	best := likeliest(places, wanted)
@@ -111,9 +113,8 @@ func likeliest(places []place, wanted syntax.SymbolName) []place {
 
 // isSideline reports whether a file is a test, a sample, or a copy of someone else's code.
 func isSideline(name string) bool {
-	return syntax.IsTestFile(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
-		return slices.Contains([]string{"example", "examples", "samples", "benchmarks", "vendor", "third_party", "node_modules"}, folder)
-	})
+	role := lexical.RoleOf(name, nil)
+	return role == lexical.Test || role == lexical.Example || lexical.IsVendored(name)
 }
 
 func list(places []place, most int, signatures bool) string {
@@ -135,9 +136,35 @@ type scan struct {
 	ws      *workspace.Workspace
 	index   *search.Engine
 	listing *workspace.Listing
+	// unread counts the files that may hold the name, and are too large or cannot be parsed.
+	unread atomic.Int64
 }
 
-func (s scan) inCode(ctx context.Context, wanted syntax.SymbolName, sidelines bool) ([]place, error) {
+// skipped ends the message that nothing was found, with where nothing was looked for.
+func (s *scan) skipped() string {
+	denied := 0
+	for _, entry := range s.listing.Entries {
+		if name := entry.Path.String(); entry.Denied && (syntax.ForPath(name) != nil || document.FormatOf(name) != "") {
+			denied++
+		}
+	}
+	var parts []string
+	if len(syntax.Languages()) == 0 {
+		parts = append(parts, "all code, as this build has no parsers")
+	}
+	if denied > 0 {
+		parts = append(parts, fmt.Sprint(denied, " denied"))
+	}
+	if unread := s.unread.Load(); unread > 0 {
+		parts = append(parts, fmt.Sprint(unread, " too large or not parsed"))
+	}
+	if parts == nil {
+		return ""
+	}
+	return "; skipped: " + strings.Join(parts, ", ")
+}
+
+func (s *scan) inCode(ctx context.Context, wanted syntax.SymbolName, sidelines bool) ([]place, error) {
 	limit := func(name string) int64 {
 		if syntax.ForPath(name) == nil || isSideline(name) != sidelines {
 			return 0
@@ -150,7 +177,11 @@ func (s scan) inCode(ctx context.Context, wanted syntax.SymbolName, sidelines bo
 			return nil
 		}
 		outline, err := language.Outline(content)
-		for i := 0; err == nil && i < len(outline.Symbols); i++ {
+		if err != nil {
+			s.unread.Add(1)
+			return nil
+		}
+		for i := range outline.Symbols {
 			if symbol := &outline.Symbols[i]; wanted.Names(symbol) || namesWithModule(wanted, name, symbol) {
 				symbols = append(symbols, symbol)
 			}
@@ -167,7 +198,7 @@ func namesWithModule(wanted syntax.SymbolName, file string, symbol *syntax.Symbo
 }
 
 // inDocuments finds headings, and keys by their whole paths.
-func (s scan) inDocuments(ctx context.Context, name string) ([]place, error) {
+func (s *scan) inDocuments(ctx context.Context, name string) ([]place, error) {
 	word := ""
 	for _, field := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if len(field) > len(word) {
@@ -183,6 +214,7 @@ func (s scan) inDocuments(ctx context.Context, name string) ([]place, error) {
 	return s.each(ctx, word, limit, func(file string, content []byte) []*syntax.Symbol {
 		parsed, err := document.FormatOf(file).Parse(content)
 		if err != nil {
+			s.unread.Add(1)
 			return nil
 		}
 		return parsed.Defining(name)
@@ -190,8 +222,7 @@ func (s scan) inDocuments(ctx context.Context, name string) ([]place, error) {
 }
 
 // each gives what find gives for the files that hold word and are within their limit, in path order.
-// A file that cannot be read or parsed defines nothing.
-func (s scan) each(ctx context.Context, word string, limit func(name string) int64, find func(name string, content []byte) []*syntax.Symbol) ([]place, error) {
+func (s *scan) each(ctx context.Context, word string, limit func(name string) int64, find func(name string, content []byte) []*syntax.Symbol) ([]place, error) {
 	files := slices.DeleteFunc(s.index.Narrow(search.Scope{Listing: s.listing}, match.AllOf(word)), func(file workspace.Entry) bool {
 		return limit(file.Path.String()) == 0
 	})
@@ -200,13 +231,17 @@ func (s scan) each(ctx context.Context, word string, limit func(name string) int
 	err := parallel.Each(ctx, len(files), func(i int) error {
 		name := files[i].Path.String()
 		file, err := s.ws.OpenIf(files[i].Path, func(raw *workspace.File) bool {
-			return mayBePlaceholder || bytes.Contains(load(raw, limit(name)), []byte(word))
+			if raw.Size() > limit(name) {
+				s.unread.Add(1)
+				return false
+			}
+			return mayBePlaceholder || bytes.Contains(load(raw), []byte(word))
 		})
 		if err != nil || file == nil {
 			return nil
 		}
 		defer file.Close()
-		if content := load(file, limit(name)); bytes.Contains(content, []byte(word)) {
+		if content := load(file); bytes.Contains(content, []byte(word)) {
 			for _, symbol := range find(name, content) {
 				found[i] = append(found[i], place{name, symbol})
 			}
@@ -216,10 +251,7 @@ func (s scan) each(ctx context.Context, word string, limit func(name string) int
 	return slices.Concat(found...), err
 }
 
-func load(file *workspace.File, limit int64) []byte {
-	if file.Size() > limit {
-		return nil
-	}
+func load(file *workspace.File) []byte {
 	raw := make([]byte, file.Size())
 	size, _ := file.ReadAt(raw, 0) // what was read is searched
 	content, _ := text.Decode(raw[:size])
