@@ -41,7 +41,7 @@ func calleesBySyntax(ctx context.Context, call *registry.Call, index *search.Eng
 	}
 	names := map[string]bool{}
 	for _, callee := range callees {
-		names[strings.TrimPrefix(callee.Name, "#")] = true
+		names[callee.Name] = true
 	}
 	byName, err := finder.find(ctx, from.path, names)
 	if err != nil {
@@ -50,7 +50,7 @@ func calleesBySyntax(ctx context.Context, call *registry.Call, index *search.Eng
 	var resolved []definition
 	var several, unknown []string
 	for _, callee := range callees {
-		switch found := from.resolve(callee, byName[strings.TrimPrefix(callee.Name, "#")]); {
+		switch found := from.resolve(callee, byName[callee.Name]); {
 		case len(found) == 0:
 			unknown = append(unknown, callee.String())
 		case slices.ContainsFunc(found, func(d definition) bool { return d.path != found[0].path || d.owner != found[0].owner }):
