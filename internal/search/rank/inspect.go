@@ -39,6 +39,8 @@ type inspector struct {
 
 	definitions []lexical.Definition
 	terms       []terms.Term
+	// inPath marks the query's terms that the file's path has.
+	inPath []bool
 	// open are the passages that hold the word being read, outermost first. The first is the file's top level.
 	open []passage
 }
@@ -60,6 +62,7 @@ func (in *inspector) inspect(file *Result, content []byte) {
 		in.definitions = language.AppendDefinitions(in.definitions, content)
 	}
 	file.inspected, file.phrases = true, map[uint64]bool{}
+	in.markPathTerms(file)
 	in.push(nil)
 	next := 0
 	var last, beforeLast uint64
@@ -93,6 +96,15 @@ func (in *inspector) inspect(file *Result, content []byte) {
 	}
 }
 
+func (in *inspector) markPathTerms(file *Result) {
+	in.inPath = append(in.inPath[:0], make([]bool, len(in.Terms))...)
+	for _, p := range file.postings {
+		if i := in.find(p); i >= 0 && (in.probes[i].in == inFileName || in.probes[i].in == inFolders) {
+			in.inPath[in.probes[i].item] = true
+		}
+	}
+}
+
 func (in *inspector) top() *passage { return &in.open[len(in.open)-1] }
 
 // push opens a passage, with the buffers of the last one at its depth.
@@ -109,9 +121,13 @@ func (in *inspector) push(definition *lexical.Definition) {
 func (in *inspector) pop(file *Result) {
 	p := in.top()
 	in.open = in.open[:len(in.open)-1]
-	score := 0.0
+	score, ofPath := 0.0, 0.0
 	for _, term := range p.present {
-		score += in.termValues[term] * saturate(float64(p.counts[term]), 0.5+0.5*float64(p.words)/usualPassage)
+		value := in.termValues[term] * saturate(float64(p.counts[term]), 0.5+0.5*float64(p.words)/usualPassage)
+		score += value
+		if in.inPath[term] {
+			ofPath += value
+		}
 		p.counts[term] = 0
 	}
 	d := p.definition
@@ -120,11 +136,14 @@ func (in *inspector) pop(file *Result) {
 		return
 	}
 	pointed := in.unit * pointedAt(file, d)
-	score += in.nameScore(d) + pointed/2
+	name, nameOfPath := in.nameScore(d)
+	score += name + pointed/2
 	file.Evidence[BestPassage] = max(file.Evidence[BestPassage], score)
 	named, qualified := in.mentions(file, d)
 	file.Evidence[DefinesMember] = max(file.Evidence[DefinesMember], qualified)
 	score += in.unit*(0.4*named+0.6*qualified+0.08*min(p.quoted, 10)) + pointed
+	// The words of the path say which file is meant, and little about which part of it.
+	score -= 0.7 * (ofPath + nameOfPath)
 	// What goes wrong is mostly in a function, and seldom in one that only calls another.
 	score *= 0.6 + 0.1*math.Log(float64(min(d.EndLine-d.Line+1, 55)))
 	if d.Kind != lexical.Function {
@@ -134,14 +153,18 @@ func (in *inspector) pop(file *Result) {
 }
 
 // nameScore counts the terms of a definition's name once more, and its owner's a little.
-func (in *inspector) nameScore(d *lexical.Definition) (score float64) {
+func (in *inspector) nameScore(d *lexical.Definition) (score, ofPath float64) {
 	for i, name := range [][]byte{d.Name, d.Owner} {
 		_, _, hash := terms.NextWord(name, 0)
 		for _, term := range in.termsOf(name, hash) {
-			score += in.termValues[term] * []float64{0.4, 0.15}[i]
+			value := in.termValues[term] * []float64{0.4, 0.15}[i]
+			score += value
+			if in.inPath[term] {
+				ofPath += value
+			}
 		}
 	}
-	return score
+	return score, ofPath
 }
 
 // mentions weighs the report's use of a definition's name, and of it as Owner.name or package.name.
