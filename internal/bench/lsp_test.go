@@ -115,8 +115,9 @@ type editor struct {
 	path, hash, line string
 }
 
-func newEditor(client *testkit.Client, path, line string) *editor {
-	return &editor{client, path, hashIn(client.OK("fs_read", testkit.Args{"path": path, "end_line": 1})), line}
+// newEditor does not read through the client, which would start a language server.
+func newEditor(t *testing.T, project, path, line string, flags ...string) *editor {
+	return &editor{testkit.ServeTrusted(t, project, flags...), path, testkit.Hash(testkit.Read(t, project, path)), line}
 }
 
 func hashIn(reply string) string { return regexp.MustCompile(`sha256:\w+`).FindString(reply) }
@@ -141,19 +142,26 @@ func TestEditWithErrors(t *testing.T) {
 		return line + fmt.Sprintf(format, round)
 	}
 
-	// This comes first, as servers are on PATH only once the test has needed them. With
-	// lsp_diagnostics off, an edit does not so much as ask whether one is running.
+	// With lsp_diagnostics off, an edit does not so much as ask whether one is running.
 	off := testkit.Tree(t, testkit.Files{"off.toml": `disable_tools = ["lsp_diagnostics", "lsp_navigate"]`})
-	idle := newEditor(testkit.ServeTrusted(t, newProject()), file, line)
-	plain := newEditor(testkit.ServeTrusted(t, newProject(), "--config", filepath.Join(off, "off.toml")), file, line)
+	idle := newEditor(t, newProject(), file, line)
+	plain := newEditor(t, newProject(), file, line, "--config", filepath.Join(off, "off.toml"))
 	compare(t, "A clean edit, no server running", "checks off", 1.1, 100,
 		timed(func() { idle.replace(fresh(" _ = %d;")) }), timed(func() { plain.replace(fresh(" _ = %d;")) }))
+	if status := idle.client.OK("lsp_status", nil); strings.Contains(status, "\n  . ") {
+		t.Errorf("a server was running:\n%s", status)
+	}
 
 	project := newProject()
 	direct, content := directGopls(t, project, file), testkit.Read(t, project, file)
 	document := uri.File(filepath.Join(project, file))
-	ours := newEditor(testkit.ServeTrusted(t, newProject()), file, line)
+	pull := func(reply *jsonrpc2.RawMessage) error {
+		_, err := direct.Call(t.Context(), "textDocument/diagnostic", testkit.Args{"textDocument": testkit.Args{"uri": document}}, reply)
+		return err
+	}
+	ours := newEditor(t, newProject(), file, line)
 	ours.client.OK("lsp_diagnostics", testkit.Args{"path": file})
+	testkit.Must(t, pull(new(jsonrpc2.RawMessage))) // so both have analysed the imports
 	// Both servers go on analysing after an answer, which must not be charged to the other.
 	rested := func(work func()) sample {
 		return func() time.Duration {
@@ -162,7 +170,7 @@ func TestEditWithErrors(t *testing.T) {
 		}
 	}
 	both := medians(9, rested(func() {
-		if reply := ours.replace(fresh(" missing%d();")); !strings.Contains(reply, fmt.Sprintf("undefined: missing%d]", round)) {
+		if reply := ours.replace(fresh(" missing%d();")); !strings.Contains(reply, fmt.Sprintf("undefined: missing%d]", round)) || !strings.Contains(reply, "[new error") {
 			t.Errorf("the receipt lacks the error:\n%s", reply)
 		}
 	}), rested(func() {
@@ -171,8 +179,7 @@ func TestEditWithErrors(t *testing.T) {
 			"textDocument": testkit.Args{"uri": document, "version": round}, "contentChanges": []testkit.Args{{"text": edited}},
 		}))
 		var reply jsonrpc2.RawMessage
-		_, err := direct.Call(t.Context(), "textDocument/diagnostic", testkit.Args{"textDocument": testkit.Args{"uri": document}}, &reply)
-		if err != nil || !strings.Contains(string(reply), fmt.Sprint("undefined: missing", round)) {
+		if err := pull(&reply); err != nil || !strings.Contains(string(reply), fmt.Sprint("undefined: missing", round)) {
 			t.Errorf("gopls gave %s, %v", reply, err)
 		}
 	}))

@@ -92,21 +92,36 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 	}
 }
 
-func TestNoServerStartsForDisabledTools(t *testing.T) {
+func TestAChangedManifestIsDeclaredUnchecked(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "gopls")
-	work := testkit.Tree(t, testkit.Files{
-		"repo/go.mod": "module m\n", "repo/a.go": "package a\n\nvar X int = 1\n",
-		"paddock.toml": "disable_tools = [\"lsp_diagnostics\", \"lsp_navigate\"]\n",
-	})
-	client := testkit.ServeTrusted(t, filepath.Join(work, "repo"), "--config", filepath.Join(work, "paddock.toml"))
-	client.OK("fs_read", testkit.Args{"path": "a.go"})
-	client.OK("sh", testkit.Args{"command": "sed -i s/1/2/ a.go"})
-	if status := client.OK("lsp_status", nil); strings.Contains(status, "\n  . ") {
-		t.Errorf("a server has started:\n%s", status)
-	}
+	client := testkit.ServeTrusted(t, testkit.Tree(t, testkit.Files{"go.mod": "module m\n", "a.go": "package a\n"}))
 	client.OK("lsp_symbols", testkit.Args{"path": "a.go"})
-	if reply := client.OK("sh", testkit.Args{"command": "sed -i s/2/false/ a.go"}); strings.Contains(reply, "error") {
-		t.Errorf("the receipt has diagnostics:\n%s", reply)
+	wantMatch(t, checkedEdit(t, client, "sh", testkit.Args{"command": "echo 'go 1.22' >> go.mod"}), `^\[not checked for errors: the project that go.mod sets up`)
+}
+
+func TestToolsThatAreNotFreelyGrantedDoNothingUnasked(t *testing.T) {
+	t.Parallel()
+	const tools = `["lsp_diagnostics", "lsp_navigate"]`
+	for name, config := range map[string]string{
+		"disabled": "disable_tools = " + tools,
+		"hooked":   "[[hooks]]\non = 'before_tool'\nargv = ['false']\ntools = " + tools,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testkit.Need(t, "gopls")
+			testkit.Need(t, "false")
+			work := testkit.Tree(t, testkit.Files{"repo/go.mod": "module m\n", "repo/a.go": "package a\n\nvar X int = 1\n", "paddock.toml": config})
+			client := testkit.ServeTrusted(t, filepath.Join(work, "repo"), "--config", filepath.Join(work, "paddock.toml"))
+			client.OK("fs_read", testkit.Args{"path": "a.go"})
+			client.OK("sh", testkit.Args{"command": "sed -i s/1/2/ a.go"})
+			if status := client.OK("lsp_status", nil); strings.Contains(status, "\n  . ") {
+				t.Errorf("a server has started:\n%s", status)
+			}
+			client.OK("lsp_symbols", testkit.Args{"path": "a.go"})
+			if reply := client.OK("sh", testkit.Args{"command": "sed -i s/2/false/ a.go"}); strings.Contains(reply, "error") {
+				t.Errorf("the receipt has diagnostics:\n%s", reply)
+			}
+		})
 	}
 }

@@ -22,6 +22,12 @@ func (p *Pool) Layout(ctx context.Context, env Env) (Layout, error) {
 	return Layout{p, listing}, err
 }
 
+// Pin has several questions share this layout. With no watcher, each new one is a stat of every file.
+func (l Layout) Pin(env Env) Env {
+	env.listing = l.Listing
+	return env
+}
+
 // Root gives the top of a source file's project.
 func (l Layout) Root(name string) string { return l.project(name).root }
 

@@ -33,6 +33,8 @@ type limits struct {
 	// restart is at once and later ones wait for backOff, doubled each time.
 	failures               int
 	failureMemory, backOff time.Duration
+	// A project with more source files than largeProject is not warmed at a glance.
+	largeProject int
 }
 
 // Pool runs one server for each language and project, from its first use until it falls idle.
@@ -69,6 +71,8 @@ type slot struct {
 	idle     *time.Timer
 	failures []time.Time
 	cause    string
+	// glances are the first files that were read.
+	glances []string
 }
 
 // NewPool starts nothing and touches no disk. With a nil launcher every server is unavailable.
@@ -81,7 +85,7 @@ func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox,
 		servers: sync.OnceValue(func() []*servers.Definition { return servers.All(configs) }),
 		limits: limits{
 			servers: 6, idle: 10 * time.Minute, maxWait: 20 * time.Second,
-			failures: 5, failureMemory: 5 * time.Minute, backOff: time.Second,
+			failures: 5, failureMemory: 5 * time.Minute, backOff: time.Second, largeProject: 2000,
 		},
 	}
 }

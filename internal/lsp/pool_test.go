@@ -247,6 +247,18 @@ func TestWarmingStartsOneServerAndStopsNone(t *testing.T) {
 	<-first.Process.Done()
 }
 
+func TestAGlanceAtALargeProjectStartsNoServer(t *testing.T) {
+	b, starts := newFake(t, "", testkit.Files{"b.fake": "", "c.fake": ""})
+	b.pool.limits.largeProject = 2
+	for i, name := range []string{"a.fake", "a.fake", "b.fake", "c.fake"} {
+		b.pool.Warm(b.env, name)
+		b.pool.background.Wait()
+		if want := i / 3; starts() != want {
+			t.Fatalf("%d starts after read %d, want %d", starts(), i+1, want)
+		}
+	}
+}
+
 func TestCloseEndsAWarming(t *testing.T) {
 	b, _ := newFake(t, "stops reading", testkit.Files{})
 	b.pool.Warm(b.env, "a.fake")

@@ -33,6 +33,9 @@ type Env struct {
 	// Containing lists a folder's readable files, not ignored, that keep chooses and that hold the
 	// text: as a whole word if word is set.
 	Containing func(ctx context.Context, folder, text string, word bool, keep func(name string) bool) ([]workspace.Path, error)
+
+	// listing, if set, stands for the disk: see Layout.Pin.
+	listing *workspace.Listing
 }
 
 // Caveats is what an answer leaves out.
@@ -91,6 +94,9 @@ type loadResult struct {
 
 // list sees ignored files too, as servers do.
 func (e Env) list(ctx context.Context) (*workspace.Listing, error) {
+	if e.listing != nil {
+		return e.listing, nil
+	}
 	listing, err := e.Workspace.Walk(ctx, workspace.Path{}, workspace.WalkOptions{IncludeIgnored: true, Versions: true})
 	if err == nil && listing.Version == 0 {
 		return nil, fault.New(fault.Unsupported, "language servers read the disk, where this call's writes are not yet").

@@ -8,6 +8,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/policy"
 	"paddock/internal/workspace"
 )
 
@@ -62,7 +63,8 @@ func (p *Pool) Warm(env Env, name string) {
 }
 
 // warm does nothing for a stray file, which says nothing of the project that the client works on: an
-// ignored one, such as an installed package's, or one with no build for a server that follows the build.
+// ignored one, such as an installed package's, one with no build for a server that follows the build,
+// or one of the first few in a project so large that its server takes minutes and gigabytes.
 func warm(ctx context.Context, p *Pool, env Env, server *servers.Definition, name string) (stray bool) {
 	launch := servers.Launch{Finder: p.finder, Workspace: env.Workspace, Root: path.Dir(name)}
 	if server.Off || !server.Found(launch) {
@@ -74,6 +76,9 @@ func warm(ctx context.Context, p *Pool, env Env, server *servers.Definition, nam
 	}
 	entry, listed := layout.Listing.Find(name)
 	at := layout.project(name)
+	if !listed || entry.Ignored || isGlance(p, layout, at, name) {
+		return true
+	}
 	plan, err := server.Plan(p.launch(env.Workspace, at.root, layout.Listing.Entries))
 	if err != nil {
 		return false
@@ -82,17 +87,45 @@ func warm(ctx context.Context, p *Pool, env Env, server *servers.Definition, nam
 		_, found := layout.Listing.Find(path.Join(at.root, marker))
 		return found
 	})
-	if !listed || entry.Ignored || plan.Risk != "" && !marked {
+	if plan.Risk != "" && !marked {
 		return true
 	}
 	_, _ = p.with(ctx, env, layout.Listing, at, func(s *session) error {
 		// Some servers load a project only once a file of it is open.
-		if err := s.openAll(ctx, []workspace.Path{entry.Path}); err != nil || env.Workspace.Masker() == nil {
+		if err := s.openAll(ctx, []workspace.Path{entry.Path}); err != nil {
 			return err
 		}
-		return s.guard().findSecrets(ctx)
+		if env.Workspace.Masker() != nil {
+			if err := s.guard().findSecrets(ctx); err != nil {
+				return err
+			}
+		}
+		// tsserver and pyright check nothing until asked, and their first check is the slow one.
+		if source, _ := s.sourceAt(entry.Path); source != nil && (s.TSServer || s.Scanned != nil) {
+			_, err := s.diagnosticsOf(ctx, source)
+			return err
+		}
+		return nil
 	})
 	return false
+}
+
+// isGlance notes a read, and reports whether it is one of the first few in a large project.
+func isGlance(p *Pool, layout Layout, at project, name string) bool {
+	const glances = 2
+	files := 0
+	for _, entry := range layout.Listing.Entries {
+		if file := entry.Path.String(); !entry.Ignored && policy.Within(at.root, file) && at.server.Serves(file) {
+			files++
+		}
+	}
+	s := p.slotFor(at)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !slices.Contains(s.glances, name) && len(s.glances) <= glances {
+		s.glances = append(s.glances, name)
+	}
+	return files > p.limits.largeProject && len(s.glances) <= glances
 }
 
 // Active names the languages that have a server running, or may have one once AwaitWarming returns.

@@ -33,6 +33,8 @@ func (c *Call) Changing(ctx context.Context, planned *txn.Receipt) (made func(*t
 	return c.observer.Changing(ctx, c, planned)
 }
 
-// GrantsFreely reports whether a tool is granted and needs nobody's consent, so that its work may be
-// done unasked.
-func (c *Call) GrantsFreely(tool string) bool { return c.Grants(tool) && !c.registry.confirms(tool) }
+// GrantsFreely reports whether a tool is granted and needs the consent of no person and no hook, so that
+// its work may be done unasked.
+func (c *Call) GrantsFreely(tool string) bool {
+	return c.Grants(tool) && !c.registry.confirms(tool) && len(c.registry.options.Hooks.matching(BeforeTool, tool)) == 0
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"sync"
 
 	"paddock/internal/lsp"
 	"paddock/internal/policy"
@@ -15,7 +16,7 @@ import (
 
 // dependents lists the unchanged source files that depend on changed ones, in any project of the same
 // checkout, and those under a changed manifest. It stops soon after limit.
-func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int) ([]workspace.Path, error) {
+func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int, shallow bool) ([]workspace.Path, error) {
 	type family struct{ checkout, language string }
 	var families []family
 	members, seen := map[family][]dependents.Change{}, map[string]bool{}
@@ -35,15 +36,16 @@ func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace
 		}
 	}
 	for _, at := range families {
-		listing, err := listCheckout(ctx, ws, at.checkout)
-		if err != nil {
-			return nil, err
-		}
+		list := sync.OnceValues(func() (*workspace.Listing, error) { return listCheckout(ctx, ws, at.checkout) })
 		keep := func(name string) bool {
 			return l.pool.Language(name) == at.language && lsp.CheckoutOf(name) == at.checkout
 		}
-		tree := dependents.Tree{Workspace: ws, Listing: listing, Keep: keep}
+		tree := dependents.Tree{Workspace: ws, List: list, Keep: keep, Shallow: shallow}
 		tree.Matching = func(ctx context.Context, expression string) ([]workspace.Path, error) {
+			listing, err := list()
+			if err != nil {
+				return nil, err
+			}
 			return l.matching(ctx, ws, search.Scope{Listing: listing, Keep: keep}, expression, match.Options{})
 		}
 		files, err := dependents.Find(ctx, tree, members[at], limit)

@@ -191,7 +191,7 @@ func (l languageServers) affectedSinceHead(ctx context.Context, ws *workspace.Wo
 	if room < 0 {
 		return check, deleted, nil
 	}
-	check.Dependents, err = l.dependents(ctx, ws, changes, room)
+	check.Dependents, err = l.dependents(ctx, ws, changes, room, false)
 	if len(check.Dependents) > room {
 		footer.Note("not checked, being over the cap of %d files: %s, and what depends on them; name a folder with path", maxDiagnosedFiles, lsp.SomeNames(check.Dependents[room:]))
 		check.Dependents = check.Dependents[:room]

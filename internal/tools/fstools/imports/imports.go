@@ -50,17 +50,14 @@ type move struct {
 	files []workspace.Path
 }
 
-// maxWait bounds the wait for all servers together, after which the move goes on without them.
-const maxWait = 10 * time.Second
+// maxWait bounds the wait for all servers together, after which the move goes on without them. It is
+// long, as mending the imports by hand costs far more.
+const maxWait = 30 * time.Second
 
 // Update is for a transaction on the call's workspace, in which the move of from to the name to is staged.
 func (u Updater) Update(ctx context.Context, call *registry.Call, tx *txn.Tx, from workspace.Path, to string) Outcome {
-	wait := maxWait
-	if deadline, ok := ctx.Deadline(); ok {
-		wait = min(wait, time.Until(deadline)/4)
-	}
 	m := &move{Outcome: Outcome{MovedFrom: map[string]string{}}, env: u.Env(call), pool: u.Pool, tx: tx}
-	searching, cancel := context.WithTimeout(ctx, wait)
+	searching, cancel := share(ctx, 1, 4)
 	defer cancel()
 	candidates, err := m.survey(searching, from, to)
 	if err != nil {
@@ -70,7 +67,7 @@ func (u Updater) Update(ctx context.Context, call *registry.Call, tx *txn.Tx, fr
 	importers := slices.DeleteFunc(slices.Clone(candidates), func(file workspace.Path) bool {
 		return ctx.Err() != nil || m.firstMention(file.String(), textOf(m.env.Workspace, file.String())) == 0
 	})
-	asking, cancel := context.WithTimeout(ctx, wait)
+	asking, cancel := share(ctx, 2, 3)
 	defer cancel()
 	for _, files := range m.byLanguage() {
 		if path.Ext(files[0].String()) == ".go" {
@@ -89,6 +86,15 @@ func (u Updater) Update(ctx context.Context, call *registry.Call, tx *txn.Tx, fr
 	}
 	m.noteMentions(importers)
 	return m.Outcome
+}
+
+// share gives a part of the time that the call has left.
+func share(ctx context.Context, parts, of time.Duration) (context.Context, context.CancelFunc) {
+	wait := maxWait
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/of*parts)
+	}
+	return context.WithTimeout(ctx, wait)
 }
 
 func (m *move) note(format string, args ...any) {

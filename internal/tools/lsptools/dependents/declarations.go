@@ -6,13 +6,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"paddock/internal/syntax"
 )
 
 // dialect is how the files of a language depend on each other.
 type dialect interface {
-	parse(name string, content []byte) *declarations
+	parse(f *file, content []byte) *declarations
 	// imports gives a key for each thing that a file imports.
 	imports(f *file) []string
 	// reach says how to find the importers that the news of a file may concern.
@@ -50,7 +48,13 @@ type declaration struct {
 	surface []byte
 	// isImport marks a name that is brought in, and private one that no other file can see.
 	isImport, private bool
+	// member names a method or an attribute, as Type.name.
+	member string
+	// isAttribute marks an assignment to one, which passes no change on: its type is mostly declared elsewhere.
+	isAttribute bool
 }
+
+func (d declaration) key() string { return d.member + " " + string(d.surface) }
 
 type declarations struct {
 	list []declaration
@@ -72,7 +76,7 @@ func (d *declarations) affected(changed names) names {
 	for len(changed) > 0 {
 		next := names{}
 		pending = slices.DeleteFunc(pending, func(one declaration) bool {
-			if !changed.in(one.surface) {
+			if one.isAttribute || !changed.in(one.surface) {
 				return false
 			}
 			one.addTo(next)
@@ -113,19 +117,28 @@ func (f *file) differences(change Change, edited names) names {
 	}
 	before, after := &declarations{}, &declarations{}
 	if !change.Created {
-		before = f.dialect.parse(f.name, change.Before)
+		before = f.dialect.parse(f, change.Before)
 	}
 	if !change.Deleted {
-		after = f.dialect.parse(f.name, change.After)
+		after = f.dialect.parse(f, change.After)
 	}
 	f.parsed = after
+	if after.opaque && f.shallow { // its own error is the news
+		return nil
+	}
 	if before.opaque || after.opaque || before.header != after.header && !change.Created && !change.Deleted {
 		return names{everything: true}
+	}
+	// A new method cannot break a file that merely uses its type.
+	for i, one := range after.list {
+		if f.shallow && one.member != "" && !slices.ContainsFunc(before.list, func(old declaration) bool { return old.member == one.member }) {
+			after.list[i].names = wordsOf(path.Ext(one.member))
+		}
 	}
 	surplus, lines := map[string]int{}, map[string]int{}
 	for sign, side := range map[int]*declarations{-1: before, 1: after} {
 		for _, one := range side.list {
-			surplus[string(one.surface)] += sign
+			surplus[one.key()] += sign
 			for line := range bytes.Lines(one.surface) {
 				lines[string(line)] += sign
 			}
@@ -133,7 +146,10 @@ func (f *file) differences(change Change, edited names) names {
 	}
 	local, visible := names{}, names{}
 	for _, one := range slices.Concat(before.list, after.list) {
-		if count := surplus[string(one.surface)]; count != 0 {
+		if count := surplus[one.key()]; count != 0 {
+			if one.isImport && count < 0 {
+				one.addTo(f.unimported)
+			}
 			one.addTo(local)
 			if !one.private && (!one.isImport || count < 0) {
 				one.addTo(visible)
@@ -153,69 +169,6 @@ func (f *file) differences(change Change, edited names) names {
 	return visible
 }
 
-// outlined cuts a file up by its outline, and gives the text between the symbols too. bodyStart
-// gives the offset in a function's text from which nothing shows in its type, or -1.
-func outlined(name string, content []byte, withComments bool, bodyStart func(function []byte, nameAt int) int) (_ *declarations, rest []byte) {
-	outline, err := syntax.OutlineOf(name, content)
-	if err != nil || outline.ErrorLine > 0 {
-		return &declarations{opaque: true}, nil
-	}
-	parsed, end := &declarations{}, 0
-	for i, top := range outline.Symbols {
-		if top.Depth > 0 {
-			continue
-		}
-		at := top.DecoratorStart
-		if withComments {
-			at = top.DocStart
-		}
-		rest = append(append(rest, content[min(end, at):at]...), '\n')
-		end = max(end, top.End)
-		one := declaration{names: wordsOf(top.Qualified)}
-		for j, inner := range outline.Symbols[i:] {
-			if j > 0 && inner.Depth == 0 {
-				break
-			}
-			// The members of a namespace or of C's enum are used without its name.
-			if j > 0 && dialectOf(name) == (global{}) && inner.Start >= at {
-				one.names = append(one.names, inner.Name)
-			}
-			if !inner.Kind.IsCallable() || inner.Start < at || inner.End > top.End {
-				continue
-			}
-			if body := bodyStart(content[inner.Start:inner.End], max(inner.NameAt.Offset-inner.Start, 0)); body >= 0 {
-				one.surface, at = append(one.surface, content[at:inner.Start+body]...), inner.End
-			}
-		}
-		one.surface = append(one.surface, content[at:top.End]...)
-		parsed.list = append(parsed.list, one)
-	}
-	return parsed, append(rest, content[end:]...)
-}
-
-// addRest adds, as one declaration with no name, the code that is neither a symbol nor an import.
-func (d *declarations) addRest(rest []byte) {
-	if code := bytes.Join(bytes.FieldsFunc(rest, func(r rune) bool { return r <= ' ' || r == ';' }), []byte(" ")); len(code) > 0 {
-		d.list = append(d.list, declaration{surface: code})
-	}
-}
-
-// outsideBrackets finds the first of a byte, from an offset on, that no round or square bracket encloses.
-func outsideBrackets(content []byte, from int, wanted byte) int {
-	depth := 0
-	for at := from; at < len(content); at++ {
-		switch c := content[at]; {
-		case c == wanted && depth == 0:
-			return at
-		case c == '(' || c == '[':
-			depth++
-		case c == ')' || c == ']':
-			depth--
-		}
-	}
-	return -1
-}
-
 // global serves a language whose imports are not read: any file may use any other's names.
 type global struct{}
 
@@ -226,17 +179,17 @@ var (
 	declaresType = []string{".java", ".cs", ".rs", ".c", ".cc", ".cpp", ".cxx", ".kt", ".swift"}
 )
 
-func (global) parse(name string, content []byte) *declarations {
-	parsed, rest := outlined(name, content, false, func(function []byte, nameAt int) int {
-		body := outsideBrackets(function, nameAt, '{')
-		if body < 0 || !slices.Contains(declaresType, path.Ext(name)) || bytes.ContainsRune(function[:body], '=') {
-			return -1
+func (global) parse(f *file, content []byte) *declarations {
+	parsed, rest := outlined(f, content, slashComment(), func(function []byte, nameAt int) body {
+		start := outsideBrackets(function, nameAt, '{')
+		if start < 0 || bytes.ContainsRune(function[:start], '=') {
+			return body{}
 		}
-		return body
+		return body{start: start, inferred: !slices.Contains(declaresType, path.Ext(f.name))}
 	})
 	rest = slashComment().ReplaceAll(rest, nil)
 	// What a header includes, its includers get too.
-	if !strings.HasPrefix(path.Ext(name), ".h") {
+	if !strings.HasPrefix(path.Ext(f.name), ".h") {
 		for _, line := range plainImport().FindAll(rest, -1) {
 			parsed.list = append(parsed.list, declaration{names: wordsOf(string(line)), surface: line, isImport: true, private: true})
 		}

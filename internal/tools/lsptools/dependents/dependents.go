@@ -6,6 +6,11 @@
 // mentions one depends on the change, and passes on the names of its own declarations that mention it.
 // Whatever cannot be put down to a name, such as a deletion or a file that does not parse, affects
 // every importer, and theirs in turn. Each doubt is settled for the longer list.
+//
+// In a real project that list is often half of the files, which is too many to check at every edit. A
+// shallow search settles doubts the other way. A body counts only for what it returns and the
+// attributes that it sets, a method is followed by its own name and not its class's, and what has no
+// name goes no further than the importers.
 package dependents
 
 import (
@@ -42,9 +47,11 @@ func Text(raw []byte) []byte {
 // Tree is the files of one language in one checkout.
 type Tree struct {
 	Workspace *workspace.Workspace
-	// Listing has no ignored files.
-	Listing *workspace.Listing
-	Keep    func(name string) bool
+	// List gives a listing with no ignored files. Most edits need none.
+	List func() (*workspace.Listing, error)
+	Keep func(name string) bool
+	// Shallow keeps to the files that are likely to break.
+	Shallow bool
 	// Matching lists the kept files that match a regular expression.
 	Matching func(ctx context.Context, pattern string) ([]workspace.Path, error)
 }
@@ -60,16 +67,22 @@ type file struct {
 	path    workspace.Path
 	text    []byte
 	dialect dialect
-	// parsed is set once the file is found to depend on the change.
+	shallow bool
+	// taken is set once the file is found to depend on the change.
+	taken  bool
 	parsed *declarations
 	// changed marks a file of the change. heard are the names that have reached it, and told those that it has passed on.
 	changed     bool
 	heard, told names
+	// cameOrWent marks a file that the change creates or deletes, and unimported has the imports that it drops.
+	cameOrWent bool
+	unimported names
 }
 
 type search struct {
 	Tree
-	files map[string]*file
+	listing *workspace.Listing
+	files   map[string]*file
 	// importers has the files read so far, by the keys of what they import.
 	importers map[string][]*file
 	// sought are the patterns and folders whose files have been read.
@@ -84,31 +97,43 @@ type search struct {
 // looking once it has more than limit.
 func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]workspace.Path, error) {
 	s := &search{Tree: tree, files: map[string]*file{}, importers: map[string][]*file{}, sought: map[string]bool{}, news: map[*file]names{}}
-	s.modules.Tree = tree
 	edited := names{}
 	for _, change := range changes {
 		f := s.add(change.Path, workspace.Path{}, change.After)
-		f.changed = true
+		f.changed, f.cameOrWent = true, change.Created || change.Deleted
 		s.tell(f, f.differences(change, edited))
 	}
+	if len(s.news) == 0 {
+		return nil, nil
+	}
+	listing, err := tree.List()
+	if err != nil {
+		return nil, err
+	}
+	s.listing, s.modules = listing, modules{Tree: tree, listing: listing}
 	for len(s.news) > 0 && len(s.found) <= limit {
 		if err := s.spread(ctx); err != nil {
 			return nil, err
 		}
 	}
-	var first, rest []workspace.Path
+	// A file under another top folder, such as an example, may make a server load another project first.
+	home, _, _ := strings.Cut(changes[0].Path, "/")
+	var ranks [4][]workspace.Path
 	for _, f := range s.found {
-		if edited.in(f.text) {
-			first = append(first, f.path)
-		} else {
-			rest = append(rest, f.path)
+		rank := 0
+		if !edited.in(f.text) {
+			rank = 2
 		}
+		if !policy.Within(home, f.name) {
+			rank++
+		}
+		ranks[rank] = append(ranks[rank], f.path)
 	}
-	return append(first, rest...), nil
+	return slices.Concat(ranks[:]...), nil
 }
 
 func (s *search) add(name string, at workspace.Path, content []byte) *file {
-	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), heard: names{}, told: names{}}
+	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), shallow: s.Shallow, heard: names{}, told: names{}, unimported: names{}}
 	s.files[name] = f
 	for _, key := range f.dialect.imports(f) {
 		s.importers[key] = append(s.importers[key], f)
@@ -118,7 +143,7 @@ func (s *search) add(name string, at workspace.Path, content []byte) *file {
 
 func (s *search) tell(f *file, changed names) {
 	for name := range changed {
-		if !f.told[name] && !f.told[everything] {
+		if !f.told[name] && (s.Shallow || !f.told[everything]) {
 			if s.news[f] == nil {
 				s.news[f] = names{}
 			}
@@ -168,7 +193,7 @@ func (s *search) readCandidates(ctx context.Context, reaches []reach) error {
 	var candidates []workspace.Path
 	for _, folder := range folders {
 		top, deep := strings.CutSuffix(folder, "/**")
-		for _, entry := range s.Listing.Entries {
+		for _, entry := range s.listing.Entries {
 			name := entry.Path.String()
 			if policy.Within(top, name) && (deep || path.Dir(name) == top) && entry.Kind == workspace.Regular && !entry.Denied && s.Keep(name) {
 				candidates = append(candidates, entry.Path)
@@ -211,22 +236,41 @@ func (s *search) hear(f, teller *file, news names) {
 	if len(fresh) == 0 {
 		return
 	}
+	if s.Shallow && fresh[everything] {
+		s.take(f)
+		if isBarrel(f.name) && !teller.cameOrWent {
+			s.tell(f, fresh)
+		}
+		// The names that came with it may have further to go.
+		delete(fresh, everything)
+		delete(f.heard, everything)
+	}
 	if f.dialect.forwards() {
 		s.tell(f, fresh)
 	}
-	if teller.changed && takesWholeModule().Match(f.text) && f.dialect == (ecmaScript{}) {
+	if !s.Shallow && teller.changed && takesWholeModule().Match(f.text) && f.dialect == (ecmaScript{}) {
 		fresh[everything] = true
 	}
 	if !fresh[everything] && !fresh.in(f.text) {
 		return
 	}
+	s.take(f)
 	if f.parsed == nil {
-		f.parsed = f.dialect.parse(f.name, f.text)
-		if !f.changed {
-			s.found = append(s.found, f)
-		}
+		f.parsed = f.dialect.parse(f, f.text)
 	}
 	s.tell(f, f.parsed.affected(fresh))
+}
+
+func (s *search) take(f *file) {
+	if !f.changed && !f.taken {
+		f.taken, s.found = true, append(s.found, f)
+	}
+}
+
+// isBarrel reports whether a file stands for its folder, and so is likely to offer what it imports.
+func isBarrel(name string) bool {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	return stem == "index" || stem == "__init__"
 }
 
 // in reports whether any of the names is a word of the text.

@@ -13,7 +13,8 @@ import (
 	"paddock/internal/workspace"
 )
 
-// row replaces old with new in a file, or with no old deletes it.
+// row replaces old with new in a file, or with no old deletes it. want is what a full search finds, and
+// then, after a bar, what a shallow one does if that differs.
 type row struct{ file, old, new, want string }
 
 func check(t *testing.T, files testkit.Files, rows []row) {
@@ -27,7 +28,7 @@ func check(t *testing.T, files testkit.Files, rows []row) {
 	listing, err := ws.Walk(t.Context(), workspace.Path{}, workspace.WalkOptions{})
 	testkit.Must(t, err)
 	for _, r := range rows {
-		tree := Tree{Workspace: ws, Listing: listing, Keep: func(name string) bool { return path.Ext(name) == path.Ext(r.file) }}
+		tree := Tree{Workspace: ws, List: func() (*workspace.Listing, error) { return listing, nil }, Keep: func(name string) bool { return path.Ext(name) == path.Ext(r.file) }}
 		tree.Matching = func(_ context.Context, pattern string) (found []workspace.Path, _ error) {
 			for _, entry := range listing.Entries {
 				if name := entry.Path.String(); tree.Keep(name) && regexp.MustCompile(pattern).MatchString(files[name]) {
@@ -42,15 +43,19 @@ func check(t *testing.T, files testkit.Files, rows []row) {
 		} else if !change.Deleted {
 			change.After = []byte(strings.Replace(files[r.file], r.old, r.new, 1))
 		}
-		found, err := Find(t.Context(), tree, []Change{change}, 100)
-		testkit.Must(t, err)
-		var got []string
-		for _, file := range found {
-			got = append(got, strings.TrimSuffix(file.String(), path.Ext(r.file)))
-		}
-		slices.Sort(got)
-		if strings.Join(got, " ") != r.want {
-			t.Errorf("%s, %q to %q: got %q, want %q", r.file, r.old, r.new, got, r.want)
+		wants := strings.Split(r.want, "|")
+		for shallow, want := range map[bool]string{false: wants[0], true: wants[len(wants)-1]} {
+			tree.Shallow = shallow
+			found, err := Find(t.Context(), tree, []Change{change}, 100)
+			testkit.Must(t, err)
+			var got []string
+			for _, file := range found {
+				got = append(got, strings.TrimSuffix(file.String(), path.Ext(r.file)))
+			}
+			slices.Sort(got)
+			if strings.Join(got, " ") != want {
+				t.Errorf("%s, %q to %q, shallow %v: got %q, want %q", r.file, r.old, r.new, shallow, got, want)
+			}
 		}
 	}
 }
@@ -71,7 +76,9 @@ func TestGo(t *testing.T) {
 		{"lib/lib.go", "F() int", "F() string", "mid/mid top/top"},
 		{"lib/lib.go", "M()", "M(int)", "duck/duck lib/new"},
 		{"lib/lib.go", "g()", "g(int)", "lib/new"},
-		{"lib/lib.go", "A = iota", "A = ''", "blank/blank duck/duck lib/lib_test lib/new mid/mid top/top"},
+		{"lib/lib.go", "A = iota", "A = ''", "blank/blank duck/duck lib/lib_test lib/new mid/mid top/top|"},
+		{"lib/lib.go", "func g", "func (T) Added() {}\nfunc g", "duck/duck lib/new|"},
+		{"lib/lib.go", "B\n)", "// why\nB\n)", ""},
 		{"lib/lib.go", "A = iota", "A = true", "mid/mid"},
 		{"lib/lib.go", "v1/big", "v2/big", "duck/duck"},
 		{"lib/lib.go", "func g", "func New() {}\nfunc g", "duck/duck lib/new"},
@@ -85,17 +92,27 @@ func TestPython(t *testing.T) {
 		"src/pkg/lib.py":      "import os\ndef f(a) -> int:\n    return 1\ndef inferred():\n    return 2\nclass C:\n    def set(self) -> None:\n        self.x = 3\n",
 		"src/pkg/__init__.py": "from .lib import *\n",
 		"src/pkg/sub/use.py":  "from .. import (\n    inferred as other,  # why (not)\n)\nvalue = other()\n",
-		"tests/star.py":       "import pkg\ndef t() -> None:\n    pkg.f(1)\n",
+		"tests/star.py":       "import pkg, os\ndef t() -> None:\n    pkg.f(1)\n",
+		"tests/own.py":        "import os, star\n",
+		"tests/through.py":    "from pkg.lib import os\n",
+		"tests/held.py":       "from attribute import held\nheld.set()\n",
 		"tests/far.py":        "def t() -> None:\n    from pkg.sub.use import value\n",
-		"tests/attribute.py":  "from pkg import lib\ndef t(c: lib.C) -> None: c.x\n",
+		"tests/attribute.py":  "from pkg import lib\ndef t(c: lib.C) -> None: c.x\nheld = lib.C()\n",
 		"apart.py":            "def f(): pass\n",
 	}, []row{
 		{"src/pkg/lib.py", "return 1", "return 0", ""},
 		{"src/pkg/lib.py", "import os", "import os, pkg", ""},
 		{"src/pkg/lib.py", "f(a)", "f(a, b)", "tests/star"},
 		{"src/pkg/lib.py", "return 2", "return ''", "src/pkg/sub/use tests/far"},
-		{"src/pkg/lib.py", "= 3", "= ''", "tests/attribute"},
-		{"src/pkg/lib.py", "", "", "src/pkg/__init__ src/pkg/sub/use tests/attribute tests/far tests/star"},
+		{"src/pkg/lib.py", "= 3", "= ''", "tests/attribute tests/held|tests/attribute"},
+		{"src/pkg/lib.py", "    return 2", "    print()\n    return 2", "src/pkg/sub/use tests/far|"},
+		{"src/pkg/lib.py", "class C:\n", "class C:\n    \"\"\"Doc.\"\"\"\n\n", ""},
+		{"src/pkg/lib.py", "    def set", "    def added(self): pass\n    def set", "tests/attribute tests/held|"},
+		{"src/pkg/lib.py", "    def set", "    def __init__(self, a): pass\n    def set", "tests/attribute tests/held"},
+		{"src/pkg/lib.py", "set(self)", "set(self, a)", "tests/attribute tests/held|tests/held"},
+		{"src/pkg/lib.py", "import os\n", "", "tests/own tests/star tests/through"},
+		{"tests/star.py", ", os", "", "tests/own|"},
+		{"src/pkg/lib.py", "", "", "src/pkg/__init__ src/pkg/sub/use tests/attribute tests/far tests/held tests/own tests/star tests/through|src/pkg/__init__ tests/attribute tests/through"},
 	})
 }
 
@@ -110,13 +127,23 @@ func TestTypeScript(t *testing.T) {
 		"app/named.ts":      "import {\n  f,\n} from '@acme/kit'\n",
 		"app/alias.ts":      "import { shape } from '@short'\n",
 		"app/default.ts":    "import any from '@/core/lib'\n",
+		"core/lib.test.ts":  "import { it } from 'vitest'\nit('runs', () => { f(1) })\n",
+		"core/box.ts":       "export class Box {\n  // why\n  constructor() {}\n  open(a: 1) {}\n}\n",
+		"app/holds.ts":      "import { Box } from '../core/box'\nexport const box = new Box()\n",
+		"app/opens.ts":      "import { box } from './holds'\nbox.open(1)\n",
 		"globals.d.ts":      "declare const VERSION: string\n",
 		"apart.ts":          "export function f() { return VERSION }\n",
 	}, []row{
 		{"core/lib.ts", "return 1", "return 2", ""},
 		{"core/lib.ts", "a: number", "a: string", "app/far app/named core/deep/up"},
 		{"core/lib.ts", "(): { a: 1 }", "(): { b: 1 }", "app/alias"},
-		{"core/lib.ts", "b: 2", "b: 3", "app/alias app/default app/far app/named core/deep/up core/index"},
+		{"core/lib.ts", "b: 2", "b: 3", "app/alias app/default app/far app/named core/deep/up core/index|app/alias app/default app/named core/deep/up core/index"},
+		{"core/lib.ts", "{ return { a: 1 } }", "{ void 0\nreturn { a: 1 } }", "app/alias|"},
+		{"core/lib.ts", "{ return { a: 1 } }", "{ return { a: 2 } }", "app/alias"},
+		{"core/lib.test.ts", "f(1)", "f(2)", "app/named|"},
+		{"core/box.ts", "open(a: 1)", "open(a: 2)", "app/holds app/opens|app/opens"},
+		{"core/box.ts", "constructor()", "constructor(a: 1)", "app/holds app/opens"},
+		{"core/box.ts", "// why", "// how", ""},
 		{"globals.d.ts", "string", "number", "apart"},
 	})
 }
@@ -127,6 +154,6 @@ func TestOtherLanguagesGoByNames(t *testing.T) {
 		"C.java": "class C { void c(B b) { b.a().f(); } }\n", "D.java": "class D {}\n",
 	}, []row{
 		{"A.java", "return 1", "return 2", ""},
-		{"A.java", "int f", "long f", "B C"},
+		{"A.java", "int f", "long f", "B C|C"},
 	})
 }

@@ -19,19 +19,45 @@ var (
 	isModule         = lazily(`(?m)^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b`)
 	augments         = lazily(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
 	returnType       = lazily(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
+	offers           = lazily(`(?m)^[ \t]*(?:export|declare)\b|\bexports\b`)
 	defaultExport    = lazily(`\bexport\s+default\b`)
 )
 
-func (ecmaScript) parse(name string, content []byte) *declarations {
-	// JavaScript has its types in comments.
-	parsed, rest := outlined(name, content, strings.Contains(path.Ext(name), "js"), func(function []byte, nameAt int) int {
-		body := outsideBrackets(function, nameAt, '{')
-		if body < 0 || !returnType().Match(function[:body]) {
-			return -1
+// scriptBody tells a function's body from the braces of its types.
+func scriptBody(function []byte, nameAt int) body {
+	start := outsideBrackets(function, nameAt, '{')
+	if start > 0 && returnType().Match(function[:start]) {
+		return body{start: start}
+	}
+	for start > 0 {
+		end := outsideBrackets(function, start+1, '}')
+		if end < 0 { // a bracket in a string
+			break
 		}
-		return body
-	})
+		if len(bytes.Trim(function[end+1:], "; \t\r\n")) == 0 {
+			if head := bytes.TrimSpace(function[:start]); bytes.HasSuffix(head, []byte(":")) {
+				break // an overload's return type
+			}
+			return body{start: start, inferred: true}
+		}
+		start = outsideBrackets(function, end+1, '{')
+	}
+	return body{}
+}
+
+func (ecmaScript) parse(f *file, content []byte) *declarations {
+	comments := slashComment()
+	if strings.Contains(path.Ext(f.name), "js") { // JavaScript has its types in comments
+		comments = nil
+	}
+	parsed, rest := outlined(f, content, comments, scriptBody)
+	// What a module does not export, such as all of a test, is its own affair.
+	closed := f.shallow && isModule().Match(content) && !strings.Contains(f.name, ".d.")
 	for i, one := range parsed.list {
+		if one.member != "" {
+			continue
+		}
+		parsed.list[i].private = closed && !offers().Match(one.surface)
 		if defaultExport().Match(one.surface) || augments().Match(one.surface) {
 			parsed.list[i].names = nil
 		}
@@ -45,11 +71,10 @@ func (ecmaScript) parse(name string, content []byte) *declarations {
 			})
 		}
 	}
-	rest = importOrExport().ReplaceAll(rest, nil)
-	if !strings.Contains(path.Ext(name), "js") {
-		rest = slashComment().ReplaceAll(rest, nil)
+	rest = withoutComments(importOrExport().ReplaceAll(rest, nil), comments)
+	if !closed || offers().Match(rest) {
+		parsed.addRest(rest)
 	}
-	parsed.addRest(rest)
 	return parsed
 }
 

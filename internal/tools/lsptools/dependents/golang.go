@@ -18,7 +18,7 @@ const packageItself = "package"
 
 var buildLine = lazily(`(?m)^//go:build .*`)
 
-func (golang) parse(_ string, content []byte) *declarations {
+func (golang) parse(_ *file, content []byte) *declarations {
 	tree, err := parser.ParseFile(token.NewFileSet(), "", content, parser.SkipObjectResolution)
 	if err != nil {
 		return &declarations{opaque: true}
@@ -26,7 +26,7 @@ func (golang) parse(_ string, content []byte) *declarations {
 	between := func(start, end token.Pos) []byte { return content[start-tree.FileStart : end-tree.FileStart] }
 	parsed := &declarations{header: tree.Name.Name + string(buildLine().Find(between(tree.FileStart, tree.Package)))}
 	add := func(start, end token.Pos, declared ...*ast.Ident) {
-		one := declaration{surface: between(start, end)}
+		one := declaration{surface: withoutComments(between(start, end), slashComment())}
 		for _, name := range declared {
 			one.names = append(one.names, name.Name)
 		}
@@ -36,6 +36,9 @@ func (golang) parse(_ string, content []byte) *declarations {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
 			add(decl.Pos(), decl.Type.End(), ownerOf(decl))
+			if decl.Recv != nil {
+				parsed.list[len(parsed.list)-1].member = ownerOf(decl).Name + "." + decl.Name.Name
+			}
 		case *ast.GenDecl:
 			var constants []*ast.Ident
 			for _, spec := range decl.Specs {

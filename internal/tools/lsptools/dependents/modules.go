@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"path"
 	"strings"
+
+	"paddock/internal/workspace"
 )
 
 // modules reads, from the projects' manifests, the names under which files are imported.
 type modules struct {
 	Tree
+	listing *workspace.Listing
 	// packages has the name in each folder's package.json, once that has been looked for.
 	packages map[string]string
 	// aliases has the names that tsconfig's "paths" gives to a file, by the file's last part.
@@ -16,7 +19,7 @@ type modules struct {
 }
 
 func (m *modules) manifest(name string) []byte {
-	if entry, found := m.Listing.Find(name); found {
+	if entry, found := m.listing.Find(name); found {
 		return m.read(entry.Path)
 	}
 	return nil
@@ -56,6 +59,10 @@ func (m *modules) packageNames(name string) (all []string) {
 			m.packages[folder] = manifest.Name
 		}
 		if m.packages[folder] != "" {
+			// Any file may be the package's entry, but nearly always it is index or src/index.
+			if m.Shallow && (!isBarrel(name) || path.Dir(name) != folder && path.Dir(path.Dir(name)) != folder) {
+				return all
+			}
 			return append(all, m.packages[folder])
 		}
 		if folder == "." {
@@ -67,7 +74,7 @@ func (m *modules) packageNames(name string) (all []string) {
 // readAliases goes by pattern, as these files may hold comments.
 func (m *modules) readAliases() {
 	m.aliases = map[string][]string{}
-	for _, entry := range m.Listing.Entries {
+	for _, entry := range m.listing.Entries {
 		name := entry.Path.String()
 		if !strings.HasSuffix(name, ".json") || !strings.HasPrefix(path.Base(name), "tsconfig") && path.Base(name) != "jsconfig.json" {
 			continue

@@ -3,6 +3,7 @@ package dependents
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -28,13 +29,13 @@ func bindings(list []byte) (items []string) {
 	return items
 }
 
-func (python) parse(name string, content []byte) *declarations {
-	parsed, rest := outlined(name, content, false, func(function []byte, nameAt int) int {
-		body := outsideBrackets(function, nameAt, ':')
-		if body < 0 || !bytes.Contains(function[:body], []byte("->")) || shapesOthers().Match(function[body:]) {
-			return -1
+func (python) parse(f *file, content []byte) *declarations {
+	parsed, rest := outlined(f, content, pythonProse(), func(function []byte, nameAt int) body {
+		start := outsideBrackets(function, nameAt, ':')
+		if start < 0 {
+			return body{}
 		}
-		return body
+		return body{start: start, inferred: !bytes.Contains(function[:start], []byte("->")), declares: shapesOthers().Match(function[start:])}
 	})
 	rest = pythonProse().ReplaceAll(rest, nil)
 	for _, statement := range pythonImport().FindAllSubmatch(rest, -1) {
@@ -92,5 +93,15 @@ func endings(name string) (all []string) {
 	return all
 }
 
-func (python) sees(_, _ *file, _ string) bool { return true }
-func (python) forwards() bool                 { return true }
+// sees keeps a dropped "import os" from concerning every file that has its own.
+func (p python) sees(f, declaring *file, name string) bool {
+	if !f.shallow || !declaring.unimported[name] || isBarrel(declaring.name) {
+		return true
+	}
+	module := strings.TrimSuffix(path.Base(declaring.name), path.Ext(declaring.name))
+	return bytes.Contains(f.text, []byte(module+"."+name)) || slices.ContainsFunc(p.imports(f), func(key string) bool {
+		return path.Base(path.Dir(key)) == module && (path.Base(key) == name || path.Base(key) == "*")
+	})
+}
+
+func (python) forwards() bool { return true }

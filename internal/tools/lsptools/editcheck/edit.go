@@ -15,7 +15,9 @@ type edit struct {
 	changes   []dependents.Change
 	// origins has the old name of each moved file.
 	origins map[string]string
-	// structural is set if it does more than modify source files.
+	// manifests are the changed files that define a project, which is too much to check for a receipt.
+	manifests []string
+	// structural is set if it creates, deletes or moves a source file.
 	structural bool
 	// reversible is set if showing a server the old texts brings back the old errors.
 	reversible bool
@@ -68,10 +70,13 @@ func (c *Checker) editOf(change *txn.Receipt, removed map[string][]byte) *edit {
 		if one.Path == "" || !c.reads(e.languages, one.Path) {
 			return
 		}
+		if len(c.Pool.Configures(one.Path)) > 0 {
+			e.manifests = append(e.manifests, one.Path)
+			return
+		}
 		e.changes = append(e.changes, one)
-		isSource := c.Pool.Language(one.Path) != ""
-		e.structural = e.structural || !isSource || action != txn.Modified
-		e.reversible = e.reversible && isSource && (action == txn.Created || action == txn.Modified && one.Before != nil)
+		e.structural = e.structural || action != txn.Modified
+		e.reversible = e.reversible && (action == txn.Created || action == txn.Modified && one.Before != nil)
 	}
 	for _, file := range change.Files {
 		switch file.Action {

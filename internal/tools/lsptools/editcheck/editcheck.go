@@ -1,19 +1,20 @@
 // Package editcheck tells which errors a change brought, from the language servers that are running.
 //
-// After the commit the changed files and their dependents are checked. If there are errors, those from
+// After the commit the changed files are checked, and then the likely dependents. If there are errors, those from
 // before are needed too. They come from the last check, if nothing else has changed since. Failing
 // that, the server is shown the old texts for a moment. A server cannot be shown that a file existed
 // or did not, so a change that creates, deletes or moves one has a check before its commit too.
 //
 // A check runs in the background and the receipt waits only so long, so a slow server is neither
-// interrupted nor taken for a hung one.
+// interrupted nor taken for a hung one. What it finds after that is dropped, as the next edit may be on
+// the disk by then.
 package editcheck
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,9 @@ import (
 const (
 	// wait is how long a receipt waits. Files are begun only in its first two thirds.
 	wait = 3 * time.Second
+	// After mostMisses checks in a row that gave nothing in time, receipts wait only shortWait, until one does.
+	mostMisses = 2
+	shortWait  = 300 * time.Millisecond
 	// linger is how long a check may keep its server.
 	linger   = 10 * time.Second
 	maxFiles = 200
@@ -37,10 +41,10 @@ const (
 type Checker struct {
 	Pool *lsp.Pool
 	// Dependents finds up to limit files that depend on changes, or a few more.
-	Dependents func(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int) ([]workspace.Path, error)
+	Dependents func(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int, shallow bool) ([]workspace.Path, error)
 
-	mu   sync.Mutex
-	last *record
+	last   atomic.Pointer[record]
+	misses atomic.Int32
 }
 
 // Begin is called before a commit, and made after it. room bounds the bytes of made's closing lines.
@@ -51,9 +55,9 @@ func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, 
 	if deadline, bounded := ctx.Deadline(); planned != nil && (!bounded || time.Until(deadline) > 2*wait) && c.concerns(planned) {
 		removed = c.readRemoved(env.Workspace, planned)
 		if c.editOf(planned, removed).structural {
-			c.run(ctx, func(ctx context.Context, until time.Time, _ func(report)) {
+			c.run(ctx, func(ctx context.Context, until time.Time, publish func(report)) {
 				if c.serves(ctx, planned) {
-					c.checkBefore(ctx, env, c.editOf(planned, removed), until)
+					c.checkBefore(ctx, env, c.editOf(planned, removed), until, publish)
 				}
 			})
 		}
@@ -67,13 +71,7 @@ func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, 
 				publish(report{})
 				return
 			}
-			switch err := c.checkAfter(ctx, env, c.editOf(done, removed), until, publish); {
-			case err == nil, fault.Is(err, fault.NotReady), ctx.Err() != nil:
-			case fault.Is(err, fault.Unsupported): // the server has no diagnostics to wait for
-				publish(report{})
-			default:
-				publish(report{notes: []string{"not checked for errors: " + fault.From(err).Message}})
-			}
+			c.checkAfter(ctx, env, c.editOf(done, removed), until, publish)
 		}).lines(room)
 	}
 }
@@ -81,18 +79,32 @@ func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, 
 // run gives the last report that work has published by its end, or by the end of the wait.
 func (c *Checker) run(ctx context.Context, work func(ctx context.Context, until time.Time, publish func(report))) report {
 	var latest atomic.Pointer[report]
-	latest.Store(&report{pending: true})
-	until, ended := time.Now().Add(wait*2/3), make(chan struct{})
+	begun, ended, patience := time.Now(), make(chan struct{}), wait
+	if c.misses.Add(1) > mostMisses {
+		patience = shortWait
+	}
 	c.Pool.Go(linger, func(ctx context.Context) {
 		defer close(ended)
-		work(ctx, until, func(r report) { latest.Store(&r) })
+		work(ctx, begun.Add(wait*2/3), func(r report) {
+			latest.Store(&r)
+			if time.Since(begun) < wait {
+				c.misses.Store(0)
+			}
+		})
 	})
 	select {
 	case <-ended:
 	case <-ctx.Done():
-	case <-time.After(wait):
+	case <-time.After(patience):
 	}
-	return *latest.Load()
+	r := latest.Load()
+	if r == nil {
+		return report{pending: true}
+	}
+	if r.record != nil {
+		c.last.Store(r.record)
+	}
+	return *r
 }
 
 // selection is the files to check for an edit.
@@ -110,7 +122,7 @@ func (c *Checker) choose(ctx context.Context, env lsp.Env, e *edit, until time.T
 	if err != nil {
 		return s, err
 	}
-	found, err := c.Dependents(ctx, env.Workspace, e.changes, maxFiles)
+	found, err := c.Dependents(ctx, env.Workspace, e.changes, maxFiles, true)
 	if err != nil {
 		return s, err
 	}
@@ -136,70 +148,120 @@ func (c *Checker) choose(ctx context.Context, env lsp.Env, e *edit, until time.T
 	return s, nil
 }
 
-func (c *Checker) checkBefore(ctx context.Context, env lsp.Env, e *edit, until time.Time) {
+func (c *Checker) checkBefore(ctx context.Context, env lsp.Env, e *edit, until time.Time, publish func(report)) {
 	s, err := c.choose(ctx, env, e, until)
 	if err != nil {
 		return
 	}
 	known := c.recall(s.layout, &edit{})
-	isKnown := func(file workspace.Path) bool { return known[file.String()] != nil }
-	s.Files, s.Dependents = slices.DeleteFunc(s.Files, isKnown), slices.DeleteFunc(s.Dependents, isKnown)
-	if answer, err := c.Pool.Diagnose(ctx, env, s.Check); err == nil {
+	for _, step := range s.steps() {
+		isKnown := func(file workspace.Path) bool { return known[file.String()] != nil }
+		step.Files, step.Dependents = slices.DeleteFunc(step.Files, isKnown), slices.DeleteFunc(step.Dependents, isKnown)
+		answer, err := c.Pool.Diagnose(ctx, s.layout.Pin(env), step)
+		if err != nil {
+			return
+		}
 		known.add(answer)
-		c.remember(s.layout, known)
+		if len(answer.Checked) > 0 {
+			publish(report{record: &record{s.layout, maps.Clone(known)}})
+		}
 	}
+	publish(report{record: &record{s.layout, known}})
 }
 
-func (c *Checker) checkAfter(ctx context.Context, env lsp.Env, e *edit, until time.Time, publish func(report)) error {
-	s, err := c.choose(ctx, env, e, until)
-	if err != nil {
-		return err
+// steps cuts the check up, so that a slow dependent does not hold back the errors found before it.
+func (s selection) steps() (steps []lsp.Check) {
+	const likeliest = 6
+	cut := min(likeliest, len(s.Dependents))
+	for _, step := range []lsp.Check{{Files: s.Files}, {Dependents: s.Dependents[:cut]}, {Dependents: s.Dependents[cut:]}} {
+		if len(step.Files)+len(step.Dependents) > 0 {
+			steps = append(steps, lsp.Check{Files: slices.Clone(step.Files), Dependents: slices.Clone(step.Dependents), Until: s.Until})
+		}
 	}
-	before := c.recall(s.layout, e)
-	answer, err := c.Pool.Diagnose(ctx, env, s.Check)
-	if err != nil {
-		return err
-	}
-	after := findings{}
-	after.add(answer)
-	r := reportOn(s, answer)
-	defer c.remember(s.layout, after.over(before, e, s))
+	return steps
+}
 
-	missing := e.unexplained(before, after)
-	r.sort(e, before, after)
-	publish(r)
-	if len(missing) == 0 || !e.reversible {
-		return nil
+func (c *Checker) checkAfter(ctx context.Context, env lsp.Env, e *edit, until time.Time, publish func(report)) {
+	s, err := c.choose(ctx, env, e, until)
+	r := reportOn(e, s)
+	steps := s.steps()
+	if err == nil && len(steps) == 0 {
+		publish(r)
+		return
 	}
-	earlier := lsp.Check{Files: missing, Until: until.Add(wait / 3), AsIf: map[workspace.Path][]byte{}}
+	var before findings
+	if err == nil {
+		env, before = s.layout.Pin(env), c.recall(s.layout, e)
+	}
+	after, waiting := findings{}, slices.Concat(s.Files, s.Dependents)
+	var late []workspace.Path
+	for i := 0; err == nil && i < len(steps); i++ {
+		var answer lsp.Diagnosis
+		answer, err = c.Pool.Diagnose(ctx, env, steps[i])
+		if err != nil {
+			break
+		}
+		after.add(answer)
+		r.declare(answer.Caveats)
+		late, waiting = append(late, answer.Late...), waiting[len(steps[i].Files)+len(steps[i].Dependents):]
+		r.late, r.record = slices.Concat(late, waiting), &record{s.layout, after.over(before, e, s)}
+		r.sort(e, before, after)
+		if missing := e.unexplained(before, after); len(missing) > 0 && e.reversible {
+			publish(r.awaiting(e, missing))
+			answer, failure := c.lookBack(ctx, env, e, s, missing)
+			before.add(answer)
+			r.sort(e, before, after)
+			if len(answer.Late) > 0 || failure != nil && !fault.Is(failure, fault.Unsupported) {
+				publish(r.awaiting(e, e.unexplained(before, after)))
+				return
+			}
+		}
+		publish(r)
+	}
+	switch {
+	case err == nil, fault.Is(err, fault.NotReady), ctx.Err() != nil:
+		return
+	case !fault.Is(err, fault.Unsupported): // as from a server that has no diagnostics to wait for
+		r.notes = append(r.notes, "not checked for errors: "+fault.From(err).Message)
+	}
+	r.late = nil
+	publish(r)
+}
+
+// lookBack checks files as they were before the edit.
+func (c *Checker) lookBack(ctx context.Context, env lsp.Env, e *edit, s selection, missing []workspace.Path) (lsp.Diagnosis, error) {
+	earlier := lsp.Check{Files: missing, Until: s.Until.Add(wait / 3), AsIf: map[workspace.Path][]byte{}}
 	for _, change := range e.changes {
 		if entry, listed := s.layout.Listing.Find(change.Path); listed {
 			earlier.AsIf[entry.Path] = change.Before
 		}
 	}
-	// Without the old errors the report stands as it is.
-	if answer, err := c.Pool.Diagnose(ctx, env, earlier); err == nil {
-		before.add(answer)
-		r.sort(e, before, after)
-		publish(r)
-	}
-	return nil
+	return c.Pool.Diagnose(ctx, env, earlier)
 }
 
-func reportOn(s selection, answer lsp.Diagnosis) (r report) {
-	r.late, r.surplus = answer.Late, s.surplus
-	for _, note := range answer.Notes {
-		if strings.HasPrefix(note, "not checked") || strings.HasPrefix(note, "passed over") {
-			r.notes = append(r.notes, note)
-		} else {
-			r.advice = append(r.advice, note)
-		}
-	}
-	if answer.Unreadable > 0 {
-		r.notes = append(r.notes, "not checked: "+text.Count(answer.Unreadable, "unreadable file"))
+// reportOn starts a report with what will not be checked.
+func reportOn(e *edit, s selection) (r report) {
+	r.surplus = s.surplus
+	if len(e.manifests) > 0 {
+		r.notes = append(r.notes, "not checked for errors: the project that "+text.QuotePath(e.manifests[0])+" sets up; lsp_diagnostics checks it")
 	}
 	if len(s.unserved) > 0 {
 		r.notes = append(r.notes, "not checked, with no server running for the project: "+lsp.SomeNames(s.unserved)+"; lsp_diagnostics starts one")
 	}
 	return r
+}
+
+func (r *report) declare(caveats lsp.Caveats) {
+	for _, note := range caveats.Notes {
+		to := &r.advice
+		if strings.HasPrefix(note, "not checked") || strings.HasPrefix(note, "passed over") {
+			to = &r.notes
+		}
+		if !slices.Contains(*to, note) {
+			*to = append(*to, note)
+		}
+	}
+	if caveats.Unreadable > 0 {
+		r.notes = append(r.notes, "not checked: "+text.Count(caveats.Unreadable, "unreadable file"))
+	}
 }

@@ -34,7 +34,7 @@ func (f findings) add(answer lsp.Diagnosis) {
 // over adds the earlier findings that the edit cannot have altered.
 func (f findings) over(earlier findings, e *edit, s selection) findings {
 	merged := findings{}
-	if !s.surplus && len(earlier) < 2*maxFiles {
+	if !s.surplus && len(e.manifests) == 0 && len(earlier) < 2*maxFiles {
 		maps.Copy(merged, earlier)
 	}
 	for _, change := range e.changes {
@@ -53,17 +53,9 @@ type record struct {
 	findings
 }
 
-func (c *Checker) remember(layout lsp.Layout, found findings) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.last = &record{layout, found}
-}
-
 // recall gives the last check's findings, if the edit is all that has happened since.
 func (c *Checker) recall(now lsp.Layout, e *edit) findings {
-	c.mu.Lock()
-	last := c.last
-	c.mu.Unlock()
+	last := c.last.Load()
 	if last == nil {
 		return findings{}
 	}
@@ -73,7 +65,7 @@ func (c *Checker) recall(now lsp.Layout, e *edit) findings {
 			return findings{}
 		}
 		// Someone else may have written the file between that check and the edit.
-		if was := last.findings[name]; !change.Created && !change.Deleted && c.Pool.Language(name) != "" && (was == nil || !bytes.Equal(was.source.Text, change.Before)) {
+		if was := last.findings[name]; !change.Created && !change.Deleted && (was == nil || !bytes.Equal(was.source.Text, change.Before)) {
 			return findings{}
 		}
 	}

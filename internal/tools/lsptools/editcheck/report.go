@@ -12,6 +12,7 @@ import (
 	"paddock/internal/lsp"
 	"paddock/internal/patch"
 	"paddock/internal/text"
+	"paddock/internal/tools/lsptools/dependents"
 	"paddock/internal/workspace"
 )
 
@@ -25,6 +26,8 @@ type report struct {
 	late             []workspace.Path
 	// notes say what was not checked, and advice what may explain an error.
 	notes, advice []string
+	// record is for the next check.
+	record *record
 }
 
 // place matches the part of a message that changes when code only moves.
@@ -70,6 +73,7 @@ func (r *report) sort(e *edit, before, after findings) {
 	}
 	r.fresh, r.undated = nil, nil
 	var elsewhere []lsp.Diagnostic
+	lost := slices.ContainsFunc(e.changes, func(one dependents.Change) bool { return one.Deleted && before[one.Path] == nil })
 	for _, name := range names {
 		_, edited := e.change(name)
 		for i := 0; edited && i < len(e.changes); i++ {
@@ -78,7 +82,8 @@ func (r *report) sort(e *edit, before, after findings) {
 			}
 		}
 		switch {
-		case before[cmp.Or(e.origins[name], name)] == nil && !e.isNew(name):
+		// To a transaction, a file that is moved and edited is one deleted and another created.
+		case before[cmp.Or(e.origins[name], name)] == nil && (!e.isNew(name) || lost):
 			r.undated = append(r.undated, now[name]...)
 		case edited:
 			r.fresh = append(r.fresh, now[name]...)
@@ -87,6 +92,17 @@ func (r *report) sort(e *edit, before, after findings) {
 		}
 	}
 	r.fresh = append(r.fresh, elsewhere...)
+}
+
+// awaiting is the report while some files' old errors are still being sought. A file may have dozens, so
+// of its errors only those on lines that the edit wrote are listed.
+func (r report) awaiting(e *edit, files []workspace.Path) report {
+	r.late = slices.Concat(files, r.late)
+	r.undated = slices.DeleteFunc(slices.Clone(r.undated), func(found lsp.Diagnostic) bool {
+		change, edited := e.change(found.Path)
+		return !edited || bytes.Contains(change.Before, found.Text)
+	})
+	return r
 }
 
 // lines gives the closing lines, of which the errors take about room bytes.
