@@ -60,7 +60,7 @@ func TestSyntaxFirstSearch(t *testing.T) {
 	for _, row := range []struct {
 		pattern string
 		times   float64
-	}{{`errors.Is($A, io.EOF)`, 20}, {`if $E != nil { return nil, $E }`, 3}} {
+	}{{`errors.Is($A, io.EOF)`, 20}, {`if $E != nil { return nil, $E }`, 8}} {
 		var ours, theirs map[string]int
 		both := medians(3, func() time.Duration {
 			client := testkit.Serve(t, root)

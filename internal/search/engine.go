@@ -114,11 +114,17 @@ func (e *Engine) FilesMatching(ctx context.Context, ws *workspace.Workspace, sco
 // Narrow gives the regular files in scope, denied ones aside, that may meet the requirement. It
 // reads nothing, so a file that is not indexed yet is always among them.
 func (e *Engine) Narrow(scope Scope, required match.Requirement) []workspace.Entry {
+	files, done := e.NarrowForScan(scope, required)
+	done()
+	return files
+}
+
+// NarrowForScan is Narrow for work that takes every core. The indexer starts only at done.
+func (e *Engine) NarrowForScan(scope Scope, required match.Requirement) (files []workspace.Entry, done func()) {
 	p := e.plan(scope, trigram.NewQuery(required), false)
-	e.learnFrom(p)
-	files := make([]workspace.Entry, 0, len(p.jobs))
+	files = make([]workspace.Entry, 0, len(p.jobs))
 	for _, j := range p.jobs {
 		files = append(files, *j.file)
 	}
-	return files
+	return files, func() { e.learnFrom(p) }
 }

@@ -64,6 +64,8 @@ type Language struct {
 	// scan finds definitions in place of queries, and check syntax errors in place of the grammar.
 	scan  func(content []byte) *marks
 	check func(content []byte) []Problem
+	// declarations is for Declarations.
+	declarations func(content []byte) []int
 	// prepare respells what the grammar would misread, and keeps every offset. mend corrects its tree.
 	prepare func(content []byte) []byte
 	mend    func(tree *sitter.Tree, content []byte)

@@ -45,7 +45,7 @@ func table() []*Language {
 	return []*Language{{
 		Name: "go", aliases: "golang", files: ".go",
 		Grammar: sitter.Load(golang.GetLanguage), queries: "go", definers: "func type var const ) ( { ; , */",
-		directives: []string{"//go:", "//export ", "//nolint"},
+		directives: []string{"//go:", "//export ", "//nolint"}, declarations: goDeclarations,
 		Settings: []string{"+var x …\n", "func f() {\n…\n}\n", "…\n", "func f() { switch {\n…\n} }\n", "+var x = T{…}\n",
 			"type T struct {\n…\n}\n", "type T interface {\n…\n}\n"},
 		Heads: []string{"…()\n", "func f() { … {} }\n"},

@@ -3,8 +3,8 @@
 //
 // No grammar knows these metavariables, so Compile replaces them with placeholders and wraps the
 // fragment in each of the language's Settings until it parses. Each such parse is a reading. A
-// filter on the pattern's tokens rules most files out unparsed. In the rest, a backtracking matcher
-// compares each node with the readings, ignoring comments and separators.
+// filter on the pattern's tokens rules most files out unparsed, and in valid Go most declarations. In
+// the rest, a backtracking matcher compares each node with the readings, ignoring comments and separators.
 //
 // "make bench BENCH=SyntaxAgrees" checks that ast-grep 0.51.3 finds as many matches in every file, for
 // call, statement and operator patterns on real Go, Python and TypeScript. Unlike ast-grep:

@@ -4,6 +4,7 @@ package pattern
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,7 @@ import (
 )
 
 // FuzzPattern holds that any text either compiles or is refused with a cause, that matches lie in
-// the file in order, and that neither the filter nor the index's words lose one.
+// the file in order, and that no excerpt, filter or word for the index loses one.
 func FuzzPattern(f *testing.F) {
 	languages := syntax.Languages()
 	for _, c := range matchCases {
@@ -32,6 +33,9 @@ func FuzzPattern(f *testing.F) {
 		matches, err := pattern.Find(t.Context(), content)
 		if _, skipped := syntax.Skipped(err); err != nil && !skipped {
 			t.Fatal(err)
+		}
+		if _, hits, err := pattern.hits(content); err == nil && !reflect.DeepEqual(matches, matchesOf(hits)) {
+			t.Errorf("%v, and in the whole file %v", matches, matchesOf(hits))
 		}
 		if len(matches) == 0 {
 			return

@@ -20,12 +20,19 @@ const tooHard sitter.Limit = "too costly to match"
 // Find lists the matches in source order, those inside others included. syntax.Skipped knows the
 // errors that are about the file.
 func (p *Pattern) Find(_ context.Context, content []byte) ([]syntax.Match, error) {
+	if matches, ok := p.findInExcerpt(content); ok {
+		return matches, nil
+	}
 	_, hits, err := p.hits(content)
+	return matchesOf(hits), err
+}
+
+func matchesOf(hits []hit) []syntax.Match {
 	matches := make([]syntax.Match, len(hits))
 	for i, hit := range hits {
 		matches[i] = hit.Match
 	}
-	return matches, err
+	return matches
 }
 
 // hit is a match with what a rewrite needs to know of it.
@@ -57,6 +64,11 @@ func (p *Pattern) hits(content []byte) (*parsed, []hit, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	hits, err := p.hitsIn(tree, content)
+	return &parsed{p.dialect, content, tree.Nodes}, hits, err
+}
+
+func (p *Pattern) hitsIn(tree *sitter.Tree, content []byte) ([]hit, error) {
 	m := &matcher{parsed: parsed{p.dialect, content, tree.Nodes}, broken: tree.HasError}
 	var hits []hit
 	for _, reading := range p.readings {
@@ -70,7 +82,7 @@ func (p *Pattern) hits(content []byte) (*parsed, []hit, error) {
 				hits = m.appendNode(hits, reading[0], m.whole(i))
 			}
 			if m.steps > maxSteps {
-				return nil, nil, syntax.Skip(tooHard)
+				return nil, syntax.Skip(tooHard)
 			}
 		}
 	}
@@ -80,7 +92,7 @@ func (p *Pattern) hits(content []byte) (*parsed, []hit, error) {
 		}
 		return b.End - a.End
 	})
-	return &m.parsed, slices.CompactFunc(hits, func(a, b hit) bool { return a.Start == b.Start && a.End == b.End }), nil
+	return slices.CompactFunc(hits, func(a, b hit) bool { return a.Start == b.Start && a.End == b.End }), nil
 }
 
 // appendNode matches one node. Here alone may the code have modifiers before what the pattern

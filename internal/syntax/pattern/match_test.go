@@ -261,7 +261,7 @@ func TestPatternErrors(t *testing.T) {
 
 func TestExponentialPatternIsCutShort(t *testing.T) {
 	pattern := compile(t, "go", "g("+strings.Repeat("$$$, $_, ", 12)+"last)")
-	_, err := pattern.Find(t.Context(), []byte(goBody("g("+strings.Repeat("1, ", 200)+")")))
+	_, err := pattern.Find(t.Context(), []byte(goBody("g("+strings.Repeat("1, ", 200)+"); g(last)")))
 	if reason, _ := syntax.Skipped(err); reason != string(tooHard) {
 		t.Fatal(err)
 	}

@@ -40,6 +40,7 @@ var errEnough = errors.New("the consumer has enough")
 // scanSources runs a task over files. Only what comes before the stop is counted as skipped, so the
 // reply does not depend on how far the other cores had got.
 func scanSources[T any](ctx context.Context, s *sources, files []workspace.Entry, task sourceTask[T]) error {
+	defer s.endScan()
 	var mu sync.Mutex
 	ready, next, stopped := map[int]*sourceOutcome[T]{}, 0, false
 	deadline, timed := ctx.Deadline()

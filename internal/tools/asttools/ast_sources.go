@@ -33,6 +33,8 @@ type sources struct {
 	footer registry.Footer
 	// unscanned is what the listing alone passed over.
 	unscanned []registry.Skipped
+	// afterScan start the indexer, which would take a core from the scan.
+	afterScan []func()
 }
 
 // sourceFile is a file that was read.
@@ -163,7 +165,8 @@ func (s *sources) holding(words []string, wanted func(*syntax.Language) bool) []
 	s.mayMatchPlaceholder = slices.ContainsFunc(words, mask.MayOverlap)
 	var files []workspace.Entry
 	for _, listing := range s.listings {
-		files = append(files, s.index.Narrow(search.Scope{Listing: listing}, match.AllOf(words...))...)
+		narrowed, done := s.index.NarrowForScan(search.Scope{Listing: listing}, match.AllOf(words...))
+		files, s.afterScan = append(files, narrowed...), append(s.afterScan, done)
 	}
 	files = slices.DeleteFunc(files, func(file workspace.Entry) bool {
 		language := s.languageOf(file.Path.String())
@@ -171,6 +174,13 @@ func (s *sources) holding(words []string, wanted func(*syntax.Language) bool) []
 	})
 	slices.SortFunc(files, func(a, b workspace.Entry) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
 	return slices.CompactFunc(files, func(a, b workspace.Entry) bool { return a.Path == b.Path })
+}
+
+func (s *sources) endScan() {
+	for _, done := range s.afterScan {
+		done()
+	}
+	s.afterScan = nil
 }
 
 // none words the closing line of an empty result.
