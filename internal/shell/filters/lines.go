@@ -27,7 +27,7 @@ func uniq(c *command.Call) error {
 	}
 	folds, counts, all, separator := c.Has("i"), c.Has("c"), c.Has("D"), c.Separator("z")
 	dropsSingle, dropsRepeated := c.Has("d", "D"), c.Has("u", "D")
-	var first []byte
+	var first, firstKey []byte
 	count := 0
 	write := func(line []byte) {
 		c.Out.Bytes(line)
@@ -43,9 +43,10 @@ func uniq(c *command.Call) error {
 	}
 	for in := range c.Inputs(c.Args) {
 		for line := range in.Records(separator) {
-			if a, b := key(first), key(line); count == 0 || !bytes.Equal(a, b) && (!folds || compareFiltered(a, b, false, true) != 0) {
+			if next := key(line); count == 0 || !bytes.Equal(firstKey, next) && (!folds || compareFiltered(firstKey, next, false, true) != 0) {
 				endRun()
 				first, count = append(first[:0], line...), 1
+				firstKey = key(first)
 				continue
 			}
 			count++

@@ -3,7 +3,6 @@ package filters
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"math"
 	"slices"
 	"strconv"
@@ -24,6 +23,21 @@ type sortKey struct {
 	separator int
 	letters   string
 	compare   func(a, b []byte) int
+	ranking   ranking
+	reversed  bool
+}
+
+func (k *sortKey) setOrder(letters string) {
+	k.letters, k.compare, k.ranking, k.reversed = letters, orderOf(letters), rankingOf(letters), strings.Contains(letters, "r")
+}
+
+func wholeLineKey(reversed bool) sortKey {
+	key, letters := sortKey{start: keyEnd{field: 1}}, ""
+	if reversed {
+		letters = "r"
+	}
+	key.setOrder(letters)
+	return key
 }
 
 const orderLetters = "bdfghnrV"
@@ -59,7 +73,7 @@ func sortKeys(c *command.Call) ([]sortKey, error) {
 		if key.letters == "" {
 			key.letters, key.start.skipsBlanks, key.end.skipsBlanks = global, c.Has("b"), c.Has("b")
 		}
-		key.compare = orderOf(key.letters)
+		key.setOrder(key.letters)
 	}
 	return keys, nil
 }
@@ -75,19 +89,6 @@ func (k *sortKey) parseEnd(end *keyEnd, spec string) bool {
 
 func (k *sortKey) isWholeLine() bool {
 	return k.start == keyEnd{field: 1} && k.end.field == 0 && strings.Trim(k.letters, "r") == ""
-}
-
-// rank is the first bytes of a key that is compared byte by byte, and 0 for any other.
-func (k *sortKey) rank(key []byte) uint64 {
-	var first [8]byte
-	copy(first[:], key)
-	switch k.letters {
-	case "":
-		return binary.BigEndian.Uint64(first[:])
-	case "r":
-		return ^binary.BigEndian.Uint64(first[:])
-	}
-	return 0
 }
 
 func isBlank(b byte) bool { return b == ' ' || b == '\t' }
@@ -127,13 +128,18 @@ func (k *sortKey) fieldStart(line []byte, end keyEnd) (at int) {
 
 // of gives the key's part of a line.
 func (k *sortKey) of(line []byte) []byte {
-	start, end := min(k.fieldStart(line, k.start)+max(k.start.char-1, 0), len(line)), len(line)
+	start, end := k.bounds(line)
+	return line[start:end]
+}
+
+func (k *sortKey) bounds(line []byte) (start, end int) {
+	start, end = min(k.fieldStart(line, k.start)+max(k.start.char-1, 0), len(line)), len(line)
 	if k.end.char > 0 {
 		end = min(k.fieldStart(line, k.end)+k.end.char, len(line))
 	} else if k.end.field > 0 {
 		end = k.fieldEnd(line, k.fieldStart(line, k.end))
 	}
-	return line[start:max(start, end)]
+	return start, max(start, end)
 }
 
 func orderOf(letters string) func(a, b []byte) int {
