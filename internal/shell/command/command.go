@@ -6,7 +6,8 @@
 // A file may be overwritten only if the client has seen it. To know that, a stream carries the Version
 // of the file whose text is passing through it, and the reply records the versions that reach it.
 //
-// The commands of a script never run at the same moment, so nothing here takes a lock.
+// The commands of a script never run at the same moment, so nothing here takes a lock. Only Fold
+// reads in parallel, within one command.
 package command
 
 import (

@@ -86,10 +86,7 @@ type Entry struct {
 
 // Stat finds what an operand names. With follow, that is never a link. Pass its error to Reason.
 func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
-	c.lookups++
-	if c.lookups%256 == 0 {
-		c.Refresh()
-	}
+	c.countLookup()
 	wantsFolder, resolve := strings.HasSuffix(name, "/"), c.View.ResolveEntry
 	if follow || wantsFolder {
 		resolve = c.View.Resolve
@@ -111,6 +108,13 @@ func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
 		err = ErrNotFolder
 	}
 	return entry, err
+}
+
+func (c *Call) countLookup() {
+	c.lookups++
+	if c.lookups%256 == 0 {
+		c.Refresh()
+	}
 }
 
 // Listed finds a name that Stat refused among its folder's entries, where even a denied one shows.
@@ -175,6 +179,12 @@ func (c *Call) Open(name string) (*Reader, error) {
 	if tmp := (tmpFiles{c}); tmp.holds(name) {
 		return tmp.open(name)
 	}
+	if mayNameFile(name) {
+		c.countLookup()
+		if p, file := c.View.OpenDirect(c.Locate(name)); file != nil {
+			return c.readerOf(name, p, file), nil
+		}
+	}
 	entry, err := c.Stat(name, true)
 	if err != nil {
 		return nil, err
@@ -185,12 +195,18 @@ func (c *Call) Open(name string) (*Reader, error) {
 	return c.OpenPath(name, entry.Path)
 }
 
+func mayNameFile(name string) bool { return name != "" && !strings.HasSuffix(name, "/") }
+
 // OpenPath is Open for a file that has been found already, under whichever grant found it.
 func (c *Call) OpenPath(name string, p workspace.Path) (*Reader, error) {
 	file, err := c.View.Open(p)
 	if err != nil {
 		return nil, err
 	}
+	return c.readerOf(name, p, file), nil
+}
+
+func (c *Call) readerOf(name string, p workspace.Path, file *workspace.File) *Reader {
 	source := fileSource{Reader: file}
 	// The hash is taken before the text is read: a write between the two then makes it stale.
 	if c.command.Shows && c.View.Writable() && file.Size() <= 4*workspace.MaxFileBytes {
@@ -201,7 +217,7 @@ func (c *Call) OpenPath(name string, p workspace.Path) (*Reader, error) {
 			c.Show("", source.version)
 		}
 	}
-	return &Reader{Name: name, File: file, source: source, call: c}, nil
+	return &Reader{Name: name, File: file, source: source, call: c}
 }
 
 // Done ends the reading of what Open gave.

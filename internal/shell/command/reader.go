@@ -104,6 +104,7 @@ func (r *Reader) sniff() bool {
 	n, _ := r.File.ReadAt(r.buffer[:text.SniffBytes], 0) // the read that follows reports a failure
 	head, name := r.buffer[:n], text.QuotePath(r.Name)
 	switch format := text.FormatOf(head); {
+	case isPlainText(head):
 	case text.IsUTF32(head):
 		r.call.Warn("%s: %s", name, text.NotText(head).Message)
 		r.call.Footer.Skip("in UTF-32", 1)
@@ -113,10 +114,17 @@ func (r *Reader) sniff() bool {
 		r.source = fileSource{Reader: format.Codec.NewDecoder().Reader(r.File), version: r.source.Carried()}
 		r.Decoded = true
 		r.call.Note("%s is stored as %s, and was read as text", name, format.Name)
-	case bytes.IndexByte(head, '\n') < 0 && bytes.Count(head, []byte{'\r'}) > 1 && !format.IsBinary(head):
+	default:
 		r.call.Note("%s is %s", name, text.CRNote)
 	}
 	return !r.ended
+}
+
+// isPlainText reports whether a file that starts so is read as it is, and without remark.
+func isPlainText(head []byte) bool {
+	format := text.FormatOf(head)
+	endsLinesWithCR := bytes.IndexByte(head, '\n') < 0 && bytes.Count(head, []byte{'\r'}) > 1 && !format.IsBinary(head)
+	return !text.IsUTF32(head) && format.Codec == nil && !endsLinesWithCR
 }
 
 func (r *Reader) makeRoom() bool {

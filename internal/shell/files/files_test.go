@@ -1,6 +1,10 @@
 package files_test
 
 import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"paddock/internal/fault"
@@ -80,4 +84,24 @@ func TestChanges(t *testing.T) {
 		{Name: "a denied file cannot be renamed", Script: "mv .env plain", Fails: fault.Denied},
 		{Name: "a denied file cannot be copied", Script: "touch new; cp .env plain", Fails: fault.Denied},
 	})
+}
+
+// With -prune, find reads each folder by itself, which is the oracle for its walk of a large tree.
+func TestFindWalksALargeTreeAsItReadsFolders(t *testing.T) {
+	t.Parallel()
+	files := testkit.Files{".gitignore": "*.log\nbuild/\n", "z/build/deep/o": "", "z/run.log": "", "z/.ssh/key": "", "y/.env": "", "y/a.go": "", "y/a/b": ""}
+	for i := range 40 {
+		files[fmt.Sprintf("d%d/f", i)] = ""
+	}
+	call := shelltest.Open(t, testkit.Tree(t, files))
+	for _, before := range []string{"", "mkdir y/new; ", "touch y/new/f; "} {
+		got := call("sh", map[string]string{"command": before + `find . -printf '%p %y %s\n'`}).Body
+		want := call("sh", map[string]string{"command": `find . -false -prune -o -printf '%p %y %s\n'`}).Body
+		names := func(listed string) []string {
+			return regexp.MustCompile(`(?m)^\.\S* (d|f \S+)`).FindAllString(listed, -1)
+		}
+		if !slices.Equal(names(got), names(want)) || !strings.Contains(got, "./z/build/deep/o f 0\n") || !strings.Contains(got, "./y/.env f ?\n") {
+			t.Errorf("after %q:\n%s\nwant\n%s", before, got, want)
+		}
+	}
 }

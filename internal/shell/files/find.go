@@ -30,6 +30,13 @@ type finder struct {
 	contentFirst, quit bool
 	// batches are the commands of -exec … +, which run at the end.
 	batches []*batch
+
+	// byFolder is set if the expression may pass folders over, or change them on its way.
+	byFolder bool
+	// top is the current operand, foldersRead counts the folders under it, and walked has the rest of them.
+	top         workspace.Path
+	foldersRead int
+	walked      workspace.Folders
 }
 
 func find(c *command.Call) error {
@@ -54,6 +61,7 @@ func find(c *command.Call) error {
 			c.Warn("'%s': %s", start, c.Reason(err))
 			continue
 		}
+		f.top, f.foldersRead, f.walked = entry.Path, 0, workspace.Folders{}
 		f.visit(&found{Entry: workspace.Entry{Path: entry.Path, Kind: entry.Kind}, name: start, start: start})
 	}
 	for _, b := range f.batches {
@@ -78,13 +86,27 @@ func (f *finder) visit(entry *found) {
 			f.Footer.Skip("denied", 1)
 		}
 	default:
-		for _, inner := range entriesOf(f.Call, entry.name, entry.Path, entry.Kind) {
+		for _, inner := range f.entries(entry) {
 			f.visit(&found{Entry: inner, name: command.Join(entry.name, inner.Path.Name()), start: entry.start, depth: entry.depth + 1})
 		}
 	}
 	if f.contentFirst && entry.depth >= f.minDepth && !f.quit {
 		f.expression(entry)
 	}
+}
+
+// smallTree is how many folders are read one by one, before a walk of the whole tree pays.
+const smallTree = 32
+
+func (f *finder) entries(folder *found) []workspace.Entry {
+	f.foldersRead++
+	if f.foldersRead == smallTree && !f.byFolder && f.maxDepth == math.MaxInt {
+		f.walked, _ = f.View.Folders(f.Ctx, f.top) // without it, each folder is read and reports its own failure
+	}
+	if entries, ok := f.walked.ReadDir(folder.Path); ok {
+		return entries
+	}
+	return entriesOf(f.Call, folder.name, folder.Path, folder.Kind)
 }
 
 // stat is nil for a denied entry, of which no test may tell more than the name and kind.

@@ -234,6 +234,7 @@ func (p *findParser) print(ending byte) predicate {
 
 func (p *findParser) action(word string) predicate {
 	p.acts = p.acts || word != "-prune" && word != "-quit"
+	p.byFolder = p.byFolder || word == "-prune" || word == "-quit" || word == "-delete"
 	switch word {
 	case "-prune":
 		return func(e *found) bool { e.pruned = true; return true }
@@ -267,7 +268,7 @@ func (p *findParser) exec() predicate {
 		argv := p.rest[:i]
 		switch {
 		case word == ";" && i > 0:
-			p.rest = p.rest[i+1:]
+			p.rest, p.byFolder = p.rest[i+1:], true
 			return func(e *found) bool { return p.succeeds(p.Substitute(argv, "{}", e.name)) }
 		case word == "+" && i > 1 && argv[i-1] == "{}":
 			b := &batch{argv: argv[:i-1]}

@@ -1,6 +1,8 @@
 package filters_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"paddock/internal/fault"
@@ -76,4 +78,28 @@ func TestTransforming(t *testing.T) {
 			Stdout: "1d0\n< a\n3a3\n> d\n1\n", Stderr: "No such file", Status: 2,
 		},
 	})
+}
+
+// Few operands are read one after another, which is the oracle for many.
+func TestWcCountsManyFilesAsItCountsFew(t *testing.T) {
+	t.Parallel()
+	files := testkit.Files{
+		"d/empty": "", "d/cr": "a\rb\rc\r", "d/utf16": "\xff\xfea\x00\n\x00", "d/.env": "x\n", "d/in/f": "",
+		"d/long": strings.Repeat("one two\tthree", 11_000), "d/secret": "token = \"ghp_" + strings.Repeat("aB3dE6", 6) + "\"\n",
+	}
+	names := "d/empty d/cr d/utf16 d/.env d/in d/none d/long d/long/ d/secret d/link"
+	for i := range 30 {
+		name := fmt.Sprint("d/", i)
+		files[name], names = strings.Repeat("a b\n", i), name+" "+names
+	}
+	root := testkit.Tree(t, files)
+	testkit.Symlink(t, root, "d/link", "7")
+	call := shelltest.Open(t, root)
+	count := func(script string) string {
+		return call("sh", map[string]string{"command": "{ " + script + "; } 2>&1 | grep -v total | tr -s ' ' | sed 's/^ //' | sort"}).Text()
+	}
+	got, want := count("wc -lwcL "+names), count("echo "+names+" | xargs -n1 wc -lwcL")
+	if got != want || !strings.Contains(got, "29 58 116 3 d/29\n") {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
 }

@@ -35,6 +35,8 @@ type Listing struct {
 	Ignored int
 	// Unreadable are the folders that the system would not list.
 	Unreadable []rawfs.Path
+	// Partial are the folders that may hold a name which Entries lacks. The root is "".
+	Partial []string
 
 	// Guarded are the names, ignored ones too, that may lead by links to what is never written.
 	Guarded []string
@@ -79,6 +81,10 @@ func (t *tree) flatten(n *node, into *Listing) {
 	if n.unreadable {
 		into.Unreadable = append(into.Unreadable, rawfs.PathOf(n.rel))
 	}
+	// No node records the root's own .git.
+	if n.unreadable || n.own.hasGit || n.rel == "" || !t.includeIgnored && slices.ContainsFunc(n.children, func(c child) bool { return c.ignored }) {
+		into.Partial = append(into.Partial, n.rel)
+	}
 	// "a.go" sorts between the folder "a" and its content "a/…", so a folder's content waits.
 	var waiting []*node
 	emitBefore := func(next string) {
@@ -107,6 +113,8 @@ func (t *tree) flatten(n *node, into *Listing) {
 		entry, entered := t.entryOf(c)
 		if entered {
 			waiting = append(waiting, c.node)
+		} else if c.kind == rawfs.Folder {
+			into.Partial = append(into.Partial, c.rel)
 		}
 		into.Entries = append(into.Entries, entry)
 	}

@@ -57,7 +57,11 @@ func (r *Root) Stat() (fs.FileInfo, error) { return r.top.Stat(".") }
 
 // Lstat describes a path without following any link.
 func (r *Root) Lstat(rel string) (Info, error) {
-	dir, err := r.OpenDir(path.Dir(rel))
+	folder := path.Dir(rel)
+	if folder == "." {
+		return r.dir.Lstat(path.Base(rel))
+	}
+	dir, err := r.OpenDir(folder)
 	if err != nil {
 		return Info{}, err
 	}

@@ -22,6 +22,8 @@ type Checker struct {
 	mu     sync.Mutex
 	scopes map[string]*policy.Scope
 	branch DefaultBranch // found with the root's scope
+	// listable are the folders that LocateDirect has opened.
+	listable map[string]bool
 
 	// looked are the folders that have been searched for links. targets are as of linksAdded.
 	looked     map[string]bool
