@@ -136,3 +136,15 @@ func TestOutputIsMaskedByValueEvenWhereItIsCut(t *testing.T) {
 		t.Errorf("a part of the value shows as %q", got)
 	}
 }
+
+func TestANotebooksLinesKeepTheirIndentWhenMasked(t *testing.T) {
+	masker := New(func() []byte { return []byte("k") }, func(string) bool { return false })
+	cell := func(value string) string {
+		return "[\n \"token: |\\n\",\n \"  " + value + "\\n\",\n \"  " + value + "\\n\",\n \"x: 1\"\n]"
+	}
+	raw := []byte(cell("aB3dE6gH9" + "Zq8xT4mW1" + "pL2vK7nB5"))
+	set := masker.Find("a.ipynb", raw)
+	if len(set) != 1 || string(set.Apply(raw)) != cell(set[0].Placeholder) {
+		t.Errorf("masked: %s", set.Apply(raw))
+	}
+}

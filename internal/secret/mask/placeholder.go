@@ -19,7 +19,7 @@ var (
 	// remnant is what is left of one that an edit has cut or whose number it has changed.
 	remnant = text.LazyPattern(`(?i)` + Prefix + `|\d{6,}`)
 
-	lineOpening = text.LazyPattern("^[ \t]*(?:[+.] *)?(?:[a-z]?[\"'`])?")
+	lineOpening = text.LazyPattern("^[ \t]*(?:[+.] *)?(?:[a-z]?[\"'`] *)?")
 	lineClosing = text.LazyPattern(`(?:(?:\\r)?(?:\\n)?["'` + "`" + `] *[+.,\\]?)?[ \t]*$`)
 )
 
