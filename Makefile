@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # and with osroot as well, files are read as on Windows.
 PORTABLE = $(sort $(dir $(shell grep -rlE '^//go:build .*portable' --include='*.go' --exclude='*_test.go' ./internal)))
 
-.PHONY: build test test-servers test-wine fuzz strain bench docs lint dist audit release tools clean
+.PHONY: build test test-servers test-wine test-arm64 fuzz strain bench docs lint dist audit release tools clean
 
 build:
 	go build -trimpath -o bin/ ./cmd/paddock
@@ -37,6 +37,10 @@ test-servers: tools
 
 test-wine:
 	go test -tags wine -count=1 -timeout=30m -run Wine ./internal/e2e
+
+# The prefilter's vector loops for arm64, under Debian's qemu-user.
+test-arm64:
+	CGO_ENABLED=0 GOARCH=arm64 go test -count=1 -exec qemu-aarch64 ./internal/search/match
 
 # BENCH picks families, as in `make bench BENCH=Read`. TAGS=portable leaves out Linux's fast paths.
 bench: tools

@@ -1,5 +1,3 @@
-//go:build !portable
-
 #include "textflag.h"
 
 // func scanPair(first, second *byte, n int, mask, value *[2]byte) int
