@@ -20,8 +20,15 @@ type Secrets struct {
 	Masker *mask.Masker
 
 	// scanned has the secrets, mostly none, of each version of a file.
-	scanned cache.LRU[uint64, mask.Set]
+	scanned cache.LRU[uint64, findings]
 	seed    maphash.Seed
+}
+
+// findings are the secrets of one version of a file.
+type findings struct {
+	set mask.Set
+	// sum is a keyed hash of the bytes in which they were found, if those were held whole.
+	sum uint64
 }
 
 // NewSecrets starts with nothing scanned.
@@ -78,22 +85,23 @@ func (v View) Mask(name string, file *File, worth func(raw *File) bool) (*File, 
 		return file, nil
 	}
 	key := v.Secrets.keyOf(name, file.Info)
-	set, known := v.Secrets.scanned.Get(key)
+	found, known := v.Secrets.scanned.Get(key)
 	known = known && !file.staged
 	if !known && worth != nil && !worth(file) {
 		return nil, file.Close()
 	}
-	if !known || set != nil && file.Size() <= heldWhole {
+	if !known || found.set != nil && file.Size() <= heldWhole {
 		var err error
 		settled := !file.staged && !file.Info.Recent(time.Now())
-		set, err = v.scan(name, file)
+		found, err = v.scan(name, file, found)
 		if err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 		if settled {
-			v.Secrets.scanned.Put(key, set, set.Bytes())
+			v.Secrets.scanned.Put(key, found, found.set.Bytes())
 		}
 	}
+	set := found.set
 	raw, _, size := file.Outer()
 	if set == nil {
 		file.SectionReader = *io.NewSectionReader(raw, 0, size) // worth may have read from it
@@ -104,20 +112,26 @@ func (v View) Mask(name string, file *File, worth func(raw *File) bool) (*File, 
 	return file, nil
 }
 
-func (v View) scan(name string, file *File) (mask.Set, error) {
+// scan finds a file's secrets. Those that were found before stand if its bytes are the same.
+func (v View) scan(name string, file *File, before findings) (findings, error) {
 	if file.Size() > heldWhole {
-		return v.Secrets.Masker.FindIn(name, file, file.Size())
+		set, err := v.Secrets.Masker.FindIn(name, file, file.Size())
+		return findings{set: set}, err
 	}
 	held := copies.Get().(*pooledCopy)
 	held.content = slices.Grow(held.content[:0], int(file.Size()))[:file.Size()]
 	n, err := file.ReadAt(held.content, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return findings{}, err
 	}
 	err = file.Close()
 	held.Reset(held.content[:n])
 	file.SectionReader, file.closer = *io.NewSectionReader(held, 0, int64(n)), held
-	return v.Secrets.Masker.Find(name, held.content[:n]), err
+	sum := maphash.Bytes(v.Secrets.seed, held.content[:n])
+	if before.set != nil && before.sum == sum {
+		return before, err
+	}
+	return findings{v.Secrets.Masker.Find(name, held.content[:n]), sum}, err
 }
 
 // MaskBytes gives content that is in hand as a client may see it, with its secrets.
