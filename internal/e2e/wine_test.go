@@ -58,7 +58,10 @@ func serveUnderWine(t *testing.T, root string) *testkit.Client {
 // Wine 8.0 has neither junctions nor placeholders, so their tests need Windows itself.
 func TestWindowsOwnTestsUnderWine(t *testing.T) {
 	w := newWineBox(t)
-	for folder, test := range map[string]string{"proc": "TestAShimPassesItsArgumentsOnAsText", "workspace/internal/disk": "TestAMoveWaitsForAHeldFile"} {
+	for test, folder := range map[string]string{
+		"TestAShimPassesItsArgumentsOnAsText": "proc",
+		"TestAMoveWaitsForAHeldFile":          "workspace/internal/disk", "TestACursorSeesWhatTheRootDoes": "workspace/internal/disk",
+	} {
 		wantMatch(t, w.run("env", "CGO_ENABLED=0", "go", "test", "-count=1", "-v", "-exec", w.wine, "-run", test, "./internal/"+folder), "--- PASS: "+test)
 	}
 }

@@ -1,4 +1,4 @@
-// Package parallel has the one parallel loop, so that every fan-out stops on cancellation and
+// Package parallel has the one parallel loop, and a walk built on it, so that every fan-out stops on cancellation and
 // survives a panic in the same way.
 package parallel
 

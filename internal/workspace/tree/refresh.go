@@ -6,14 +6,11 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"paddock/internal/fault"
 	"paddock/internal/ignore"
+	"paddock/internal/parallel"
 	"paddock/internal/policy"
 	"paddock/internal/workspace/internal/disk"
 	"paddock/internal/workspace/internal/rawfs"
@@ -30,10 +27,6 @@ type pass struct {
 	// ignoredVersions extends versions to the ignored files of the folders that are entered.
 	ignoredVersions bool
 	started         time.Time
-
-	queue   chan *node
-	pending atomic.Int64 // folders scheduled and not yet visited
-	failure atomic.Pointer[error]
 }
 
 func (t *tree) newPass(ctx context.Context, view rawfs.View, versions bool) *pass {
@@ -45,75 +38,34 @@ func (p *pass) run(n *node, deep bool) error {
 	if n.settled {
 		return nil
 	}
-	cursor := p.view.Disk().Cursor()
-	defer cursor.Close()
 	if !deep {
+		cursor := p.view.Disk().Cursor()
+		defer cursor.Close()
 		p.refresh(n, cursor)
 		return p.ctx.Err()
 	}
-	// A short queue feeds every core, and otherwise keeps a worker in one branch, near its cursor.
-	p.queue = make(chan *node, 16*runtime.GOMAXPROCS(0))
-	p.schedule(n, cursor)
-	var others sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) - 1 {
-		others.Go(func() {
-			cursor := p.view.Disk().Cursor()
-			defer cursor.Close()
-			p.work(cursor)
-		})
+	err := parallel.Walk(p.ctx, n, p.work)
+	if err == nil {
+		n.sum()
 	}
-	p.work(cursor)
-	others.Wait()
-	if err := p.failure.Load(); err != nil {
-		return *err
+	return err
+}
+
+func (p *pass) work(walker *parallel.Walker[*node]) error {
+	cursor := p.view.Disk().Cursor()
+	defer cursor.Close()
+	for n := range walker.Nodes() {
+		p.refresh(n, cursor)
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
+		for i := range n.children {
+			if below := n.children[i].node; below != nil && !below.settled {
+				walker.Add(below)
+			}
+		}
 	}
-	n.sum()
 	return nil
-}
-
-func (p *pass) work(cursor *disk.Cursor) {
-	for next := range p.queue {
-		p.visit(next, cursor)
-	}
-}
-
-func (p *pass) schedule(n *node, cursor *disk.Cursor) {
-	p.pending.Add(1)
-	select {
-	case p.queue <- n:
-	default:
-		p.visit(n, cursor)
-	}
-}
-
-func (p *pass) visit(n *node, cursor *disk.Cursor) {
-	defer func() {
-		if p.pending.Add(-1) == 0 {
-			close(p.queue)
-		}
-	}()
-	var err error
-	defer func() {
-		if err != nil {
-			failure := err
-			p.failure.CompareAndSwap(nil, &failure)
-		}
-	}()
-	defer fault.Recover(&err)
-	err = p.ctx.Err()
-	if err != nil {
-		return
-	}
-	p.refresh(n, cursor)
-	err = p.ctx.Err()
-	if err != nil {
-		return
-	}
-	for i := range n.children {
-		if below := n.children[i].node; below != nil && !below.settled {
-			p.schedule(below, cursor)
-		}
-	}
 }
 
 // sum carries versions, sizes and settledness up from the folders below.
@@ -146,12 +98,11 @@ func (p *pass) refresh(n *node, cursor *disk.Cursor) {
 	if !n.changed && !p.passing && p.sweepIfSame(n, cursor) {
 		return
 	}
-	dir, err := cursor.OpenDir(rel)
+	dir, err := cursor.Enter(rel)
 	if err != nil {
 		p.relist(n, nil, err)
 		return
 	}
-	defer dir.Close()
 	// A managed worktree is swept: some of its rules lie in other folders, of which no event here tells.
 	if n.watch == 0 && (n.version == 0 || n.unreadable) && !policy.InWorktree(n.rel) {
 		p.watches.add(n, dir) // before reading, so that no change falls between the two
@@ -175,12 +126,8 @@ func (p *pass) sweepIfSame(n *node, cursor *disk.Cursor) bool {
 		info, err := cursor.LstatDir(rel)
 		return err == nil && info == n.stamp.info
 	}
-	dir, err := cursor.PeekDir(rel)
-	if err != nil {
-		return false
-	}
-	defer dir.Close()
-	if p.restampFolder(n, dir) {
+	dir, err := cursor.Peek(rel)
+	if err != nil || p.restampFolder(n, dir) {
 		return false
 	}
 	p.sweepFiles(n, dir)
@@ -188,8 +135,7 @@ func (p *pass) sweepIfSame(n *node, cursor *disk.Cursor) bool {
 }
 
 // restamp takes a new stamp and reports whether the entry may have changed since the last.
-func (p *pass) restamp(dir disk.Dir, name string, s *stamp) bool {
-	info, err := dir.Lstat(name)
+func (p *pass) restamp(s *stamp, info disk.Info, err error) bool {
 	changed := !s.trusted || s.info != info
 	if changed {
 		*s = stamp{info, err == nil && !info.Recent(p.started)}
@@ -200,7 +146,8 @@ func (p *pass) restamp(dir disk.Dir, name string, s *stamp) bool {
 // restampFolder also gives a folder a new version for a new mode, as an event would.
 func (p *pass) restampFolder(n *node, dir disk.Dir) bool {
 	mode := n.stamp.info.Mode
-	changed := p.restamp(dir, ".", &n.stamp)
+	info, err := dir.Stat()
+	changed := p.restamp(&n.stamp, info, err)
 	if n.stamp.info.Mode != mode {
 		n.version = nextVersion()
 	}
@@ -211,19 +158,46 @@ func (p *pass) sweepFiles(n *node, dir disk.Dir) {
 	if n.watch != 0 || !p.versions {
 		return
 	}
+	listed := p.listInfos(n, dir)
 	for i := range n.children {
 		c := &n.children[i]
-		if c.kind == rawfs.Folder || c.ignored && !p.includeIgnored && !p.ignoredVersions {
+		if !p.sweeps(c) {
 			continue
 		}
 		if c.stamp == nil {
 			c.stamp = &stamp{}
 		}
-		if p.restamp(dir, n.name(c), c.stamp) {
+		// The listing only ever confirms a stamp that lstat gave.
+		if info, ok := listed[n.name(c)]; ok && c.stamp.trusted && info == c.stamp.info {
+			continue
+		}
+		if info, err := dir.Lstat(n.name(c)); p.restamp(c.stamp, info, err) {
 			c.version = nextVersion()
 			n.version = c.version
 		}
 	}
+}
+
+func (p *pass) sweeps(c *child) bool {
+	return c.kind != rawfs.Folder && (!c.ignored || p.includeIgnored || p.ignoredVersions)
+}
+
+// listInfos describes a folder's files at once, if the system can and that would spare enough calls.
+func (p *pass) listInfos(n *node, dir disk.Dir) map[string]disk.Info {
+	const least = 8
+	if !disk.ListsInfos {
+		return nil
+	}
+	spared := 0
+	for i := range n.children {
+		if c := &n.children[i]; p.sweeps(c) && c.stamp != nil && c.stamp.trusted {
+			spared++
+		}
+	}
+	if spared < max(least, len(n.children)/2) {
+		return nil
+	}
+	return dir.ListInfos()
 }
 
 func (p *pass) ownRulesChanged(n *node) bool {

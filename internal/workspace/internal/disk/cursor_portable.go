@@ -3,7 +3,6 @@
 package disk
 
 import (
-	"path"
 	"strings"
 )
 
@@ -22,54 +21,70 @@ func (r *Root) Cursor() *Cursor { return &Cursor{root: r} }
 
 // Open is Root.Open.
 func (c *Cursor) Open(rel string) (File, Info, error) {
-	folder, err := c.moveTo(path.Dir(rel))
+	folder, name, err := c.moveAbove(rel)
 	if err != nil {
 		return File{}, Info{}, err
 	}
-	return folder.Open(path.Base(rel))
+	return folder.Open(name)
 }
 
-// OpenDir is Root.OpenDir.
-func (c *Cursor) OpenDir(rel string) (Dir, error) {
-	parent, err := c.moveTo(path.Dir(rel))
+// Enter lends an open folder until the cursor's next use.
+func (c *Cursor) Enter(rel string) (Dir, error) {
+	parent, name, err := c.moveAbove(rel)
 	if err != nil {
 		return Dir{}, err
 	}
-	return parent.OpenDir(path.Base(rel))
+	// Even one that is held is opened anew, as a folder can be listed only once.
+	return c.descend(parent, strings.Count(rel, "/"), name)
 }
 
-// PeekDir opens a folder for Lstat alone.
-func (c *Cursor) PeekDir(rel string) (Dir, error) { return c.OpenDir(rel) }
+// Peek is Enter for a folder that will not be listed.
+func (c *Cursor) Peek(rel string) (Dir, error) { return c.moveTo(rel) }
 
 // LstatDir describes a folder, or what has taken its name, without entering it.
 func (c *Cursor) LstatDir(rel string) (Info, error) {
-	parent, err := c.moveTo(path.Dir(rel))
+	parent, name, err := c.moveAbove(rel)
 	if err != nil {
 		return Info{}, err
 	}
-	return parent.Lstat(path.Base(rel))
+	return parent.Lstat(name)
 }
 
 // Close releases the cursor.
 func (c *Cursor) Close() { c.keep(0) }
 
-func (c *Cursor) moveTo(rel string) (Dir, error) {
-	folder, depth := c.root.dir, 0
-	if rel == "." {
-		return folder, nil
+// moveAbove gives the folder that holds a path's last name, and that name.
+func (c *Cursor) moveAbove(rel string) (folder Dir, name string, err error) {
+	slash := strings.LastIndexByte(rel, '/')
+	if slash < 0 {
+		return c.root.dir, rel, nil
 	}
-	for name := range strings.SplitSeq(rel, "/") {
-		if depth == len(c.names) || c.names[depth] != name {
-			c.keep(depth)
-			next, err := folder.OpenDir(name)
-			if err != nil {
-				return Dir{}, err
-			}
-			c.names, c.folders = append(c.names, name), append(c.folders, next)
+	folder, err = c.moveTo(rel[:slash])
+	return folder, rel[slash+1:], err
+}
+
+func (c *Cursor) moveTo(rel string) (folder Dir, err error) {
+	folder = c.root.dir
+	for depth, more := 0, true; more && err == nil; depth++ {
+		var name string
+		name, rel, more = strings.Cut(rel, "/")
+		if depth < len(c.names) && c.names[depth] == name {
+			folder = c.folders[depth]
+		} else {
+			folder, err = c.descend(folder, depth, name)
 		}
-		folder, depth = c.folders[depth], depth+1
 	}
-	return folder, nil
+	return folder, err
+}
+
+// descend opens a sub-folder, and holds it in place of all from that depth on.
+func (c *Cursor) descend(parent Dir, depth int, name string) (Dir, error) {
+	c.keep(depth)
+	folder, err := parent.OpenDir(name)
+	if err == nil {
+		c.names, c.folders = append(c.names, name), append(c.folders, folder)
+	}
+	return folder, err
 }
 
 func (c *Cursor) keep(depth int) {

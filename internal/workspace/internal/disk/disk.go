@@ -55,20 +55,6 @@ type Entry struct {
 // Stat describes the root itself, wherever it is by now.
 func (r *Root) Stat() (fs.FileInfo, error) { return r.top.Stat(".") }
 
-// Lstat describes a path without following any link.
-func (r *Root) Lstat(rel string) (Info, error) {
-	folder := path.Dir(rel)
-	if folder == "." {
-		return r.dir.Lstat(path.Base(rel))
-	}
-	dir, err := r.OpenDir(folder)
-	if err != nil {
-		return Info{}, err
-	}
-	defer dir.Close()
-	return dir.Lstat(path.Base(rel))
-}
-
 // Readlink gives a link's target as it is stored.
 func (r *Root) Readlink(rel string) (string, error) {
 	folder, err := r.Folder(path.Dir(rel))

@@ -37,7 +37,6 @@ func TestOpeningNamesWhatIsInTheWay(t *testing.T) {
 	defer cursor.Close()
 	type opener interface {
 		Open(rel string) (disk.File, disk.Info, error)
-		OpenDir(rel string) (disk.Dir, error)
 	}
 	for _, row := range []struct {
 		rel              string
@@ -61,12 +60,15 @@ func TestOpeningNamesWhatIsInTheWay(t *testing.T) {
 			} else if err == nil {
 				file.Close()
 			}
-			dir, err := through.OpenDir(row.rel)
-			if !errors.Is(err, row.asFolder) {
-				t.Errorf("%T.OpenDir(%s) = %v, want %v", through, row.rel, err, row.asFolder)
-			} else if err == nil {
-				dir.Close()
-			}
+		}
+		dir, err := root.OpenDir(row.rel)
+		if err == nil {
+			dir.Close()
+		}
+		_, entering := cursor.Enter(row.rel)
+		_, peeking := cursor.Peek(row.rel)
+		if !errors.Is(err, row.asFolder) || !errors.Is(entering, row.asFolder) || !errors.Is(peeking, row.asFolder) {
+			t.Errorf("%s as a folder: OpenDir %v, Enter %v, Peek %v, want %v", row.rel, err, entering, peeking, row.asFolder)
 		}
 	}
 	for _, through := range []opener{root, cursor} {

@@ -28,39 +28,55 @@ func (r *Root) openBeneath(rel string, flags int) (int, error) {
 	return retry(func() (int, error) { return unix.Openat2(r.dir.fd, rel, &how) })
 }
 
-// Cursor opens one path after another. The kernel walks a whole path in one call, so it keeps nothing.
-type Cursor struct{ root *Root }
+// Cursor opens one path after another. The kernel walks a whole path in one call, so it keeps only
+// the folder that it has lent.
+type Cursor struct {
+	root *Root
+	lent Dir
+}
 
 // Cursor makes a cursor, which serves one goroutine.
-func (r *Root) Cursor() *Cursor { return &Cursor{r} }
+func (r *Root) Cursor() *Cursor { return &Cursor{r, Dir{-1}} }
 
 // Open is Root.Open.
 func (c *Cursor) Open(rel string) (File, Info, error) { return c.root.Open(rel) }
 
-// OpenDir is Root.OpenDir.
-func (c *Cursor) OpenDir(rel string) (Dir, error) { return c.root.OpenDir(rel) }
+// Enter lends an open folder until the cursor's next use.
+func (c *Cursor) Enter(rel string) (Dir, error) { return c.lend(c.root.open(rel, unix.O_DIRECTORY)) }
 
-// PeekDir opens a folder for Lstat alone, which spares the file system its work for a listing.
-func (c *Cursor) PeekDir(rel string) (Dir, error) {
+// Peek is Enter for a folder that will not be listed, which spares the file system some work.
+func (c *Cursor) Peek(rel string) (Dir, error) {
 	if !hasOpenat2() {
-		return c.OpenDir(rel)
+		return c.Enter(rel)
 	}
-	fd, err := c.root.openBeneath(rel, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC)
-	return Dir{fd}, err
+	return c.lend(c.root.openBeneath(rel, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC))
+}
+
+func (c *Cursor) lend(fd int, err error) (Dir, error) {
+	if err != nil {
+		return Dir{-1}, err
+	}
+	c.Close()
+	c.lent = Dir{fd}
+	return c.lent, nil
 }
 
 // LstatDir describes a folder.
 func (c *Cursor) LstatDir(rel string) (Info, error) {
-	dir, err := c.PeekDir(rel)
+	dir, err := c.Peek(rel)
 	if err != nil {
 		return Info{}, err
 	}
-	defer dir.Close()
-	return dir.Lstat(".")
+	return dir.Stat()
 }
 
 // Close releases the cursor.
-func (c *Cursor) Close() {}
+func (c *Cursor) Close() {
+	if c.lent.fd >= 0 {
+		c.lent.Close()
+		c.lent.fd = -1
+	}
+}
 
 // Descriptor is for calls that the watcher makes on the folder.
 func (d Dir) Descriptor() int { return d.fd }

@@ -1,6 +1,6 @@
 //go:build windows || osroot
 
-// This is how Windows reads. Any system can, so the tags portable and osroot test it anywhere.
+// This is how Windows reads a single file. Any system can, so the tags portable and osroot test it anywhere.
 
 package disk
 
@@ -15,7 +15,9 @@ import (
 // Root is an open folder that no path leads out of.
 type Root struct {
 	top *os.Root
-	dir Dir
+	// dir has the handle of folder, which is top again: an os.Root keeps its own to itself.
+	dir    Dir
+	folder *os.File
 }
 
 // OpenRoot opens a folder by its absolute path.
@@ -24,11 +26,32 @@ func OpenRoot(abs string) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Root{top, Dir{top}}, nil
+	folder, err := top.Open(".")
+	if err != nil {
+		top.Close()
+		return nil, err
+	}
+	dir := Dir{handle: handle(folder.Fd())}
+	dir.seen.id, _ = identify(dir.handle) // without it, entering a folder only takes longer
+	return &Root{top, dir, folder}, nil
 }
 
 // Close releases the root.
-func (r *Root) Close() error { return r.top.Close() }
+func (r *Root) Close() error { return errors.Join(r.folder.Close(), r.top.Close()) }
+
+// Lstat describes a path without following any link.
+func (r *Root) Lstat(rel string) (Info, error) {
+	folder, err := r.Folder(path.Dir(rel))
+	if err != nil {
+		return Info{}, err
+	}
+	defer folder.Close()
+	stat, err := folder.Lstat(path.Base(rel))
+	if err != nil {
+		return Info{}, err
+	}
+	return InfoOf(stat), nil
+}
 
 // Open opens a regular file for reading. It never blocks on a named pipe.
 func (r *Root) Open(rel string) (File, Info, error) {
@@ -37,15 +60,10 @@ func (r *Root) Open(rel string) (File, Info, error) {
 		return File{}, Info{}, err
 	}
 	defer folder.Close()
-	return Dir{folder}.Open(path.Base(rel))
-}
-
-// Open is Root.Open for one of the folder's own files.
-func (d Dir) Open(name string) (File, Info, error) {
 	// An editor's atomic save between the lstat and the open looks like a swap, and passes next time.
 	const attempts = 8
 	for attempt := 1; ; attempt++ {
-		file, info, err := openRegular(d.folder, name)
+		file, info, err := openRegular(folder, path.Base(rel))
 		if !errors.Is(err, ErrLink) || attempt == attempts {
 			return file, info, err
 		}
@@ -76,39 +94,3 @@ func openRegular(folder *os.Root, name string) (File, Info, error) {
 
 // File is an open regular file.
 type File struct{ *os.File }
-
-// Dir is an open folder.
-type Dir struct{ folder *os.Root }
-
-// OpenDir opens a folder for reading.
-func (r *Root) OpenDir(rel string) (Dir, error) {
-	folder, err := r.Folder(rel)
-	return Dir{folder}, err
-}
-
-// OpenDir opens one of the folder's own sub-folders.
-func (d Dir) OpenDir(name string) (Dir, error) {
-	folder, err := enter(d.folder, name)
-	return Dir{folder}, err
-}
-
-// Close releases the folder.
-func (d Dir) Close() { d.folder.Close() }
-
-// Lstat describes one of the folder's entries, or with "." the folder.
-func (d Dir) Lstat(name string) (Info, error) {
-	stat, err := d.folder.Lstat(name)
-	if err != nil {
-		return Info{}, err
-	}
-	return InfoOf(stat), nil
-}
-
-// List gives the folder's entries in no particular order.
-func (d Dir) List() ([]Entry, error) {
-	file, err := d.folder.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	return entriesOf(file)
-}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -133,6 +134,20 @@ func (f File) Close() error { return unix.Close(f.fd) }
 // Dir is an open folder.
 type Dir struct{ fd int }
 
+// Lstat describes a path without following any link.
+func (r *Root) Lstat(rel string) (Info, error) {
+	folder := path.Dir(rel)
+	if folder == "." {
+		return r.dir.Lstat(path.Base(rel))
+	}
+	dir, err := r.OpenDir(folder)
+	if err != nil {
+		return Info{}, err
+	}
+	defer dir.Close()
+	return dir.Lstat(path.Base(rel))
+}
+
 // OpenDir opens a folder for reading.
 func (r *Root) OpenDir(rel string) (Dir, error) {
 	fd, err := r.open(rel, unix.O_DIRECTORY)
@@ -148,6 +163,9 @@ func (d Dir) OpenDir(name string) (Dir, error) {
 // Close releases the folder. Call it once.
 func (d Dir) Close() { unix.Close(d.fd) }
 
+// Stat describes the folder, as it has been at some moment since it was opened.
+func (d Dir) Stat() (Info, error) { return d.Lstat(".") }
+
 // Lstat describes one of the folder's entries, or with "." the folder.
 func (d Dir) Lstat(name string) (Info, error) {
 	var stat unix.Stat_t
@@ -161,35 +179,4 @@ func (d Dir) Lstat(name string) (Info, error) {
 		return Info{}, err
 	}
 	return infoOfStat(&stat), nil
-}
-
-func infoOfStat(stat *unix.Stat_t) Info {
-	return Info{
-		Mode: modeOf(stat.Mode), Size: stat.Size, ModTime: stat.Mtim.Nano(), ChangeTime: stat.Ctim.Nano(),
-		Inode: stat.Ino, Links: uint32(stat.Nlink), UID: stat.Uid, GID: stat.Gid,
-	}
-}
-
-// modeOf takes a mode_t, whose width differs by system.
-func modeOf[Raw uint16 | uint32](raw Raw) fs.FileMode {
-	mode := fs.FileMode(raw) & fs.ModePerm
-	switch raw & unix.S_IFMT {
-	case unix.S_IFREG:
-	case unix.S_IFDIR:
-		mode |= fs.ModeDir
-	case unix.S_IFLNK:
-		mode |= fs.ModeSymlink
-	default:
-		mode |= fs.ModeIrregular
-	}
-	if raw&unix.S_ISUID != 0 {
-		mode |= fs.ModeSetuid
-	}
-	if raw&unix.S_ISGID != 0 {
-		mode |= fs.ModeSetgid
-	}
-	if raw&unix.S_ISVTX != 0 {
-		mode |= fs.ModeSticky
-	}
-	return mode
 }

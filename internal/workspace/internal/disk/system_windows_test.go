@@ -34,6 +34,13 @@ func TestAJunctionIsALink(t *testing.T) {
 	if _, _, err := root.Open("junction/a.txt"); !errors.Is(err, ErrLink) {
 		t.Errorf("opening through it: %v", err)
 	}
+	cursor := root.Cursor()
+	defer cursor.Close()
+	for _, rel := range []string{"junction", "junction/a.txt"} {
+		if _, _, err := cursor.Open(rel); !errors.Is(err, ErrLink) {
+			t.Errorf("a cursor opening %s: %v", rel, err)
+		}
+	}
 	if got, err := filepath.EvalSymlinks(filepath.Join(junction, "a.txt")); got != filepath.Join(target, "a.txt") {
 		t.Errorf("a path through it resolves to %q, %v", got, err)
 	}

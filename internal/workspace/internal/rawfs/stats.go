@@ -3,7 +3,6 @@ package rawfs
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -37,7 +36,7 @@ type Stats struct {
 }
 
 // Stats starts a run of Lstat calls on one goroutine. Close it after.
-func (v View) Stats() *Stats { return &Stats{view: v, cursor: v.Disk().Cursor(), err: fs.ErrClosed} }
+func (v View) Stats() *Stats { return &Stats{view: v, cursor: v.Disk().Cursor()} }
 
 // Lstat describes one file.
 func (s *Stats) Lstat(rel string) FileStat {
@@ -47,9 +46,8 @@ func (s *Stats) Lstat(rel string) FileStat {
 	folder, name := path.Split(rel)
 	folder = cmp.Or(strings.TrimSuffix(folder, "/"), ".")
 	if folder != s.folder {
-		s.closeFolder()
 		s.folder = folder
-		s.dir, s.err = s.cursor.PeekDir(folder)
+		s.dir, s.err = s.cursor.Peek(folder)
 	}
 	if s.err != nil {
 		return StatOf(disk.Info{}, s.err)
@@ -57,15 +55,8 @@ func (s *Stats) Lstat(rel string) FileStat {
 	return StatOf(s.dir.Lstat(name))
 }
 
-func (s *Stats) closeFolder() {
-	if s.err == nil {
-		s.dir.Close()
-	}
-	s.folder, s.err = "", fs.ErrClosed
-}
-
 // Close releases the open folders.
 func (s *Stats) Close() {
-	s.closeFolder()
 	s.cursor.Close()
+	s.folder = ""
 }
