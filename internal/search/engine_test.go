@@ -75,7 +75,7 @@ func answer(t *testing.T, engine *Engine, ws *workspace.Workspace, pattern *matc
 	return out.String()
 }
 
-func manyFiles(count, lines int) testkit.Files {
+func numberedFiles(count, lines int) testkit.Files {
 	files := testkit.Files{}
 	for i := range count {
 		files[fmt.Sprintf("d%d/f%03d.txt", i%3, i)] = strings.Repeat(fmt.Sprintf("common words and marker%03dx\n", i), 1+lines*(i%4))
@@ -85,7 +85,7 @@ func manyFiles(count, lines int) testkit.Files {
 
 // The files are large enough that workers must wait for the one ahead of them.
 func TestOneWorkerOrManyGiveTheSameAnswer(t *testing.T) {
-	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, manyFiles(20, 700))}, 0)
+	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, numberedFiles(20, 700))}, 0)
 	pattern := compile(t, "common", match.Options{})
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	want := answer(t, engine, ws, pattern, 0)
@@ -97,7 +97,7 @@ func TestOneWorkerOrManyGiveTheSameAnswer(t *testing.T) {
 
 func TestBatchesKeepTheOrder(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, manyFiles(301, 0))}, 0)
+	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, numberedFiles(301, 0))}, 0)
 	files, _, err := engine.FilesMatching(t.Context(), ws, everything(t, ws), compile(t, "common", match.Options{}))
 	if names := paths(files); err != nil || len(names) != 301 || !slices.IsSorted(names) {
 		t.Errorf("%v: %v", err, names)
@@ -106,7 +106,7 @@ func TestBatchesKeepTheOrder(t *testing.T) {
 
 func TestEveryWayOfEndingReleasesTheWorkers(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
-	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, manyFiles(20, 2000))}, 0)
+	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, numberedFiles(20, 2000))}, 0)
 	const last = 3000
 	run := func(ctx context.Context, end func() bool) error {
 		seen := 0
@@ -132,7 +132,7 @@ func TestEveryWayOfEndingReleasesTheWorkers(t *testing.T) {
 }
 
 func TestIndexRulesFilesOutAndFollowsThem(t *testing.T) {
-	files := manyFiles(40, 2)
+	files := numberedFiles(40, 2)
 	files[".env"] = "marker007x"
 	root := testkit.Tree(t, files)
 	ws, engine := open(t, workspace.Options{Root: root}, 1<<20)
@@ -155,7 +155,7 @@ func TestIndexRulesFilesOutAndFollowsThem(t *testing.T) {
 
 func TestFullIndexStillAnswers(t *testing.T) {
 	const capBytes = 2000
-	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, manyFiles(40, 2))}, capBytes)
+	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, numberedFiles(40, 2))}, capBytes)
 	if stats := refresh(t, engine); stats.Bytes > capBytes || stats.Files == 0 || stats.Files == 40 {
 		t.Errorf("%+v under a cap of %d", stats, capBytes)
 	}
@@ -166,7 +166,7 @@ func TestFullIndexStillAnswers(t *testing.T) {
 }
 
 func TestASearchStartsTheIndexer(t *testing.T) {
-	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, manyFiles(40, 2))}, 1<<20)
+	ws, engine := open(t, workspace.Options{Root: testkit.Tree(t, numberedFiles(40, 2))}, 1<<20)
 	pattern := compile(t, "marker007x", match.Options{})
 	first, err := engine.List(t.Context(), ws, workspace.Path{}, false)
 	testkit.Must(t, err)
