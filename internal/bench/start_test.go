@@ -56,7 +56,7 @@ func TestRead(t *testing.T) {
 		name, holds string
 		target      float64
 	}{
-		{"errors/errors.go", "func New(", 0.5},
+		{"errors/errors.go", "func New(", 0.333},
 		{"sort/sort.go", "func Sort(", 0},
 	} {
 		args := testkit.Args{"path": filepath.Join(root, file.name)}

@@ -5,7 +5,7 @@
 // The SDK handles the lifecycle and cancellation. A middleware answers tools/list and tools/call
 // from the registry (MCP, "Tools"), and turns a tool's request for consent into an elicitation.
 // ServeStdio carries messages as lines of JSON, and an Endpoint as Streamable HTTP (MCP,
-// "Transports").
+// "Transports"). Over stdio, a short call of an open session takes a shortcut to that middleware.
 package mcpserver
 
 import (

@@ -71,6 +71,7 @@ const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"pro
 func initialized(t testing.TB) *rig {
 	r := newRig(t, Options{})
 	r.exchange(initialize, `"protocolVersion":"2025-03-26"`)
+	r.exchange(ping, `"id":"p"`) // by its answer, the shortcut is open
 	return r
 }
 
@@ -163,9 +164,17 @@ func TestCallsOfAConnectionShareASession(t *testing.T) {
 	}
 }
 
+// throughSDK is a member that keeps a call from the shortcut.
+const throughSDK = `,"other":0`
+
 func TestProgressThenCancellation(t *testing.T) {
+	progressThenCancellation(t, "")
+	progressThenCancellation(t, throughSDK)
+}
+
+func progressThenCancellation(t *testing.T, more string) {
 	r := initialized(t)
-	r.exchange(callLine(1, "wait", `,"_meta":{"progressToken":"p"}`), "notifications/progress", `"progressToken":"p"`, `"message":"waiting"`)
+	r.exchange(callLine(1, "wait", `,"_meta":{"progressToken":"p"}`+more), "notifications/progress", `"progressToken":"p"`, `"message":"waiting"`)
 	<-r.events
 	r.exchange(callLine(1, "echo", ""), `"id":null`, "still running")
 	r.exchange(callLine(2, "echo", ""), `"id":2`)
@@ -178,12 +187,14 @@ func TestProgressThenCancellation(t *testing.T) {
 }
 
 func TestStopCancelsCallsAndAnswersThem(t *testing.T) {
-	r := initialized(t)
-	r.send(callLine(1, "wait", ""))
-	<-r.events
-	r.stop()
-	r.expect(`"id":1`, "cancelled")
-	r.expectEnd()
+	for _, more := range []string{"", throughSDK} {
+		r := initialized(t)
+		r.send(callLine(1, "wait", more))
+		<-r.events
+		r.stop()
+		r.expect(`"id":1`, "cancelled")
+		r.expectEnd()
+	}
 }
 
 func BenchmarkCall(b *testing.B) {

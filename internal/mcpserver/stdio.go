@@ -26,6 +26,7 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	if err != nil {
 		return err
 	}
+	transport.shortcut.Store(newShortcut(ctx, server, session))
 	ended := make(chan error, 1)
 	go func() { ended <- session.Wait() }()
 	select {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,6 +25,8 @@ type stream struct {
 	lines *lineReader
 	queue []queued // messages read but not yet handed to the SDK; only Read touches it
 	ended func()   // called when the input ends
+	// shortcut is nil until the session exists.
+	shortcut atomic.Pointer[shortcut]
 
 	writing sync.Mutex
 	out     io.Writer
@@ -46,6 +49,8 @@ type pendingCall struct {
 	size      int
 	batch     *batch
 	cancelled bool
+	// cancel is set for a call that took the shortcut. Only Read touches it.
+	cancel context.CancelFunc
 }
 
 // batch gathers the responses to a batch (JSON-RPC 2.0, section 6), which MCP revision 2025-03-26
@@ -101,8 +106,13 @@ func (s *stream) Read(context.Context) (jsonrpc.Message, error) {
 		message, refusal := decode(next.raw)
 		request, _ := message.(*jsonrpc.Request)
 		if request != nil && request.IsCall() {
-			refusal = s.admit(request, next.batch)
+			call := &pendingCall{size: len(request.Params), batch: next.batch}
+			refusal = s.admit(request.ID, call)
 			if refusal == nil {
+				call.cancel = s.shortcut.Load().start(request, s.respond)
+				if call.cancel != nil {
+					continue
+				}
 				return completeDiscover(request), nil
 			}
 		} else if request != nil && request.Method == "notifications/cancelled" {
@@ -156,31 +166,35 @@ func countsOver(array []byte, limit int) bool {
 }
 
 // admit records a call as pending, or returns its refusal.
-func (s *stream) admit(request *jsonrpc.Request, group *batch) (refusal []byte) {
+func (s *stream) admit(id jsonrpc.ID, call *pendingCall) (refusal []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pending[request.ID] != nil {
+	if s.pending[id] != nil {
 		return refuse(nil, jsonrpc.CodeInvalidRequest, "the id belongs to a request that is still running")
 	}
-	s.pending[request.ID] = &pendingCall{size: len(request.Params), batch: group}
-	s.pendingBytes += len(request.Params)
+	s.pending[id] = call
+	s.pendingBytes += call.size
 	s.unanswered++
 	return nil
 }
 
-// markCancelled suppresses a call's response (MCP, "Cancellation"). The SDK cancels the work.
+// markCancelled suppresses a call's response (MCP, "Cancellation"). The SDK cancels the work that it began.
 func (s *stream) markCancelled(params json.RawMessage) {
 	id := cancelledID(params)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if call := s.pending[id]; call != nil {
 		call.cancelled = true
+		if call.cancel != nil {
+			call.cancel()
+		}
 	}
 }
 
 func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		s.respond(response)
+		s.shortcut.Load().afterAnswer()
 		return nil
 	}
 	line, err := jsonrpc.EncodeMessage(message)

@@ -46,5 +46,8 @@ const NULNote = "\u2400 stands for a NUL byte"
 // Showable makes text fit for a reply. JSON cannot carry bytes that are not UTF-8, and a host that
 // keeps its conversations in C strings or PostgreSQL cannot store a NUL.
 func Showable(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\u2400")
+	if !utf8.ValidString(s) { // several times as fast as the check in ToValidUTF8
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	return strings.ReplaceAll(s, "\x00", "\u2400")
 }

@@ -102,7 +102,9 @@ func readFiles(ctx context.Context, call *registry.Call, from origins, args fsRe
 			failed++
 		}
 		result.Files[i] = file
-		room -= len(file.appendTo(nil))
+		if reader.filesLeft > 1 {
+			room -= len(file.appendTo(nil))
+		}
 	}
 	if failed == len(sources) {
 		return readResult{}, result.Files[0].Error.About("none of them can be read")

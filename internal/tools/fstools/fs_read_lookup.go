@@ -20,7 +20,7 @@ func (o origins) lookUp(ctx context.Context, ws *workspace.Workspace, names []st
 			sources = append(sources, readSource{asked: text.Clip(name, 100)}.failing(err))
 			continue
 		}
-		file := locateSource(ws, o.dependencies, found.Path)
+		file := locateSource(ws, o.dependencies, found.Path, true)
 		file.asked = found.Path
 		parts := file.definitions([]string{found.Name}, encoding)
 		if last := &parts[len(parts)-1]; found.Others != "" {

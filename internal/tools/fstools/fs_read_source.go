@@ -26,12 +26,16 @@ type readSource struct {
 	open  func() (file rawFile, release func(), err error)
 }
 
-func locateSource(ws *workspace.Workspace, dependencies *deps.Reader, name string) readSource {
+// locateSource gives the size only if sized is set, since it serves only to order several files.
+func locateSource(ws *workspace.Workspace, dependencies *deps.Reader, name string, sized bool) readSource {
 	path, err := ws.Resolve(name)
 	if err != nil {
 		return dependencySource(dependencies.Resolve(name, err))
 	}
-	info, err := ws.Stat(path)
+	var info workspace.Info
+	if sized {
+		info, err = ws.Stat(path)
+	}
 	return readSource{path: path.String(), size: info.Size, open: func() (rawFile, func(), error) {
 		if err != nil {
 			return nil, nil, err
@@ -85,7 +89,7 @@ func (o origins) sources(ctx context.Context, ws *workspace.Workspace, args fsRe
 		}
 		var source readSource
 		if args.Rev == "" {
-			source = locateSource(ws, o.dependencies, name)
+			source = locateSource(ws, o.dependencies, name, len(names) > 1)
 		} else {
 			source = committedSource(o.git.FileAt(ctx, ws, name, args.Rev))
 		}
