@@ -38,8 +38,9 @@ func TestShellOnTheCorpus(t *testing.T) {
 		{"sh: grep -rn of a rare word, sort, head", "grep -rn ErrShortWrite . | sort | head", 0.333},
 		{"sh: grep -rn of a common word, sort, head", "grep -rn Mutex . | sort | head", 0.333},
 		{"sh: find, xargs wc, sort, tail", "find . -name '*.go' | sort | head -2000 | xargs wc -l | sort -n | tail -4 | head -3", 1},
-		{"sh: words of 2 MB by frequency", "cat net/http/*.go | tr -cs A-Za-z '\\n' | sort | uniq -c | sort -rn | head", 1},
-		{"sh: sed substitution on 2 MB", "cat net/http/*.go | sed 's/func \\([A-Za-z]*\\)(/\\1 /' | wc", 0},
+		// The tests of net/http hold made-up passwords, whose masking changes the counts.
+		{"sh: words of 2 MB by frequency", "cat go/*/*.go | tr -cs A-Za-z '\\n' | sort | uniq -c | sort -rn | head", 1},
+		{"sh: sed substitution on 2 MB", "cat go/*/*.go | sed 's/func \\([A-Za-z]*\\)(/\\1 /' | wc", 0},
 	} {
 		besideBash(t, client, dir, row.measure, row.script, row.target, 9)
 	}

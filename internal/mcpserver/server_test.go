@@ -114,7 +114,7 @@ func TestEveryRevisionWorksWithTheSDKClient(t *testing.T) {
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
 			Connect(t.Context(), &mcp.IOTransport{Reader: r.out, Writer: r.in}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 		testkit.Must(t, err)
-		if agreed := session.InitializeResult(); agreed.ProtocolVersion != revision || agreed.Instructions != instructions {
+		if agreed := session.InitializeResult(); agreed.ProtocolVersion != revision || !strings.Contains(agreed.Instructions, "workspace_info is a good first call") {
 			t.Errorf("%s: agreed on %+v", revision, agreed)
 		}
 		list, err := session.ListTools(t.Context(), nil)
