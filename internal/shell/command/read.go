@@ -110,13 +110,6 @@ func (c *Call) Stat(name string, follow bool) (entry Entry, err error) {
 	return entry, err
 }
 
-func (c *Call) countLookup() {
-	c.lookups++
-	if c.lookups%256 == 0 {
-		c.Refresh()
-	}
-}
-
 // Listed finds a name that Stat refused among its folder's entries, where even a denied one shows.
 func (c *Call) Listed(name string, refusal error) (workspace.Entry, bool) {
 	if !fault.Is(refusal, fault.Denied) {
@@ -182,7 +175,7 @@ func (c *Call) Open(name string) (*Reader, error) {
 	if mayNameFile(name) {
 		c.countLookup()
 		if p, file := c.View.OpenDirect(c.Locate(name)); file != nil {
-			return c.readerOf(name, p, file), nil
+			return newFileReader(c, name, p, file), nil
 		}
 	}
 	entry, err := c.Stat(name, true)
@@ -203,10 +196,10 @@ func (c *Call) OpenPath(name string, p workspace.Path) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.readerOf(name, p, file), nil
+	return newFileReader(c, name, p, file), nil
 }
 
-func (c *Call) readerOf(name string, p workspace.Path, file *workspace.File) *Reader {
+func newFileReader(c *Call, name string, p workspace.Path, file *workspace.File) *Reader {
 	source := fileSource{Reader: file}
 	// The hash is taken before the text is read: a write between the two then makes it stale.
 	if c.command.Shows && c.View.Writable() && file.Size() <= 4*workspace.MaxFileBytes {

@@ -76,6 +76,13 @@ func (s *Script) stageOn(ws *workspace.Workspace) {
 // Refresh makes View forget what it has learnt of the tree's rules.
 func (s *Script) Refresh() { s.View = s.Tx.View().WithOneChecker() }
 
+func (s *Script) countLookup() {
+	s.lookups++
+	if s.lookups%256 == 0 {
+		s.Refresh()
+	}
+}
+
 // Abort ends the script: every stream reports its end, and the call fails with the first such error.
 func (s *Script) Abort(err error) {
 	if s.err == nil {
