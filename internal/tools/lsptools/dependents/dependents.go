@@ -77,6 +77,9 @@ type file struct {
 	// cameOrWent marks a file that the change creates or deletes, and unimported has the imports that it drops.
 	cameOrWent bool
 	unimported names
+	// goPackage is the name in a Go file's package clause, and goAliases are those that it gives its imports.
+	goPackage string
+	goAliases []string
 }
 
 type search struct {
@@ -116,7 +119,7 @@ func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]worksp
 			return nil, err
 		}
 	}
-	// A file under another top folder, such as an example, may make a server load another project first.
+	// A test, or a file under another top folder such as an example, may make a server load another project first.
 	home, _, _ := strings.Cut(changes[0].Path, "/")
 	var ranks [4][]workspace.Path
 	for _, f := range s.found {
@@ -124,13 +127,15 @@ func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]worksp
 		if !edited.in(f.text) {
 			rank = 2
 		}
-		if !policy.Within(home, f.name) {
+		if !policy.Within(home, f.name) || testName().MatchString(f.name) {
 			rank++
 		}
 		ranks[rank] = append(ranks[rank], f.path)
 	}
 	return slices.Concat(ranks[:]...), nil
 }
+
+var testName = lazily(`[._](?:test|spec)\.\w+$`)
 
 func (s *search) add(name string, at workspace.Path, content []byte) *file {
 	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), shallow: s.Shallow, heard: names{}, told: names{}, unimported: names{}}

@@ -1,10 +1,12 @@
 package dependents
 
 import (
+	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -84,7 +86,13 @@ func ownerOf(function *ast.FuncDecl) *ast.Ident {
 func (golang) imports(f *file) []string {
 	keys := []string{"folder " + path.Dir(f.name)}
 	tree, _ := parser.ParseFile(token.NewFileSet(), "", string(f.text), parser.ImportsOnly) // a broken header gives what was read of it
+	if tree.Name != nil {
+		f.goPackage = tree.Name.Name
+	}
 	for _, spec := range tree.Imports {
+		if spec.Name != nil {
+			f.goAliases = append(f.goAliases, spec.Name.Name)
+		}
 		keys = append(keys, strings.Trim(spec.Path.Value, "\"`"))
 	}
 	return keys
@@ -109,7 +117,13 @@ func (golang) sees(f, declaring *file, name string) bool {
 	if path.Dir(f.name) == path.Dir(declaring.name) {
 		return isGoTest(f) || !isGoTest(declaring)
 	}
-	return name == everything || name == packageItself || token.IsExported(name)
+	if name == everything || name == packageItself {
+		return true
+	}
+	// Another package's name is qualified, which tells text.Title from every other Title.
+	return token.IsExported(name) && slices.ContainsFunc(append([]string{declaring.goPackage}, f.goAliases...), func(qualifier string) bool {
+		return qualifier == "." || bytes.Contains(f.text, []byte(qualifier+"."+name))
+	})
 }
 
 func (golang) forwards() bool { return false }

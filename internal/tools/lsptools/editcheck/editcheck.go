@@ -171,9 +171,8 @@ func (c *Checker) checkBefore(ctx context.Context, env lsp.Env, e *edit, until t
 
 // steps cuts the check up, so that a slow dependent does not hold back the errors found before it.
 func (s selection) steps() (steps []lsp.Check) {
-	const likeliest = 6
-	cut := min(likeliest, len(s.Dependents))
-	for _, step := range []lsp.Check{{Files: s.Files}, {Dependents: s.Dependents[:cut]}, {Dependents: s.Dependents[cut:]}} {
+	first, few := min(1, len(s.Dependents)), min(6, len(s.Dependents))
+	for _, step := range []lsp.Check{{Files: s.Files}, {Dependents: s.Dependents[:first]}, {Dependents: s.Dependents[first:few]}, {Dependents: s.Dependents[few:]}} {
 		if len(step.Files)+len(step.Dependents) > 0 {
 			steps = append(steps, lsp.Check{Files: slices.Clone(step.Files), Dependents: slices.Clone(step.Dependents), Until: s.Until})
 		}

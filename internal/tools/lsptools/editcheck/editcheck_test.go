@@ -39,7 +39,7 @@ func TestASlowServerSoonStopsHoldingReceiptsUp(t *testing.T) {
 
 func TestAnErrorThatMovedWithItsFileIsNeverNew(t *testing.T) {
 	withError := func(name string) *checked {
-		found := lsp.Diagnostic{Place: textdoc.Place{Path: name, Line: 1, Column: 1, Text: []byte("f()")}, Message: "no f"}
+		found := lsp.Diagnostic{Place: textdoc.Place{Path: name, Line: 1, Column: 1, Text: []byte("f()")}, Message: "no <secret:kind:" + name[:3] + ">"}
 		return &checked{source: &textdoc.Source{Text: []byte("f()\n")}, errors: []lsp.Diagnostic{found}}
 	}
 	e := &edit{changes: []dependents.Change{{Path: "old.ts", Deleted: true}, {Path: "new.ts", Created: true}}}
@@ -48,8 +48,8 @@ func TestAnErrorThatMovedWithItsFileIsNeverNew(t *testing.T) {
 		want   []string
 	}{
 		{findings{"old.ts": withError("old.ts")}, nil},
-		{findings{}, []string{"error, perhaps older: new.ts:1:1 no f"}},
-		{findings{"old.ts": {}}, []string{"new error: new.ts:1:1 no f"}},
+		{findings{}, []string{"error, perhaps older: new.ts:1:1 no <secret:kind:new>"}},
+		{findings{"old.ts": {}}, []string{"new error: new.ts:1:1 no <secret:kind:new>"}},
 	} {
 		var r report
 		r.sort(e, row.before, findings{"new.ts": withError("new.ts")})

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
 	"paddock/internal/lsp"
 	"paddock/internal/patch"
@@ -30,8 +28,8 @@ type report struct {
 	record *record
 }
 
-// place matches the part of a message that changes when code only moves.
-var place = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S*\.\w+:\d+(:\d+)?|\bline \d+`) })
+// place matches the part of a message that changes when code only moves, as a secret's placeholder does.
+var place = text.LazyPattern(`\S*\.\w+:\d+(:\d+)?|\bline \d+|<secret:[^>]*>`)
 
 // sort finds the errors that are new. An old one accounts for one with its message: first on a line that
 // reads the same, in its file or from another edited one, and then on a line that replaced its own.
