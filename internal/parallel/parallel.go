@@ -46,3 +46,8 @@ func Each(ctx context.Context, n int, work func(i int) error) error {
 	}
 	return nil
 }
+
+// Yield is for a worker that makes many short system calls, about once a millisecond. After 10 ms without
+// it, the runtime takes the processor away in mid-call (retake in runtime/proc.go), and its monitor goes
+// back to waking every 20 µs.
+func Yield() { runtime.Gosched() }

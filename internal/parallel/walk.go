@@ -34,9 +34,16 @@ func (w *Walker[Node]) Add(node Node) { w.added = append(w.added, node) }
 // Nodes gives the nodes that fall to this walker.
 func (w *Walker[Node]) Nodes() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
-		for node, ok := w.stacks.take(w.own); ok && yield(node); node, ok = w.stacks.take(w.own) {
+		const nodesPerYield = 32
+		for visits := 1; ; visits++ {
+			if node, ok := w.stacks.take(w.own); !ok || !yield(node) {
+				return
+			}
 			w.stacks.finish(w.own, w.added)
 			w.added = w.added[:0]
+			if visits%nodesPerYield == 0 {
+				Yield()
+			}
 		}
 	}
 }

@@ -102,6 +102,7 @@ func (e *Engine) run(ctx context.Context, s scan, scope Scope, consume func(resu
 			if !s.relay.finish(w.batch) {
 				return nil
 			}
+			parallel.Yield()
 		}
 		drained = true
 		return nil

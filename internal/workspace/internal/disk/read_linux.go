@@ -3,8 +3,9 @@
 package disk
 
 import (
-	"bytes"
 	"encoding/binary"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -28,18 +29,33 @@ func (r *Root) openBeneath(rel string, flags int) (int, error) {
 	return retry(func() (int, error) { return unix.Openat2(r.dir.fd, rel, &how) })
 }
 
-// Cursor opens one path after another. The kernel walks a whole path in one call, so it keeps only
-// the folder that it has lent.
+// Cursor opens one path after another. The kernel walks a whole path in one call, so it keeps one
+// folder at most. Close it within the call that made it: it does not notice that this was renamed.
 type Cursor struct {
 	root *Root
 	lent Dir
+	// last is the folder of the last file, and inLast says that lent is it.
+	last   string
+	inLast bool
 }
 
 // Cursor makes a cursor, which serves one goroutine.
-func (r *Root) Cursor() *Cursor { return &Cursor{r, Dir{-1}} }
+func (r *Root) Cursor() *Cursor { return &Cursor{root: r, lent: Dir{-1}} }
 
-// Open is Root.Open.
-func (c *Cursor) Open(rel string) (File, Info, error) { return c.root.Open(rel) }
+// Open is Root.Open. From the second file in a row of one folder on, it spares the kernel the walk there.
+func (c *Cursor) Open(rel string) (File, Info, error) {
+	slash := strings.LastIndexByte(rel, '/')
+	if folder := rel[:max(slash, 0)]; folder != c.last || folder == "" {
+		c.last, c.inLast = folder, false
+	} else if !c.inLast {
+		_, err := c.Peek(folder)
+		c.inLast = err == nil
+	}
+	if c.inLast {
+		return c.lent.Open(rel[slash+1:])
+	}
+	return c.root.Open(rel)
+}
 
 // Enter lends an open folder until the cursor's next use.
 func (c *Cursor) Enter(rel string) (Dir, error) { return c.lend(c.root.open(rel, unix.O_DIRECTORY)) }
@@ -74,7 +90,7 @@ func (c *Cursor) LstatDir(rel string) (Info, error) {
 func (c *Cursor) Close() {
 	if c.lent.fd >= 0 {
 		c.lent.Close()
-		c.lent.fd = -1
+		c.lent.fd, c.inLast = -1, false
 	}
 }
 
@@ -86,6 +102,7 @@ var listBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 // List gives the folder's entries in no particular order. Call it once.
 func (d Dir) List() ([]Entry, error) {
 	const lengthAt, typeAt, nameAt = 16, 18, 19 // in a linux_dirent64
+	const usualRecord = 32
 	buffer := listBuffers.Get().(*[32 << 10]byte)
 	defer listBuffers.Put(buffer)
 	var entries []Entry
@@ -94,14 +111,17 @@ func (d Dir) List() ([]Entry, error) {
 		if err != nil || n == 0 {
 			return entries, err
 		}
-		for records := buffer[:n]; len(records) > 0; records = records[binary.NativeEndian.Uint16(records[lengthAt:]):] {
-			name := records[nameAt:]
-			name = name[:bytes.IndexByte(name, 0)]
-			if string(name) == "." || string(name) == ".." {
+		// The names share one copy of the records.
+		records := string(buffer[:n])
+		entries = slices.Grow(entries, n/usualRecord+1)
+		for at := 0; at < n; at += int(binary.NativeEndian.Uint16(buffer[at+lengthAt:])) {
+			name := records[at+nameAt:]
+			name = name[:strings.IndexByte(name, 0)]
+			if name == "." || name == ".." {
 				continue
 			}
-			entry := Entry{Name: string(name), Type: modeOf(uint32(records[typeAt]) << 12).Type()}
-			if records[typeAt] == unix.DT_UNKNOWN {
+			entry := Entry{Name: name, Type: modeOf(uint32(buffer[at+typeAt]) << 12).Type()}
+			if buffer[at+typeAt] == unix.DT_UNKNOWN {
 				info, err := d.Lstat(entry.Name)
 				if err != nil {
 					continue
