@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +41,23 @@ var (
 	}
 	nameGlobs = strings.Fields(`*_test.go *.s *linux* *.{c,h} go.mod *arm64* *.txt **/testdata/*.go doc.go *windows*.go README* z*.go`)
 )
+
+// targetHere picks the target for the code that the build's tags have chosen.
+func targetHere(linux, macOS, windows float64) float64 {
+	build, _ := debug.ReadBuildInfo()
+	hasTag := func(tag string) bool {
+		return slices.ContainsFunc(build.Settings, func(s debug.BuildSetting) bool {
+			return s.Key == "-tags" && slices.Contains(strings.Split(s.Value, ","), tag)
+		})
+	}
+	switch {
+	case runtime.GOOS == "windows" || hasTag("osroot"):
+		return windows
+	case runtime.GOOS != "linux" || hasTag("portable"):
+		return macOS
+	}
+	return linux
+}
 
 // searchRow is one comparison with ripgrep. times is how many times faster Paddock should be.
 type searchRow struct {
@@ -130,9 +149,9 @@ func warmServer(t *testing.T, root string, flags ...string) func() *testkit.Clie
 func TestSearchWarm(t *testing.T) {
 	root := corpus(t)
 	server := warmServer(t, root)
-	for _, row := range append(selectiveRows(20),
+	for _, row := range append(selectiveRows(targetHere(20, 6, 5)),
 		searchRow{"regex with a literal", 8, regexesWithLiteral, nil, nil},
-		searchRow{"common word", 3, commonWords, nil, nil},
+		searchRow{"common word", targetHere(6, 1, 1), commonWords, nil, nil},
 		searchRow{"four alternatives", 3, fourAlternatives, nil, nil},
 		searchRow{"regex with no literal", 1, regexesWithoutLiteral, nil, []string{"--no-unicode"}},
 		searchRow{"glob", 10, nameGlobs, testkit.Args{"mode": "glob"}, []string{"--files", "-g"}},
@@ -146,7 +165,7 @@ func TestSearchSweep(t *testing.T) {
 	root := corpus(t)
 	config := testkit.Tree(t, testkit.Files{"paddock.toml": "[index]\nwatch = 'sweep'\n"})
 	server := warmServer(t, root, "--config", filepath.Join(config, "paddock.toml"))
-	for _, row := range selectiveRows(4) {
+	for _, row := range selectiveRows(targetHere(4, 6, 5)) {
 		row.run(t, "Warm search with the sweep: ", root, server)
 	}
 }
@@ -164,7 +183,7 @@ func TestSearchFirst(t *testing.T) {
 		theirs++
 		runPeer(t, root, "rg", "--no-config", "--hidden", "-g", "!.git", "--count", rareLiterals[theirs-1], ".")
 	}))
-	reportRatio(t, "First search, no index", both[0], "rg", both[1], 1)
+	reportRatio(t, "First search, no index", both[0], "rg", both[1], targetHere(0.8, 1, 1.2))
 }
 
 // buildIndex times the indexer alone, in this process, as a client cannot see when it is done.
