@@ -170,7 +170,11 @@ func (w *worker) search(j job) (count int, err error) {
 		return 0, errBinary
 	}
 	w.gateErr = nil
-	file, err := w.opener.OpenIf(j.file.Path, w.worth)
+	open := w.opener.OpenIf
+	if j.indexed == nil {
+		open = w.opener.OpenUnlikely
+	}
+	file, err := open(j.file.Path, w.worth)
 	if file == nil {
 		return 0, cmp.Or(err, w.gateErr)
 	}

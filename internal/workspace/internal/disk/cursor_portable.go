@@ -3,6 +3,8 @@
 package disk
 
 import (
+	"errors"
+	"io"
 	"strings"
 )
 
@@ -26,6 +28,11 @@ func (c *Cursor) Open(rel string) (File, Info, error) {
 		return File{}, Info{}, err
 	}
 	return folder.Open(name)
+}
+
+// OpenIf gives errors.ErrUnsupported: here a short read does not prove that a file has ended.
+func (c *Cursor) OpenIf(string, func(io.ReaderAt) bool) (File, Info, error) {
+	return File{}, Info{}, errors.ErrUnsupported
 }
 
 // Enter lends an open folder until the cursor's next use.

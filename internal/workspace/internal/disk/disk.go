@@ -17,6 +17,8 @@ var (
 	ErrLink = errors.New("a link is in the way")
 	// ErrNotRegular means that a name is a folder, pipe, socket or device.
 	ErrNotRegular = errors.New("not a regular file")
+	// ErrDeclined means that the caller, shown the bytes, did not want the file.
+	ErrDeclined = errors.New("not wanted")
 	// ErrNotFolder means that a name on the way is not a folder.
 	ErrNotFolder = errors.New("not a folder")
 )

@@ -4,6 +4,8 @@ package disk
 
 import (
 	"encoding/binary"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -34,28 +36,79 @@ func (r *Root) openBeneath(rel string, flags int) (int, error) {
 type Cursor struct {
 	root *Root
 	lent Dir
-	// last is the folder of the last file, and inLast says that lent is it.
+	// last is the folder of the last file. inLast says that lent is that folder, and on the root's mount.
 	last   string
 	inLast bool
+	// local is whether the root is, once that was asked.
+	local *bool
 }
 
 // Cursor makes a cursor, which serves one goroutine.
 func (r *Root) Cursor() *Cursor { return &Cursor{root: r, lent: Dir{-1}} }
 
-// Open is Root.Open. From the second file in a row of one folder on, it spares the kernel the walk there.
+// Open is Root.Open.
 func (c *Cursor) Open(rel string) (File, Info, error) {
-	slash := strings.LastIndexByte(rel, '/')
-	if folder := rel[:max(slash, 0)]; folder != c.last || folder == "" {
-		c.last, c.inLast = folder, false
-	} else if !c.inLast {
-		_, err := c.Peek(folder)
-		c.inLast = err == nil
-	}
-	if c.inLast {
-		return c.lent.Open(rel[slash+1:])
+	if from, name := c.follow(rel); c.inLast {
+		return from.Open(name)
 	}
 	return c.root.Open(rel)
 }
+
+// OpenIf is Open that first shows the bytes to worth, and spares the fstat if that declines. It
+// gives errors.ErrUnsupported, and has not asked, if the file's end cannot be told without its size.
+func (c *Cursor) OpenIf(rel string, worth func(io.ReaderAt) bool) (File, Info, error) {
+	if c.local == nil {
+		c.local = new(c.root.dir.IsLocal())
+	}
+	if !*c.local || !hasOpenat2() {
+		return File{}, Info{}, errors.ErrUnsupported
+	}
+	from, rest := c.follow(rel)
+	fd, err := from.openOnMount(rest, readFlags|unix.O_NONBLOCK)
+	if err != nil {
+		return File{}, Info{}, errors.ErrUnsupported
+	}
+	if !worth(unsized(fd)) {
+		unix.Close(fd)
+		return File{}, Info{}, ErrDeclined
+	}
+	return regular(fd, nil)
+}
+
+func (d Dir) openOnMount(rel string, flags uint64) (int, error) {
+	how := unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV}
+	return retry(func() (int, error) { return unix.Openat2(d.fd, rel, &how) })
+}
+
+// unsized is a descriptor on a local file system, where only the end of a file cuts a read short. If a
+// pipe or a folder has taken the file's name, pread fails.
+type unsized int
+
+func (fd unsized) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := retry(func() (int, error) { return unix.Pread(int(fd), p, offset) })
+	if err == nil && n < len(p) {
+		err = io.EOF
+	}
+	return max(n, 0), err
+}
+
+// follow gives the folder to open a file from, and the way from there. From the second file in a row
+// of one folder on, that is the folder itself, which spares the kernel the walk to it.
+func (c *Cursor) follow(rel string) (from Dir, rest string) {
+	slash := strings.LastIndexByte(rel, '/')
+	if folder := rel[:max(slash, 0)]; folder != c.last || folder == "" {
+		c.last, c.inLast = folder, false
+	} else if !c.inLast && hasOpenat2() {
+		_, err := c.lend(c.root.dir.openOnMount(folder, peekFlags))
+		c.inLast = err == nil
+	}
+	if c.inLast {
+		return c.lent, rel[slash+1:]
+	}
+	return c.root.dir, rel
+}
+
+const peekFlags = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
 
 // Enter lends an open folder until the cursor's next use.
 func (c *Cursor) Enter(rel string) (Dir, error) { return c.lend(c.root.open(rel, unix.O_DIRECTORY)) }
@@ -65,7 +118,7 @@ func (c *Cursor) Peek(rel string) (Dir, error) {
 	if !hasOpenat2() {
 		return c.Enter(rel)
 	}
-	return c.lend(c.root.openBeneath(rel, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC))
+	return c.lend(c.root.openBeneath(rel, peekFlags))
 }
 
 func (c *Cursor) lend(fd int, err error) (Dir, error) {
@@ -96,6 +149,21 @@ func (c *Cursor) Close() {
 
 // Descriptor is for calls that the watcher makes on the folder.
 func (d Dir) Descriptor() int { return d.fd }
+
+// IsLocal reports whether the folder is on a file system that only this kernel changes.
+func (d Dir) IsLocal() bool {
+	const zfs = 0x2fc12fc1
+	var stat unix.Statfs_t
+	if unix.Fstatfs(d.fd, &stat) != nil {
+		return false
+	}
+	switch uint32(stat.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.BCACHEFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs:
+		return true
+	}
+	return false
+}
 
 var listBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 

@@ -47,8 +47,7 @@ const events = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_C
 // Add starts to watch a folder. It returns zero past the system's limit, and on a file system that
 // others can change behind the kernel's back.
 func (w *Watcher) Add(dir disk.Dir) ID {
-	var stat unix.Statfs_t
-	if unix.Fstatfs(dir.Descriptor(), &stat) != nil || !isLocal(uint32(stat.Type)) {
+	if !dir.IsLocal() {
 		return 0
 	}
 	// By descriptor, so that the folder watched is the folder read, whatever its name leads to now.
@@ -57,16 +56,6 @@ func (w *Watcher) Add(dir disk.Dir) ID {
 		return 0
 	}
 	return ID(id)
-}
-
-func isLocal(kind uint32) bool {
-	const zfs = 0x2fc12fc1
-	switch kind {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.BCACHEFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs:
-		return true
-	}
-	return false
 }
 
 // Remove stops watching a folder.
