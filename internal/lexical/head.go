@@ -136,9 +136,10 @@ func skipGenerics(text []byte) []byte {
 	}
 	depth := 0
 	for i, c := range text {
-		if c == '<' {
+		switch c {
+		case '<':
 			depth++
-		} else if c == '>' {
+		case '>':
 			depth--
 		}
 		if depth == 0 {

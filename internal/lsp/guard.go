@@ -168,7 +168,7 @@ func (g guard) cover(ctx context.Context, source *textdoc.Source) error {
 			err = g.checkFolderLinks(hidden)
 		}
 	} else {
-		read, err = tsserver.ProgramFiles(ctx, tsSession{g.session}, source)
+		read, err = tsserver.ProgramFiles(ctx, tsSession(g), source)
 		hidden = slices.DeleteFunc(slices.Clone(read), func(file string) bool { return !g.isHiddenRead(filepath.FromSlash(file)) })
 	}
 	if err == nil {

@@ -117,7 +117,7 @@ func (b *bench) at(name, text string) textdoc.Target {
 	if offset < 0 {
 		b.Fatalf("%s does not hold %q", name, text)
 	}
-	return textdoc.Target{source, offset}
+	return textdoc.Target{Source: source, Offset: offset}
 }
 
 // navigate gives the places as "PATH:LINE PATH:LINE".

@@ -239,10 +239,11 @@ func (e *editor) compare(next *Document, first, oldEnd, newEnd int) error {
 			return fault.New(fault.InvalidArgument, "the key %q is there already", text.Clip(node.Name, maxName)).WithHint("name it as symbol to replace it")
 		}
 	}
-	if e.where != syntax.InPlace || first == newEnd && first == e.target.first {
+	sameStart := first == e.target.first
+	if e.where != syntax.InPlace || sameStart && first == newEnd {
 		return nil
 	}
-	renamed := first == e.target.first && e.Kind != Item && len(top) > 0 && !slices.Contains(top, e.Name)
+	renamed := sameStart && e.Kind != Item && len(top) > 0 && !slices.Contains(top, e.Name)
 	if renamed {
 		e.warn("%s is now %s", e.Name, top[0])
 	}

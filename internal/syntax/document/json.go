@@ -13,10 +13,10 @@ import (
 
 func (d *Document) parseJSON(levels int) {
 	code, extension := withoutExtensions(d.content)
-	switch {
-	case d.format == JSON:
+	switch d.format {
+	case JSON:
 		d.extension = extension
-	case d.format == JSONLines:
+	case JSONLines:
 		code = d.content
 	}
 	p := jsonParser{Document: d, code: code, levels: levels}

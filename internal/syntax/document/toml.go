@@ -54,10 +54,11 @@ const maxComparisons = 50_000_000
 func (d *Document) distinctKeys() int {
 	seen, header := map[[2]string]bool{}, ""
 	for _, node := range d.Nodes {
-		if node.Kind == Table {
+		switch node.Kind {
+		case Table:
 			header = string(d.content[node.Start:node.ValueStart])
 			seen[[2]string{header}] = true
-		} else if node.Kind == Key {
+		case Key:
 			seen[[2]string{header, node.Name}] = true
 		}
 	}
@@ -102,9 +103,10 @@ func (d *Document) addPair(pair *unstable.Node, parent int, inline bool) int {
 }
 
 func (d *Document) addValue(node Node, value *unstable.Node) int {
-	if value.Kind == unstable.InlineTable {
+	switch value.Kind {
+	case unstable.InlineTable:
 		node.Shape = Mapping
-	} else if value.Kind == unstable.Array {
+	case unstable.Array:
 		node.Shape = Sequence
 	}
 	i := d.add(node)

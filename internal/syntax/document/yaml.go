@@ -204,9 +204,10 @@ func (w *yamlWalker) members(collection *yaml.Node, parent, limit, depth int) {
 			node.ValueStart++
 		}
 		node.ValueStart = min(node.ValueStart, len(w.code))
-		if value.Kind == yaml.MappingNode {
+		switch value.Kind {
+		case yaml.MappingNode:
 			node.Shape = Mapping
-		} else if value.Kind == yaml.SequenceNode {
+		case yaml.SequenceNode:
 			node.Shape = Sequence
 		}
 		node.End = w.endOf(node, value, max(next, node.ValueStart))

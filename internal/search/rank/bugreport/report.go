@@ -175,10 +175,10 @@ func (p *parser) readLine(source string, weight float64) {
 			p.addWord(found, weight, isCode)
 			p.addName(w.text, nameWeight(w.text, weight, isCode), last.text, qualified)
 		}
-		if last.text != nil && !(last.common && w.common) && (gap == " " || gap == "-" || gap == ".") {
+		if last.text != nil && (!last.common || !w.common) && (gap == " " || gap == "-" || gap == ".") {
 			p.addTerm(terms.Whole(slices.Concat(last.text, w.text)), weight*asPair, weight == inTitle)
 		}
-		if beforeLast.text != nil && !(beforeLast.common && last.common && w.common) {
+		if beforeLast.text != nil && (!beforeLast.common || !last.common || !w.common) {
 			phrase := terms.Phrase(beforeLast.hash, last.hash, w.hash)
 			p.Phrases[phrase] = max(p.Phrases[phrase], phraseWeight(weight))
 		}

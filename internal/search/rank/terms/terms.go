@@ -80,11 +80,12 @@ func Append(found []Term, word []byte) []Term {
 	}
 	found = append(found, Whole(word))
 	name := bytes.Trim(word, "_")
-	for start, end := 0, 0; start < len(name); start = end {
-		end = partEnd(name, start)
+	for start := 0; start < len(name); {
+		end := partEnd(name, start)
 		if part := bytes.TrimLeft(name[start:end], "_"); len(part) > 1 && len(part) < len(name) {
 			found = append(found, Whole(part))
 		}
+		start = end
 	}
 	return found
 }

@@ -89,10 +89,10 @@ func (u Updater) Update(ctx context.Context, call *registry.Call, tx *txn.Tx, fr
 }
 
 // share gives a part of the time that the call has left.
-func share(ctx context.Context, parts, of time.Duration) (context.Context, context.CancelFunc) {
+func share(ctx context.Context, parts, of int64) (context.Context, context.CancelFunc) {
 	wait := maxWait
 	if deadline, ok := ctx.Deadline(); ok {
-		wait = min(wait, time.Until(deadline)/of*parts)
+		wait = min(wait, time.Duration(int64(time.Until(deadline))/of*parts))
 	}
 	return context.WithTimeout(ctx, wait)
 }
