@@ -72,7 +72,7 @@ func TestDocsMapEveryPackage(t *testing.T) {
 	page := testkit.Read(t, testkit.RepoRoot(t), "docs/architecture.md")
 	missing := map[string]bool{}
 	for _, file := range productFiles(t) {
-		if name, inside := strings.CutPrefix(path.Dir(file.name), "internal/"); inside && !strings.Contains(page, "\n| `"+name+"` |") {
+		if name, inside := strings.CutPrefix(path.Dir(file.name), "internal/"); inside && !strings.Contains(page, "- `"+name+"`: ") {
 			missing[name] = true
 		}
 	}
