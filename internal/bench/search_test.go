@@ -151,7 +151,7 @@ func TestSearchWarm(t *testing.T) {
 	server := warmServer(t, root)
 	for _, row := range append(selectiveRows(targetHere(20, 6, 5)),
 		searchRow{"regex with a literal", 8, regexesWithLiteral, nil, nil},
-		searchRow{"common word", targetHere(6, 1, 1), commonWords, nil, nil},
+		searchRow{"common word", targetHere(6, 3, 3), commonWords, nil, nil},
 		searchRow{"four alternatives", 3, fourAlternatives, nil, nil},
 		searchRow{"regex with no literal", 1, regexesWithoutLiteral, nil, []string{"--no-unicode"}},
 		searchRow{"glob", 10, nameGlobs, testkit.Args{"mode": "glob"}, []string{"--files", "-g"}},
