@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -307,9 +308,9 @@ func medley(t testing.TB, m maker, size int) []byte {
 }
 
 // checkSpans checks what Find promises of any content, and that a window gives the same.
-func checkSpans(t *testing.T, content []byte, step int) []Span {
+func checkSpans(t *testing.T, name string, content []byte, step int) []Span {
 	t.Helper()
-	spans, end := Find("", content), int64(0)
+	spans, end := Find(name, content), int64(0)
 	for _, span := range spans {
 		if span.Start < end || span.End <= span.Start || span.End > int64(len(content)) {
 			t.Fatalf("span %v after %d, in %d bytes", span, end, len(content))
@@ -319,7 +320,7 @@ func checkSpans(t *testing.T, content []byte, step int) []Span {
 		}
 		end = span.End
 	}
-	if windowed, err := findIn("", bytes.NewReader(content), int64(len(content)), step); err != nil || !slices.Equal(spans, windowed) {
+	if windowed, err := findIn(name, bytes.NewReader(content), int64(len(content)), step); err != nil || !slices.Equal(spans, windowed) {
 		t.Fatalf("step %d: %d spans and %v, and Find has %d", step, len(windowed), err, len(spans))
 	}
 	return spans
@@ -332,7 +333,7 @@ func TestFindInAgreesWithFind(t *testing.T) {
 		if seed == 0 { // values longer than a rule's reach
 			content = slices.Concat(content, []byte("\ntoken="+m.of(alnum, 2*ahead)+"\n"), content)
 		}
-		if spans := checkSpans(t, content, 8*(20+m.IntN(400))); len(spans) < 1000 {
+		if spans := checkSpans(t, "", content, 8*(20+m.IntN(400))); len(spans) < 1000 {
 			t.Errorf("seed %d: only %d spans", seed, len(spans))
 		}
 	}
@@ -343,7 +344,7 @@ func TestContentMayEndAnywhere(t *testing.T) {
 	for end := range content {
 		Find("", content[max(0, end-120):end:end])
 	}
-	checkSpans(t, content, stride)
+	checkSpans(t, "", content, stride)
 }
 
 func TestDamagedContent(t *testing.T) {
@@ -356,18 +357,24 @@ func TestDamagedContent(t *testing.T) {
 			at := m.IntN(len(content))
 			content = slices.Replace(content, at, at+m.IntN(2), []byte(m.from("\"'\\:=<>{}()[]@/&;,|-$ \r\n", 1+m.IntN(2)))...)
 		}
-		checkSpans(t, slices.Clip(content), 8)
+		checkSpans(t, "", slices.Clip(content), 8)
 	}
 }
 
 func FuzzFind(f *testing.F) {
 	for seed := range uint64(20) {
-		f.Add(medley(f, newMaker(seed), 200))
+		content := medley(f, newMaker(seed), 200)
+		f.Add(content)
+		f.Add(strconv.AppendQuote(nil, string(content))) // as a notebook has it
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		checkSpans(t, content, 8)
+		checkSpans(t, "", content, 8)
+		checkSpans(t, "a.ipynb", content, 8)
+		if len(content)%16 > 0 {
+			return // what follows takes a hundred times as long
+		}
 		// The window's first border falls in the middle of the content.
-		checkSpans(t, slices.Concat(make([]byte, max(0, behind+8-len(content)/2)), content, make([]byte, ahead-min(ahead, len(content)/2)+8)), 8)
+		checkSpans(t, "", slices.Concat(make([]byte, max(0, behind+8-len(content)/2)), content, make([]byte, ahead-min(ahead, len(content)/2)+8)), 8)
 	})
 }
 

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"bytes"
+	"slices"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -32,7 +33,9 @@ var units = [...]struct{ width, low int }{
 func layoutOf(span secret.Span, value, around []byte) layout {
 	if span.Start%4 == 0 && span.End%4 == 0 {
 		for _, l := range []layout{littleEndian32, bigEndian32} {
-			if bytes.ContainsFunc(l.narrow(value), func(r rune) bool { return ' ' < r && r <= '~' }) {
+			// A few NULs in UTF-16 make one such character too, among many that are none.
+			ascii := slices.DeleteFunc(l.narrow(value), func(c byte) bool { return c <= ' ' || c > '~' })
+			if len(ascii) > bytes.Count(l.decode(value), []byte("\uFFFD")) {
 				return l
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 	"sync"
 
@@ -87,10 +88,14 @@ func (v *Vault) fill(before, after []byte) (raw []byte, restored Set, err error)
 		}
 		all = append(all, found...)
 	}
+	if shifted := v.findShifted(after); len(shifted) > 0 {
+		// One byte off, each byte order reads as the other.
+		all = append(shifted, slices.DeleteFunc(all, func(c carried) bool { return c.layout != c.secret.layout && overlapsAny(c, shifted) })...)
+	}
 	if len(all) == 0 {
 		return after, nil, nil
 	}
-	slices.SortFunc(all, func(a, b carried) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(all, byStart)
 	return fillIn(after, all)
 }
 
@@ -134,6 +139,35 @@ func (v *Vault) find(in layout, before, after []byte) (found []carried, err erro
 			WithHint("keep each %sKIND:N> whole, or remove all of it", Prefix)
 	}
 	return found, nil
+}
+
+// findShifted gives, in order, the wide placeholders that do not start on a code unit's border. In a text
+// that mixes layouts, a narrower placeholder before them has moved them there.
+func (v *Vault) findShifted(shown []byte) (found []carried) {
+	kept := map[layout]bool{}
+	for _, s := range v.secrets {
+		kept[s.layout] = true
+	}
+	for in := range kept {
+		for shift := 1; len(kept) > 1 && shift < min(in.width(), len(shown)); shift++ {
+			narrow := in.narrow(shown[shift:])
+			for _, at := range numbered().FindAllSubmatchIndex(narrow, -1) {
+				number, _ := strconv.Atoi(string(narrow[at[2]:at[3]])) // one that is too long names nothing
+				if s, known := v.secrets[number]; known && s.layout == in {
+					found = append(found, carried{shift + at[0]*in.width(), shift + at[1]*in.width(), in, s})
+				}
+			}
+		}
+	}
+	slices.SortFunc(found, byStart)
+	return found
+}
+
+func byStart(a, b carried) int { return cmp.Compare(a.start, b.start) }
+
+func overlapsAny(c carried, sorted []carried) bool {
+	next := sort.Search(len(sorted), func(i int) bool { return sorted[i].end > c.start })
+	return next < len(sorted) && sorted[next].start < c.end
 }
 
 // remnants counts the pieces of placeholders outside whole ones.
