@@ -24,6 +24,8 @@ type landed struct {
 	changes    []string
 	// irrevocable is set once a program or Git has written, after which a failure undoes nothing.
 	irrevocable bool
+	// ranPrograms means that files may have changed of which changes knows nothing.
+	ranPrograms bool
 	// apart names the tools that have made changes of their own, which the script's failure leaves in place.
 	apart []string
 }
@@ -54,8 +56,11 @@ func (s *Script) Landed(change string) {
 	}
 }
 
-// PassNoReturn says that a program or Git is about to write, so the script is no longer all or nothing.
+// PassNoReturn says that Git has written, so the script is no longer all or nothing.
 func (s *Script) PassNoReturn() { s.landed.irrevocable = true }
+
+// BeginPrograms is PassNoReturn for a program that is about to start, and may write any file.
+func (s *Script) BeginPrograms() { s.landed.irrevocable, s.landed.ranPrograms = true, true }
 
 // Untouched reports whether the script has left everything on the disk as it was.
 func (s *Script) Untouched() bool { return s.landed.checkpoint == "" }
@@ -106,7 +111,7 @@ func (s *Script) Settle(failure error) (made *txn.Receipt, err error) {
 	case s.Untouched(), failure != nil && !s.landed.irrevocable && s.takeBack():
 		return nil, s.nothingWritten(failure)
 	}
-	made, err = undo.Record(context.WithoutCancel(s.Ctx), s.Host.Workspace, s.landed.checkpoint, s.landed.changes)
+	made, err = undo.Record(context.WithoutCancel(s.Ctx), s.Host.Workspace, s.landed.checkpoint, s.landed.changes, s.landed.ranPrograms)
 	if err != nil {
 		s.Footer.Note("what the script changed is not one change: %s; fs_history can restore the checkpoint %s", fault.From(err).Message, s.landed.checkpoint)
 	}

@@ -215,7 +215,7 @@ func (p *Programs) begin() error {
 		}
 		p.Begun(p.group)
 	}
-	s.PassNoReturn()
+	s.BeginPrograms()
 	return nil
 }
 

@@ -18,11 +18,11 @@ import (
 	"paddock/internal/workspace/txn"
 )
 
-// Record puts one change in the journal for the net effect of a script that ran programs, in the
-// place of own, the changes that the script committed itself. The effect is what differs from the
-// checkpoint, and those paths of own that no checkpoint covers. What other changes did meanwhile is
-// left to them. Record writes nothing in the workspace, and after an error own can still be undone.
-func Record(ctx context.Context, ws *workspace.Workspace, checkpoint string, own []string) (*txn.Receipt, error) {
+// Record puts one change in the journal for the net effect of a script, in the place of own, the
+// changes that the script committed itself. The effect is the paths of own and, if it ran programs,
+// whatever else differs from the checkpoint. What other changes did meanwhile is left to them.
+// Record writes nothing in the workspace, and after an error own can still be undone.
+func Record(ctx context.Context, ws *workspace.Workspace, checkpoint string, own []string, ranPrograms bool) (*txn.Receipt, error) {
 	ws = ws.OnDisk()
 	receipt := &txn.Receipt{}
 	err := txn.WriteJournal(ctx, ws, func(store *journal.Store) error {
@@ -39,7 +39,7 @@ func Record(ctx context.Context, ws *workspace.Workspace, checkpoint string, own
 			return err
 		}
 		e := &effect{restoration: newRestoration(ctx, txn.Begin(ctx, ws), store, saved), history: history}
-		changes, err := e.find(differences)
+		changes, err := e.find(differences, ranPrograms)
 		if err == nil {
 			receipt, err = txn.Describe(ctx, ws, changes)
 		}
@@ -70,17 +70,20 @@ type effect struct {
 	changes map[string]*rawfs.Change
 }
 
-func (e *effect) find(differences []difference) ([]rawfs.Change, error) {
+func (e *effect) find(differences []difference, ranPrograms bool) ([]rawfs.Change, error) {
 	back, err := e.reachable(differences)
 	if err != nil {
 		return nil, err
 	}
 	e.differing, e.changes = map[string]bool{}, map[string]*rawfs.Change{}
 	for _, c := range back {
-		e.differing[c.Rel], e.changes[c.Rel] = true, &rawfs.Change{Rel: c.Rel}
+		e.differing[c.Rel] = true
+		if ranPrograms {
+			e.changes[c.Rel] = &rawfs.Change{Rel: c.Rel}
+		}
 	}
-	if len(back) > rawfs.MaxChangePaths+e.history.size() {
-		return nil, errEffectTooLarge(len(back))
+	if len(e.changes) > rawfs.MaxChangePaths+e.history.size() {
+		return nil, errEffectTooLarge(len(e.changes))
 	}
 	for rel := range e.history.ownPaths() {
 		e.changes[rel] = &rawfs.Change{Rel: rel}

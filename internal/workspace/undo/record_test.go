@@ -37,7 +37,7 @@ func (s *script) commit(stage func(*txn.Tx) error) {
 }
 
 func (s *script) record(w *workspace.Workspace) (*txn.Receipt, error) {
-	return undo.Record(txn.WithAuthor(s.t.Context(), txn.Author{Tool: "sh"}), w, s.checkpoint, s.own)
+	return undo.Record(txn.WithAuthor(s.t.Context(), txn.Author{Tool: "sh"}), w, s.checkpoint, s.own, true)
 }
 
 func (s *script) expect(want ...string) *txn.Receipt {
@@ -229,6 +229,29 @@ func TestKillWhileRecordingLosesNothing(t *testing.T) {
 		}
 		if !faults.Struck() {
 			return
+		}
+	}
+}
+
+func TestAScriptWithNoProgramLeavesOutWhatTheUserSavedMeanwhile(t *testing.T) {
+	random := rand.New(rand.NewPCG(*mixedSeed, 9))
+	s := mixedSite(t)
+	w := s.Open(nil)
+	for round := range 20 {
+		mine := testkit.Files{"mine.txt": fmt.Sprintln(round)}
+		run := startScript(t, w)
+		testkit.Write(t, s.Root, mine)
+		before := s.Tree()
+		for range 2 {
+			run.commit(func(tx *txn.Tx) error { stageAnything(random, tx); return nil })
+		}
+		receipt, err := undo.Record(t.Context(), w, run.checkpoint, run.own, false)
+		testkit.Must(t, err)
+		if receipt.ID != "" {
+			site.MustCommit(t, w, site.Undoing(receipt.ID))
+		}
+		if got := filesOf(s.Tree()); !maps.Equal(got, filesOf(before)) {
+			t.Fatalf("round %d: the undo gave\n%v\nwant\n%v", round, got, filesOf(before))
 		}
 	}
 }
