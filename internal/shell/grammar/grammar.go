@@ -40,6 +40,11 @@ func Parse(source string, within Language) (*syntax.File, error) {
 			WithHint("check the quotes and brackets at that line and column")
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
+		// The parser takes zsh's anonymous function, "() command", for bash too.
+		if function, is := node.(*syntax.FuncDecl); is && function.Name == nil && err == nil {
+			err = fault.New(fault.InvalidArgument, "the script does not parse as bash: %s: a function needs a name", function.Pos()).
+				WithHint("write NAME() { …; }")
+		}
 		if err == nil {
 			err = within(node)
 		}
