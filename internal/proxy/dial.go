@@ -37,11 +37,13 @@ type Proxy struct {
 	// upstream gives the operator's own proxy for a request, or nil.
 	upstream func(*http.Request) (*url.URL, error)
 	lookUp   func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	// open makes every connection.
+	open func(dialer *net.Dialer, ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // New makes a proxy that goes through the one in Paddock's own HTTPS_PROXY and HTTP_PROXY, if any.
 func New(rules Rules) *Proxy {
-	return &Proxy{Rules: rules, upstream: http.ProxyFromEnvironment, lookUp: net.DefaultResolver.LookupNetIP}
+	return &Proxy{Rules: rules, upstream: http.ProxyFromEnvironment, lookUp: net.DefaultResolver.LookupNetIP, open: (*net.Dialer).DialContext}
 }
 
 // dial checks a target, and connects to it or else to the upstream proxy that it returns.
@@ -55,7 +57,7 @@ func (p *Proxy) dial(ctx context.Context, scheme string, target Target) (_ net.C
 		return nil, nil, err
 	}
 	if upstream == nil {
-		conn, err := dialDirect(ctx, target, exact)
+		conn, err := p.dialDirect(ctx, target, exact)
 		return conn, nil, err
 	}
 	port, known := map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}[upstream.Scheme]
@@ -65,7 +67,7 @@ func (p *Proxy) dial(ctx context.Context, scheme string, target Target) (_ net.C
 	if !exact && p.knownPrivate(ctx, target.Host) {
 		return nil, nil, ErrNotPublic
 	}
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(upstream.Hostname(), cmp.Or(upstream.Port(), port)))
+	conn, err := p.open(&net.Dialer{Timeout: dialTimeout}, ctx, "tcp", net.JoinHostPort(upstream.Hostname(), cmp.Or(upstream.Port(), port)))
 	if err != nil {
 		return nil, nil, fmt.Errorf("the upstream proxy: %w", err)
 	}
@@ -74,14 +76,14 @@ func (p *Proxy) dial(ctx context.Context, scheme string, target Target) (_ net.C
 
 // dialDirect checks each address just before connect(2) is called with it, so a name cannot resolve
 // one way for the check and another for the connection.
-func dialDirect(ctx context.Context, target Target, anyAddress bool) (net.Conn, error) {
+func (p *Proxy) dialDirect(ctx context.Context, target Target, anyAddress bool) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: dialTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		if resolved, _ := netip.ParseAddrPort(address); !anyAddress && !isPublic(resolved.Addr()) {
 			return ErrNotPublic
 		}
 		return nil
 	}}
-	return dialer.DialContext(ctx, "tcp", target.String())
+	return p.open(&dialer, ctx, "tcp", target.String())
 }
 
 // knownPrivate is the check behind an upstream proxy, which resolves names for itself. Networks that

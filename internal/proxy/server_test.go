@@ -29,12 +29,13 @@ type fixture struct {
 
 func start(t *testing.T, upstream *url.URL, rules ...string) *fixture {
 	t.Helper()
-	p := &Proxy{Rules: rulesOf(t, rules...), upstream: http.ProxyURL(upstream), lookUp: func(_ context.Context, _, host string) ([]netip.Addr, error) {
+	p := New(rulesOf(t, rules...))
+	p.upstream, p.lookUp = http.ProxyURL(upstream), func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		if host == "inner.wild.test" {
 			return []netip.Addr{netip.MustParseAddr("1.2.3.4"), netip.MustParseAddr("10.0.0.1")}, nil
 		}
 		return nil, errors.New("no such host")
-	}}
+	}
 	f := &fixture{}
 	var err error
 	f.Server, err = p.ServeOnHost(func(c Connection) {
@@ -161,7 +162,7 @@ func TestTheProxyAnswersOnlyToItsSecret(t *testing.T) {
 func TestANameThatLeadsToThisMachineMustBeNamedExactly(t *testing.T) {
 	address, connections := origin(t)
 	target := Target{"localhost", netip.MustParseAddrPort(address).Port()}
-	if _, err := dialDirect(t.Context(), target, false); !errors.Is(err, ErrNotPublic) || connections.Load() != 0 {
+	if _, err := New(nil).dialDirect(t.Context(), target, false); !errors.Is(err, ErrNotPublic) || connections.Load() != 0 {
 		t.Errorf("%v, after %d connections", err, connections.Load())
 	}
 	start(t, nil, target.String()).want(t, "GET http://"+target.String()+"/", 200, "localhost")

@@ -40,7 +40,7 @@ var identity = []string{
 // served is a repository with a Paddock.
 type served struct {
 	*testkit.Repo
-	t    *testing.T
+	t    testing.TB
 	call func(tool string, arguments map[string]string) registry.Reply
 }
 
@@ -52,12 +52,18 @@ git switch -q main; sed 20s/20/twenty/ long > l; mv l long; echo 41 >> d/c; git 
 `
 
 func serve(t *testing.T, setUp string) *served {
+	s := build(t, setUp)
+	s.call = shelltest.Open(t, s.Dir)
+	return s
+}
+
+// build makes the repository alone.
+func build(t testing.TB, setUp string) *served {
 	s := &served{Repo: testkit.OpenRepo(t, testkit.TempDir(t)), t: t}
 	s.Env = identity
 	if printed, status := s.bash("set -e\n" + start + setUp); status != 0 {
 		t.Fatal(printed)
 	}
-	s.call = shelltest.Open(t, s.Dir)
 	return s
 }
 
