@@ -102,8 +102,9 @@ func (s *served) isWholeOrAbsent(before, tool string, arguments map[string]strin
 		return before
 	}
 	after = s.state(false)
-	s.holds(".env", testkit.Password(2)+"\n")
-	s.holds("k/.env", testkit.Password(2)+"\n")
+	if apart := differences(after, before); strings.Contains(apart, " ./.env ") || strings.Contains(apart, " ./k/.env ") {
+		s.t.Fatalf("a denied file changed:\n%s", apart)
+	}
 	undo := s.undo(got.Change)
 	expect(before, "its undo")
 	s.undo(undo)
