@@ -220,11 +220,11 @@ func (s *strainedServer) takeTurn(random *rand.Rand) int {
 	case turn%8 == 0:
 		s.addEntry(random, strainLedgers[turn/8%len(strainLedgers)], entry)
 		return 2
-	case turn%200 == 1:
+	case turn%400 == 1:
 		s.quiet.Lock()
 		defer s.quiet.Unlock()
 		s.commit(random, entry)
-	case turn%200 == 101:
+	case turn%100 == 1:
 		s.commit(random, entry)
 	case turn%100 == 51:
 		s.runProgram(random, strainPrograms[turn/100%len(strainPrograms)])
