@@ -137,7 +137,7 @@ func strainedRepo(t *testing.T) *testkit.Repo {
 }
 
 // busy matches what either side says when the other is writing to the repository or has committed its file, or when too many jobs run.
-var busy = regexp.MustCompile(`^stale:|another git process|\.lock': File exists|cannot lock ref|no changes added to commit|jobs are running already`)
+var busy = regexp.MustCompile(`^stale:|another git process|\.lock': File exists|cannot lock ref|^On branch |jobs are running already`)
 
 // disturbUntilDone is the developer, who edits other files and runs git meanwhile.
 func (s *strainedServer) disturbUntilDone(ctx context.Context, repo *testkit.Repo) {
