@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -198,9 +199,11 @@ func (c *Client) Wait() int {
 	select {
 	case <-c.ended:
 	case <-time.After(patience):
-		c.t.Errorf("the server still runs after %v", patience)
-		c.Signal(os.Kill)
+		if c.cmd.Process.Signal(syscall.SIGQUIT) != nil { // Go answers that with its stacks, but not on Windows
+			c.Signal(os.Kill)
+		}
 		<-c.ended
+		c.t.Errorf("the server still ran after %v:\n%s", patience, c.Stderr())
 	}
 	return c.cmd.ProcessState.ExitCode()
 }
