@@ -92,7 +92,7 @@ func projectOf(listing *workspace.Listing, server *servers.Definition, file stri
 		})
 	}
 	nearest, outermost, top := "", "", CheckoutOf(path.Dir(file))
-	for folder := file; folder != top; {
+	for folder := file; folder != top && folder != path.Dir(folder); {
 		folder = path.Dir(folder)
 		if nearest == "" && holds(folder, server.RootMarkers) {
 			nearest = folder

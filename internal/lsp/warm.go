@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -38,7 +39,8 @@ type warmUp struct {
 // lately had its try. It returns at once, and a failure is left for the first question to meet.
 func (p *Pool) Warm(env Env, name string) {
 	server := p.definitionFor(name)
-	if server == nil || p.Granted() != nil || p.isRunning(server) {
+	isDependency := !filepath.IsLocal(name)
+	if server == nil || isDependency || p.Granted() != nil || p.isRunning(server) {
 		return
 	}
 	try := warmUp{time.Now(), make(chan struct{})}

@@ -192,7 +192,7 @@ func (l Launch) read(name string) string {
 // upward lists the project's top folder and those above it in the workspace, nearest first.
 func (l Launch) upward() []string {
 	folders := []string{l.Root}
-	for folder := l.Root; folder != "."; {
+	for folder := l.Root; folder != path.Dir(folder); {
 		folder = path.Dir(folder)
 		folders = append(folders, folder)
 	}

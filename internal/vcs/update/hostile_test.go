@@ -192,7 +192,9 @@ var hostile = map[string]func(s *served, p *trap){
 	},
 	"links in the metadata": func(s *served, p *trap) {
 		s.Write(files{"a.txt": "edited\n"})
-		for name, target := range map[string]string{"logs/HEAD": p.program, "logs/refs/heads/main": p.program, "objects/00": p.dir, "worktrees": p.dir} {
+		// The link in objects comes late, as the repository's first use would refuse it for another reason.
+		for _, link := range [][2]string{{"logs/HEAD", p.program}, {"logs/refs/heads/main", p.program}, {"objects/00", p.dir}, {"worktrees", p.dir}} {
+			name, target := link[0], link[1]
 			_ = os.Remove(s.path(".git/" + name))
 			testkit.Symlink(s.t, s.Dir, ".git/"+name, target)
 			s.refused(request{Action: "commit", Message: "x", Paths: []string{"."}}, fault.Unsupported, name)
