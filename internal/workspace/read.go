@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"time"
@@ -60,9 +61,13 @@ func (w *Workspace) denial(p Path) error {
 
 // ReadFile reads a whole regular file of at most MaxFileBytes.
 func (w *Workspace) ReadFile(p Path) ([]byte, error) {
-	file, err := w.Open(p)
-	if err != nil {
-		return nil, err
+	var tooLarge error
+	file, err := w.OpenIf(p, func(raw *File) bool {
+		tooLarge = raw.CheckSize(p.String())
+		return tooLarge == nil
+	})
+	if file == nil {
+		return nil, cmp.Or(tooLarge, err)
 	}
 	defer file.Close()
 	content, err := file.ReadAll(p.String())

@@ -222,11 +222,18 @@ func (r *fileReader) readLines(ctx context.Context, source readSource, file rawF
 }
 
 func wholeFile(file rawFile, limit int64) ([]byte, error) {
-	if file.Size() > limit {
-		return nil, fault.New(fault.TooLarge, "it has %d bytes, over the limit of %d for this", file.Size(), limit).
-			WithHint("fs_stat describes it; text can be searched, and read by lines")
+	if err := checkSize(file.Size(), limit); err != nil {
+		return nil, err
 	}
 	return io.ReadAll(io.NewSectionReader(file, 0, file.Size()))
+}
+
+func checkSize(size, limit int64) error {
+	if size <= limit {
+		return nil
+	}
+	return fault.New(fault.TooLarge, "it has %d bytes, over the limit of %d for this", size, limit).
+		WithHint("fs_stat describes it; text can be searched, and read by lines")
 }
 
 func windowFromEnd(stream *textStream, args fsReadArgs) (lineWindow, error) {

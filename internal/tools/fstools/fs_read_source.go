@@ -26,7 +26,7 @@ type readSource struct {
 	open  func() (file rawFile, release func(), err error)
 }
 
-// locateSource gives the size only if sized is set, since it serves only to order several files.
+// locateSource gives the size only if sized is set, since a plain read of one file needs none.
 func locateSource(ws *workspace.Workspace, dependencies *deps.Reader, name string, sized bool) readSource {
 	path, err := ws.Resolve(name)
 	if err != nil {
@@ -89,7 +89,7 @@ func (o origins) sources(ctx context.Context, ws *workspace.Workspace, args fsRe
 		}
 		var source readSource
 		if args.Rev == "" {
-			source = locateSource(ws, o.dependencies, name, len(names) > 1)
+			source = locateSource(ws, o.dependencies, name, len(names) > 1 || len(symbols) > 0)
 		} else {
 			source = committedSource(o.git.FileAt(ctx, ws, name, args.Rev))
 		}

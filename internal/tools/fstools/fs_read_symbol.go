@@ -47,17 +47,21 @@ func (s readSource) about(err error) error {
 type finder func(name string) ([]readSource, error)
 
 func (s readSource) parse(encoding string) (finder, error) {
-	file, release, err := s.open()
-	if err != nil {
-		return nil, err
-	}
-	defer release()
 	limit, format := int64(syntax.MaxSource), document.FormatOf(s.path)
 	if notebook.Is(s.path) {
 		limit = notebook.MaxSize
 	} else if format != "" {
 		limit = document.MaxSize
 	}
+	// Opening scans the whole file for secrets.
+	if err := checkSize(s.size, limit); err != nil {
+		return nil, s.about(err)
+	}
+	file, release, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	raw, content, err := wholeText(file, limit, encoding)
 	if err != nil {
 		return nil, s.about(err)

@@ -65,7 +65,11 @@ func (l languageServers) seekMentions(ctx context.Context, call *registry.Call, 
 		}
 		m.layout, m.err = l.pool.Layout(ctx, l.env(call))
 		if m.err == nil {
-			m.files, m.err = l.containing(ctx, call.Workspace, lsp.CheckoutOf(target.Source.Path.String()), target.Name(), true, func(name string) bool { return !isProse(name) })
+			home := target.Source.Path.String()
+			private, folder := path.Ext(home) == ".go" && !token.IsExported(target.Name()), path.Dir(home)
+			m.files, m.err = l.containing(ctx, call.Workspace, lsp.CheckoutOf(home), target.Name(), true, func(name string) bool {
+				return (!private || path.Dir(name) == folder) && !isProse(name)
+			})
 		}
 	}()
 	return func() mentions { return <-found }
@@ -92,8 +96,6 @@ func (l languageServers) crossCheck(ctx context.Context, call *registry.Call, m 
 	for _, file := range m.files {
 		name, group := file.String(), &groups[0]
 		switch {
-		case path.Ext(home) == ".go" && !token.IsExported(word) && path.Dir(name) != path.Dir(home):
-			continue
 		case l.pool.Language(name) != language:
 			group = &groups[2]
 		case confirmed[name] == nil && m.layout.Root(name) != root:

@@ -38,9 +38,8 @@ func (f *File) Close() error {
 
 // ReadAll reads a whole file of at most MaxFileBytes. rel names it in errors.
 func (f *File) ReadAll(rel string) ([]byte, error) {
-	if f.Size() > MaxFileBytes {
-		return nil, fault.New(fault.TooLarge, "%s has %d bytes, over the limit of 16 MiB for this", Quote(rel), f.Size()).
-			WithHint("a larger file can still be searched, and read in windows")
+	if err := f.CheckSize(rel); err != nil {
+		return nil, err
 	}
 	content := make([]byte, f.Size())
 	n, err := f.ReadAt(content, 0)
@@ -48,6 +47,15 @@ func (f *File) ReadAll(rel string) ([]byte, error) {
 		return nil, Explain(rel, err)
 	}
 	return content[:n], nil
+}
+
+// CheckSize fails for a file that is too large to be held whole.
+func (f *File) CheckSize(rel string) error {
+	if f.Size() <= MaxFileBytes {
+		return nil
+	}
+	return fault.New(fault.TooLarge, "%s has %d bytes, over the limit of 16 MiB for this", Quote(rel), f.Size()).
+		WithHint("a larger file can still be searched, and read in windows")
 }
 
 // Digest hashes a whole file and counts its lines, in flat memory.
