@@ -75,14 +75,15 @@ func (args searchArgs) checkRanked() error {
 }
 
 // bestDefinitions chooses what to show of the file at a place in the ranking: more of the first
-// files, and nothing that is far behind the file's best. A name costs a few bytes, and a missing one a call.
+// files, and of the others nothing that is far behind the file's best.
+// A name costs a few bytes, and a missing one a call.
 func bestDefinitions(found []rank.Definition, place int) (shown []hits.Definition) {
 	most := 1
 	if place < 5 {
 		most = []int{8, 5, 5, 2, 2}[place]
 	}
 	for _, d := range found[:min(len(found), most)] {
-		if d.Score >= found[0].Score/3 {
+		if place == 0 || d.Score >= found[0].Score/3 {
 			shown = append(shown, hits.Definition{Name: hits.MarkCuts([]byte(d.Name), false, false), Line: d.Line, EndLine: d.EndLine})
 		}
 	}
