@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"time"
 
 	"paddock/internal/lsp/servers"
 	"paddock/internal/workspace"
@@ -14,12 +15,15 @@ type Layout struct {
 	pool *Pool
 	// Listing has the ignored files too.
 	Listing *workspace.Listing
+	// Taken is just before the listing was.
+	Taken time.Time
 }
 
 // Layout looks at the disk as it is now.
 func (p *Pool) Layout(ctx context.Context, env Env) (Layout, error) {
+	taken := time.Now()
 	listing, err := env.list(ctx)
-	return Layout{p, listing}, err
+	return Layout{p, listing, taken}, err
 }
 
 // Pin has several questions share this layout. With no watcher, each new one is a stat of every file.

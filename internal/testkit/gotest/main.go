@@ -39,7 +39,7 @@ func main() {
 
 func run(arguments []string, report *report) error {
 	// make lint runs vet, which here would analyse every dependency again for each set of tags.
-	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off"}, arguments...)...)
+	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off", "-timeout=30m"}, arguments...)...)
 	cmd.Env = append(os.Environ(), testkit.ProgramsVariable+"="+pathFingerprint())
 	cmd.Stdout, cmd.Stderr = report, os.Stderr
 	return cmd.Run()

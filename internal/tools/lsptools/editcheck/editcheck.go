@@ -153,7 +153,7 @@ func (c *Checker) checkBefore(ctx context.Context, env lsp.Env, e *edit, until t
 	if err != nil {
 		return
 	}
-	known := c.recall(s.layout, &edit{})
+	known := c.recall(env.Workspace, s.layout, &edit{})
 	for _, step := range s.steps() {
 		isKnown := func(file workspace.Path) bool { return known[file.String()] != nil }
 		step.Files, step.Dependents = slices.DeleteFunc(step.Files, isKnown), slices.DeleteFunc(step.Dependents, isKnown)
@@ -190,7 +190,7 @@ func (c *Checker) checkAfter(ctx context.Context, env lsp.Env, e *edit, until ti
 	}
 	var before findings
 	if err == nil {
-		env, before = s.layout.Pin(env), c.recall(s.layout, e)
+		env, before = s.layout.Pin(env), c.recall(env.Workspace, s.layout, e)
 	}
 	after, waiting := findings{}, slices.Concat(s.Files, s.Dependents)
 	var late []workspace.Path

@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
+
+	"paddock/internal/text"
 
 	"paddock/internal/lsp"
 	"paddock/internal/lsp/textdoc"
@@ -53,15 +56,34 @@ type record struct {
 	findings
 }
 
+// stillHolds reports whether a file with a new version is as the check saw it. Where there is no watcher,
+// a file gets a new version at each sweep for two seconds after a write.
+func (r *record) stillHolds(ws *workspace.Workspace, name string) bool {
+	entry, listed := r.layout.Listing.Find(name)
+	if !listed {
+		return false
+	}
+	if was := r.findings[name]; was != nil {
+		raw, err := ws.ReadFile(entry.Path)
+		content, _ := text.Decode(raw)
+		return err == nil && bytes.Equal(content, was.source.Text)
+	}
+	info, err := ws.Stat(entry.Path)
+	age := r.layout.Taken.Sub(info.ModTime)
+	return err == nil && age > 0 && age < 3*time.Second
+}
+
 // recall gives the last check's findings, if the edit is all that has happened since.
-func (c *Checker) recall(now lsp.Layout, e *edit) findings {
+func (c *Checker) recall(ws *workspace.Workspace, now lsp.Layout, e *edit) findings {
 	last := c.last.Load()
 	if last == nil {
 		return findings{}
 	}
 	for _, name := range now.ChangedSince(last.layout) {
 		change, edited := e.change(name)
-		if !edited {
+		if !edited && last.stillHolds(ws, name) {
+			continue
+		} else if !edited {
 			return findings{}
 		}
 		// Someone else may have written the file between that check and the edit.
