@@ -255,5 +255,7 @@ func (s *session) awaitDiagnostics(ctx context.Context, source *textdoc.Source) 
 	case !s.Alive():
 		return nil, s.Failure(ctx)
 	}
+	// jdtls can drop a check, and then stays silent until it is sent the file again.
+	s.documents[source.URI].republished = false
 	return nil, fault.New(fault.NotReady, "%s has not yet published diagnostics for %s", s.Program(), text.QuotePath(source.Path.String()))
 }
