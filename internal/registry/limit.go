@@ -51,11 +51,7 @@ func cutTo(reply Reply, size int) Reply {
 	}
 	kept := body
 	if room := size - len(reply.Text()) - limitReserve; len(body) > room {
-		kept = text.Clip(body, room)
-		if lastLineEnd := strings.LastIndexByte(kept, '\n'); lastLineEnd > 0 {
-			kept = kept[:lastLineEnd]
-		}
-		kept += "\n"
+		kept = clipToLines(body, room) + "\n"
 	}
 	over := len(Reply{Body: body, Notes: notes}.Text()) - len(kept) - len(reply.Text())
 	reply.Body, reply.Notes = kept, append(reply.Notes, fmt.Sprintf("cut: %d more bytes are over the host's limit; ask for less", over))

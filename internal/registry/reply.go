@@ -128,15 +128,21 @@ func render(result Result, budget int) Reply {
 		noteBytes += len(note) + len("[]\n")
 	}
 	if len(reply.Body) > max(budget-noteBytes, budget/2+1) {
-		kept := text.Clip(reply.Body, max(budget-noteBytes-footerReserve/2, budget/2))
-		if lastLineEnd := strings.LastIndexByte(kept, '\n'); lastLineEnd > 0 {
-			kept = kept[:lastLineEnd]
-		}
+		kept := clipToLines(reply.Body, max(budget-noteBytes-footerReserve/2, budget/2))
 		reply.Notes = append(reply.Notes,
 			fmt.Sprintf("cut: %d more bytes are over the budget; ask for less, or raise max_bytes", len(reply.Body)-len(kept)))
 		reply.Body = kept + "\n"
 	}
 	return reply
+}
+
+// clipToLines gives at most size bytes of a body, in whole lines where it can, without the last line's end.
+func clipToLines(body string, size int) string {
+	kept := text.Clip(body, size)
+	if lastLineEnd := strings.LastIndexByte(kept, '\n'); lastLineEnd > 0 {
+		return kept[:lastLineEnd]
+	}
+	return kept
 }
 
 // maxErrorBytes bounds each half of an error, which may quote the client's own input.
