@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"paddock/internal/lsp/servers"
-
 	"paddock/internal/fault"
+	"paddock/internal/lsp/servers"
 	"paddock/internal/proc"
 	"paddock/internal/testkit"
 	"paddock/internal/workspace"

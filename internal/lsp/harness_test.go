@@ -10,10 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"paddock/internal/fault"
 	"paddock/internal/lsp/servers"
 	"paddock/internal/lsp/textdoc"
-
-	"paddock/internal/fault"
 	"paddock/internal/patch"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"paddock/internal/lsp/wire"
-
 	"paddock/internal/policy"
 	"paddock/internal/text"
 )

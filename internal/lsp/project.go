@@ -5,10 +5,9 @@ import (
 	"path"
 	"slices"
 
+	"paddock/internal/fault"
 	"paddock/internal/lsp/servers"
 	"paddock/internal/lsp/textdoc"
-
-	"paddock/internal/fault"
 	"paddock/internal/policy"
 	"paddock/internal/text"
 	"paddock/internal/workspace"

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"paddock/internal/lsp/servers"
-
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
 	"paddock/internal/workspace"

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"paddock/internal/lsp/servers"
-
 	"paddock/internal/testkit"
 )
 

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"paddock/internal/text"
-
 	"paddock/internal/fault"
 	"paddock/internal/registry"
 	"paddock/internal/shell/command"
 	"paddock/internal/shell/grammar"
+	"paddock/internal/text"
 )
 
 // toolCommand makes a command of a tool.

@@ -7,10 +7,10 @@ import (
 	"go/build"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"paddock/internal/text"
 )
 
 // LeavesOut reports whether a file is no part of the default build. Only Go has such a rule ("go help
@@ -37,15 +37,11 @@ func builds(target build.Context, name string, content []byte) bool {
 	return (matches || err != nil) && !cgoImport().Match(content)
 }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	cgoImport     = lazily(`\nimport "C"`)
-	directive     = lazily(`(?m)^[ \t]*#[ \t]*(if|endif)(?:ndef[ \t]+(\w+)\s+#[ \t]*define[ \t]+(\w+))?`)
-	platformTest  = lazily(`^(if|elif)\b.*\b(sys\.platform|sys\.version_info|os\.name)\b`)
-	rustAttribute = lazily(`#!?\[cfg\((?:[^t]|t[^e])`)
+	cgoImport     = text.LazyPattern(`\nimport "C"`)
+	directive     = text.LazyPattern(`(?m)^[ \t]*#[ \t]*(if|endif)(?:ndef[ \t]+(\w+)\s+#[ \t]*define[ \t]+(\w+))?`)
+	platformTest  = text.LazyPattern(`^(if|elif)\b.*\b(sys\.platform|sys\.version_info|os\.name)\b`)
+	rustAttribute = text.LazyPattern(`#!?\[cfg\((?:[^t]|t[^e])`)
 )
 
 // Conditional keeps the offsets at which code stands under a condition that a server decides for

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"paddock/internal/text"
 )
 
 // dialect is how the files of a language depend on each other.
@@ -104,7 +106,7 @@ func (d declaration) addTo(set names) {
 	}
 }
 
-var callee = lazily(`(\w+)(?:<[^(\n]*>|\[[^(\n]*\])? ?\(`)
+var callee = text.LazyPattern(`(\w+)(?:<[^(\n]*>|\[[^(\n]*\])? ?\(`)
 
 // differences gives the names that a change alters for other files. It adds to edited those on the
 // very lines that differ, whose users are the likeliest to break.
@@ -173,8 +175,8 @@ func (f *file) differences(change Change, edited names) names {
 type global struct{}
 
 var (
-	slashComment = lazily(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|//(?:[^/\n].*)?$)`)
-	plainImport  = lazily(`(?m)^(?:import|use|using|#include) .*$`)
+	slashComment = text.LazyPattern(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|//(?:[^/\n].*)?$)`)
+	plainImport  = text.LazyPattern(`(?m)^(?:import|use|using|#include) .*$`)
 	// declaresType has the extensions of languages in which a function's body has no say in its type.
 	declaresType = []string{".java", ".cs", ".rs", ".c", ".cc", ".cpp", ".cxx", ".kt", ".swift"}
 )

@@ -20,7 +20,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"paddock/internal/policy"
 	"paddock/internal/syntax"
@@ -135,7 +134,7 @@ func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]worksp
 	return slices.Concat(ranks[:]...), nil
 }
 
-var testName = lazily(`[._](?:test|spec)\.\w+$`)
+var testName = text.LazyPattern(`[._](?:test|spec)\.\w+$`)
 
 func (s *search) add(name string, at workspace.Path, content []byte) *file {
 	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), shallow: s.Shallow, heard: names{}, told: names{}, unimported: names{}}
@@ -307,8 +306,4 @@ func wordsOf(content string) (all []string) {
 		all = append(all, string(word))
 	}
 	return all
-}
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"paddock/internal/text"
 )
 
 // ecmaScript serves JavaScript and TypeScript. A relative import is resolved. Any other is taken to
@@ -12,15 +14,15 @@ import (
 type ecmaScript struct{}
 
 var (
-	specifier        = lazily(`(?:\b(?:from|import|require|module)\s*\(?|<reference\s+path=)\s*["'` + "`" + `]([^"'` + "`" + `\n]+)`)
-	importOrExport   = lazily(`(?m)^[ \t]*(import|export)\s+(?:type\s+)?((?:[\w$]+\s*,\s*)?(?:\{[^}]*\}|\*\s*as\s+[\w$]+)|[\w$]+\s+from\b)(?:\s*(?:from)?\s*["']([^"'\n]+)["'])?`)
-	lineComment      = lazily(`//.*|/\*(?s:.*?)\*/`)
-	takesWholeModule = lazily(`\*\s*as\s|\b(?:require|import)\s*\(`)
-	isModule         = lazily(`(?m)^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b`)
-	augments         = lazily(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
-	returnType       = lazily(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
-	offers           = lazily(`(?m)^[ \t]*(?:export|declare)\b|\bexports\b`)
-	defaultExport    = lazily(`\bexport\s+default\b`)
+	specifier        = text.LazyPattern(`(?:\b(?:from|import|require|module)\s*\(?|<reference\s+path=)\s*["'` + "`" + `]([^"'` + "`" + `\n]+)`)
+	importOrExport   = text.LazyPattern(`(?m)^[ \t]*(import|export)\s+(?:type\s+)?((?:[\w$]+\s*,\s*)?(?:\{[^}]*\}|\*\s*as\s+[\w$]+)|[\w$]+\s+from\b)(?:\s*(?:from)?\s*["']([^"'\n]+)["'])?`)
+	lineComment      = text.LazyPattern(`//.*|/\*(?s:.*?)\*/`)
+	takesWholeModule = text.LazyPattern(`\*\s*as\s|\b(?:require|import)\s*\(`)
+	isModule         = text.LazyPattern(`(?m)^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b`)
+	augments         = text.LazyPattern(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
+	returnType       = text.LazyPattern(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
+	offers           = text.LazyPattern(`(?m)^[ \t]*(?:export|declare)\b|\bexports\b`)
+	defaultExport    = text.LazyPattern(`\bexport\s+default\b`)
 )
 
 // scriptBody tells a function's body from the braces of its types.

@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"paddock/internal/text"
 )
 
 // golang reads Go with its own parser. A file sees the other files of its folder, and the exported
@@ -18,7 +20,7 @@ type golang struct{}
 // importer that uses none of its names is found.
 const packageItself = "package"
 
-var buildLine = lazily(`(?m)^//go:build .*`)
+var buildLine = text.LazyPattern(`(?m)^//go:build .*`)
 
 func (golang) parse(_ *file, content []byte) *declarations {
 	tree, err := parser.ParseFile(token.NewFileSet(), "", content, parser.SkipObjectResolution)

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
 
@@ -26,8 +27,8 @@ func (m *modules) manifest(name string) []byte {
 }
 
 var (
-	moduleLine = lazily(`(?m)^\s*module\s+"?([^\s"]+)`)
-	pathAlias  = lazily(`"([^"*]+)"\s*:\s*\[\s*"([^"*]+)"`)
+	moduleLine = text.LazyPattern(`(?m)^\s*module\s+"?([^\s"]+)`)
+	pathAlias  = text.LazyPattern(`"([^"*]+)"\s*:\s*\[\s*"([^"*]+)"`)
 )
 
 // goImportPath is empty for a folder in no module.

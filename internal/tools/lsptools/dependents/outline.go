@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"paddock/internal/syntax"
+	"paddock/internal/text"
 )
 
 // body is where a function's body starts, or 0 if it has none that can be told from its type.
@@ -78,9 +79,9 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 
 var (
 	// shapesItsClass finds the methods that matter to code which never spells their names.
-	shapesItsClass = lazily(`\b(?:constructor|operator|abstractmethod|__construct|def __\w+__)\b`)
-	resultKeyword  = lazily(`\b(?:return|yield)\b`)
-	setsAttribute  = lazily(`\b(?:self|cls)\.(\w+)[ \t]*(?::[^=\n]*)?=[^=].*`)
+	shapesItsClass = text.LazyPattern(`\b(?:constructor|operator|abstractmethod|__construct|def __\w+__)\b`)
+	resultKeyword  = text.LazyPattern(`\b(?:return|yield)\b`)
+	setsAttribute  = text.LazyPattern(`\b(?:self|cls)\.(\w+)[ \t]*(?::[^=\n]*)?=[^=].*`)
 )
 
 // results gives a body's return and yield statements.

@@ -5,17 +5,19 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"paddock/internal/text"
 )
 
 // python takes any folder for a root of imports, as the search path is the server's secret.
 type python struct{}
 
 var (
-	pythonImport = lazily(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.\pL]+)[ \t]+)?import\b[ \t]*(\((?:#.*|[^)])*\)|(?:\\\r?\n|[^\n#;])*)`)
-	hashComment  = lazily(`#.*`)
-	pythonProse  = lazily(`(?m)^[ \t]*(?:#.*|r?"""(?s:.*?)""")`)
+	pythonImport = text.LazyPattern(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.\pL]+)[ \t]+)?import\b[ \t]*(\((?:#.*|[^)])*\)|(?:\\\r?\n|[^\n#;])*)`)
+	hashComment  = text.LazyPattern(`#.*`)
+	pythonProse  = text.LazyPattern(`(?m)^[ \t]*(?:#.*|r?"""(?s:.*?)""")`)
 	// shapesOthers finds what lets a body declare something: an attribute, a global or a generator.
-	shapesOthers = lazily(`\b(?:self|cls)\.\w+\s*(?:[:,)\]][^\n]*)?=[^=]|\b(?:as|for) (?:self|cls)\.|\b(?:global|yield)\b`)
+	shapesOthers = text.LazyPattern(`\b(?:self|cls)\.\w+\s*(?:[:,)\]][^\n]*)?=[^=]|\b(?:as|for) (?:self|cls)\.|\b(?:global|yield)\b`)
 )
 
 // bindings gives the items of an import statement's list, such as "a.b" and "c as d".

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"paddock/internal/text"
-
 	"paddock/internal/lsp"
 	"paddock/internal/lsp/textdoc"
+	"paddock/internal/text"
 	"paddock/internal/workspace"
 )
 
