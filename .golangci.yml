@@ -16,7 +16,6 @@ linters:
     - gocritic
     - makezero
     - nilnesserr
-    - nolintlint
     - reassign
     - revive
     - unconvert
@@ -24,9 +23,6 @@ linters:
   settings:
     gocritic:
       disabled-checks: [ifElseChain, singleCaseSwitch, appendAssign]
-    nolintlint:
-      require-explanation: true
-      require-specific: true
     revive:
       rules:
         - name: package-comments
@@ -36,8 +32,16 @@ linters:
         - name: unreachable-code
         - name: file-length-limit
           arguments: [{ max: 500 }]
+  # Exceptions stand here, and never in nolint comments. Checkouts share the cache, which gives a finding
+  # the path of the first to be linted, and that one's comments may have changed or gone since.
   exclusions:
+    generated: disable
     presets: [std-error-handling]
+    rules:
+      - { linters: [bodyclose], path: 'internal/proxy/(dial|server_test)\.go' } # the body is the tunnel
+      - { linters: [gochecknoinits], path: 'internal/vcs/store/id\.go' } # go-git has one registry of hashes
+      - { linters: [staticcheck], path: 'internal/shell/command/read\.go', text: ST1005 } # strerror's texts
+      - { linters: [unconvert], path: '/(worker_unix|volume_unix|calls_osroot)\.go' } # widths differ by system
 
 formatters:
   enable: [gofmt]

@@ -59,11 +59,9 @@ strain:
 docs:
 	go test -count=1 -run TestCatalogue ./internal/e2e -update
 
-# golangci-lint knows a package by its content but caches findings by path. From a cache that two
-# checkouts share, it would look for nolint comments in the other one's files, which may be gone.
-lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache/$(firstword $(shell pwd -P | cksum))
 lint:
 	@unformatted=$$(gofmt -l cmd internal); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	@! grep -rn --include='*.go' '//nolint:' cmd internal || { echo 'Put the exception in .golangci.yml, which says why.'; exit 1; }
 	actionlint
 	golangci-lint run ./...
 	golangci-lint run --build-tags portable $(PORTABLE)

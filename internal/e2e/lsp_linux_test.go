@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -67,7 +68,7 @@ func TestNoLanguageServerOutlivesPaddock(t *testing.T) {
 			end(client)
 			for exit, command := range exits {
 				ready, err := 0, error(unix.EINTR)
-				for err == unix.EINTR { //nolint:errorlint // Poll returns the bare number
+				for errors.Is(err, unix.EINTR) {
 					ready, err = unix.Poll([]unix.PollFd{{Fd: int32(exit), Events: unix.POLLIN}}, 30_000)
 				}
 				if ready != 1 {

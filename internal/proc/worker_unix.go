@@ -31,7 +31,7 @@ func capMemory() error {
 func peakResident() (int64, error) {
 	var usage syscall.Rusage
 	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	peak := int64(usage.Maxrss) //nolint:unconvert // it has 32 bits on some systems
+	peak := int64(usage.Maxrss) // it has 32 bits on some systems
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}

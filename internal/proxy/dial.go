@@ -132,7 +132,7 @@ func handshake(conn net.Conn, upstream *url.URL, target Target) (net.Conn, error
 		return nil, err
 	}
 	reader := bufio.NewReader(conn)
-	response, err := http.ReadResponse(reader, request) //nolint:bodyclose // what follows the header is the tunnel
+	response, err := http.ReadResponse(reader, request) // what follows the header is the tunnel
 	if err != nil {
 		return nil, err
 	}

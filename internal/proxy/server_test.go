@@ -68,7 +68,7 @@ func (f *fixture) send(t *testing.T, line, rest string) (int, io.Reader, *net.TC
 	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: other.test\r\nProxy-Authorization: %s\r\n\r\n%s", line, basicCredentials(f.url.User), rest)
 	testkit.Must(t, err)
 	reader := bufio.NewReader(conn)
-	response, err := http.ReadResponse(reader, nil) //nolint:bodyclose // the connection is closed above
+	response, err := http.ReadResponse(reader, nil) // the connection is closed above
 	testkit.Must(t, err)
 	if strings.HasPrefix(line, "CONNECT") && response.StatusCode == http.StatusOK {
 		return response.StatusCode, reader, conn.(*net.TCPConn)

@@ -56,9 +56,9 @@ func (c *Call) audit(err error) {
 
 // File errors in strerror's words: ENOENT, EISDIR and ENOTDIR.
 var (
-	ErrMissing   = errors.New("No such file or directory") //nolint:staticcheck // strerror's text
-	ErrFolder    = errors.New("Is a directory")            //nolint:staticcheck // strerror's text
-	ErrNotFolder = errors.New("Not a directory")           //nolint:staticcheck // strerror's text
+	ErrMissing   = errors.New("No such file or directory")
+	ErrFolder    = errors.New("Is a directory")
+	ErrNotFolder = errors.New("Not a directory")
 )
 
 func (c *Call) spell(name string) string {

@@ -2,7 +2,7 @@ package store
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // the commit-graph's checksum
+	"crypto/sha1"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
@@ -144,7 +144,7 @@ func TestForgedCommitGraphCannotLoopOrPanic(t *testing.T) {
 		for _, word := range []uint32{0, 3, 1 << 31} {
 			body := bytes.Clone(whole[:len(whole)-sha1.Size])
 			binary.BigEndian.PutUint32(body[at:], word)
-			checksum := sha1.Sum(body) //nolint:gosec // the commit-graph's checksum
+			checksum := sha1.Sum(body)
 			overwrite(t, path, slices.Concat(body, checksum[:]))
 			s := open(t, git)
 			var climb func(id plumbing.Hash, depth int)

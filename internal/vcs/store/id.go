@@ -3,7 +3,7 @@ package store
 import (
 	"bytes"
 	"crypto"
-	"crypto/sha1" //nolint:gosec // Git names objects by SHA-1
+	"crypto/sha1"
 	"encoding/hex"
 	"math/bits"
 	"slices"
@@ -16,7 +16,7 @@ import (
 
 // go-git's default SHA-1 detects collisions, which is slower. Hashes only compare files and
 // find damage here: objects are written by git.
-func init() { //nolint:gochecknoinits // go-git has one registry for the process, which every hash reads
+func init() { // go-git has one registry for the process, which every hash reads
 	_ = hash.RegisterHash(crypto.SHA1, sha1.New) // it refuses only an unknown algorithm
 }
 

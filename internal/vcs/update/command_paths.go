@@ -174,7 +174,7 @@ func (c *commanding) force(name string) error {
 		return nil
 	}
 	if nested, err := c.Files().Nested(name); nested != nil || err != nil {
-		return nil //nolint:nilerr // a repository that is not followed is passed over too
+		return nil // a repository that is not followed is passed over too
 	}
 	children, err := c.Files().Children(name)
 	for i := 0; i < len(children) && err == nil; i++ {

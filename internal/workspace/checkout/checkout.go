@@ -85,7 +85,7 @@ func (c *Checkout) Nested(repoPath string) (*Checkout, error) {
 func (c *Checkout) nestedAt(rel string) (*Checkout, error) {
 	// This also shows that no link is on the way, which gitdir would follow.
 	if _, err := c.view.Disk().Lstat(rel + "/.git"); err != nil {
-		return nil, nil //nolint:nilerr // to git as well, a .git that cannot be seen is not there
+		return nil, nil // to git as well, a .git that cannot be seen is not there
 	}
 	repo, err := c.Repo.Nested(c.view.Abs(rel))
 	if repo == nil {

@@ -61,7 +61,7 @@ func repoAt(top string) (*Repo, error) {
 		info, err = os.Stat(marker)
 	}
 	if err != nil {
-		return nil, nil //nolint:nilerr // to git as well, a .git that cannot be seen is not there
+		return nil, nil // to git as well, a .git that cannot be seen is not there
 	}
 	repo := &Repo{Top: top, GitDir: marker}
 	if !info.IsDir() {
@@ -84,7 +84,7 @@ func (r *Repo) Nested(absDir string) (*Repo, error) {
 	marker := filepath.Join(absDir, ".git")
 	info, err := os.Lstat(marker)
 	if err != nil {
-		return nil, nil //nolint:nilerr // to git as well, a .git that cannot be seen is not there
+		return nil, nil // to git as well, a .git that cannot be seen is not there
 	}
 	if info.IsDir() {
 		repo := &Repo{Top: absDir, GitDir: marker, outer: r, fence: marker}

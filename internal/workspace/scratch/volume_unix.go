@@ -8,5 +8,5 @@ import "golang.org/x/sys/unix"
 func Free(folder string) (bytes int64, known bool) {
 	var volume unix.Statfs_t
 	err := unix.Statfs(folder, &volume)
-	return int64(volume.Bavail) * int64(volume.Bsize), err == nil //nolint:unconvert // it has 32 bits on macOS
+	return int64(volume.Bavail) * int64(volume.Bsize), err == nil // it has 32 bits on macOS
 }

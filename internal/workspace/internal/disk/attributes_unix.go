@@ -36,7 +36,7 @@ func (r *Root) openEntry(rel string) (*os.File, error) {
 func (r *Root) CopyAttributes(to *os.File, rel string) error {
 	from, err := r.openEntry(rel)
 	if err != nil {
-		return nil //nolint:nilerr // it has changed, which the caller finds when it replaces it
+		return nil // it has changed, which the caller finds when it replaces it
 	}
 	defer from.Close()
 	source, target := int(from.Fd()), int(to.Fd())

@@ -51,7 +51,7 @@ func identify(opened handle) (fileID, error) {
 }
 
 func idOf(stat *unix.Stat_t) fileID {
-	return fileID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // macOS has 32 bits
+	return fileID{uint64(stat.Dev), stat.Ino} // macOS has 32 bits
 }
 
 func duplicate(opened handle) (handle, error) {
