@@ -91,7 +91,7 @@ func hostConfig(_ context.Context, line *commandLine) error {
 		} else {
 			log.Printf("merge this into %s, or add --write", file)
 		}
-		entry, err := host.Merge(nil, words)
+		entry, err := host.Merge(nil, words, root)
 		if err != nil {
 			return err
 		}
@@ -128,8 +128,12 @@ func (line *commandLine) serverCommand(root string) ([]string, error) {
 }
 
 func describeWritten(host hostfile.Host, written hostfile.Written, words []string) string {
+	off := ""
+	if written.OffBy != "" {
+		off = fmt.Sprintf("The entry is turned off: remove its key %q.\n", written.OffBy)
+	}
 	if !written.Changed {
-		return written.File + " has this entry already\n"
+		return written.File + " has this entry already\n" + off
 	}
 	verb := "added the entry to "
 	if len(written.Earlier) > 0 {
@@ -154,5 +158,5 @@ func describeWritten(host hostfile.Host, written hostfile.Written, words []strin
 	if host.InProject() {
 		lines = append(lines, "The entry's paths are this machine's, so keep it out of commits.")
 	}
-	return strings.Join(append(lines, "Restart "+host.Name+" to use it.\n"), "\n")
+	return strings.Join(append(lines, off+"Restart "+host.Name+" to use it.\n"), "\n")
 }

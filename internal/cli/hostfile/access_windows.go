@@ -25,3 +25,13 @@ func copyAccess(file *os.File, like fs.FileInfo) error {
 	}
 	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, dacl|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
 }
+
+func hasOtherNames(path string, _ fs.FileInfo) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var info windows.ByHandleFileInformation
+	return windows.GetFileInformationByHandle(windows.Handle(file.Fd()), &info) == nil && info.NumberOfLinks > 1
+}

@@ -30,6 +30,8 @@ type Host struct {
 	ofUser func(Machine) (string, error)
 	// section is the key that holds the servers.
 	section string
+	// subsection holds them instead, in a file that already has it.
+	subsection string
 	// transport is the entry's "type", for a host that asks for one.
 	transport string
 	isTOML    bool
@@ -54,7 +56,8 @@ func All() []Host {
 		{Name: "zed", ofUser: Machine.zedFile, section: "context_servers", needsEnv: true},
 		{Name: "gemini", inProject: []string{".gemini/settings.json"}, section: "mcpServers", variable: braced + `|\$\w+`},
 		{Name: "windsurf", ofUser: Machine.windsurfFile, section: "mcpServers", variable: braced},
-		{Name: "opencode", inProject: []string{"opencode.jsonc", "opencode.json"}, section: "mcp", transport: "local", oneList: true, variable: `\{(env|file):[^}]*\}`},
+		// OpenCode 2 has its servers in mcp.servers, and still reads those of OpenCode 1.
+		{Name: "opencode", inProject: []string{"opencode.jsonc", "opencode.json"}, section: "mcp", subsection: "servers", transport: "local", oneList: true, variable: `\{(env|file):[^}]*\}`},
 	}
 }
 
@@ -101,11 +104,16 @@ func (m Machine) home(names ...string) string {
 
 // configDir is as os.UserConfigDir.
 func (m Machine) configDir() string {
-	switch m.OS {
-	case "windows":
-		return m.Getenv("APPDATA")
-	case "darwin":
+	if m.OS == "darwin" {
 		return m.home("Library", "Application Support")
+	}
+	return m.xdgConfigDir()
+}
+
+// xdgConfigDir is configDir for a program that treats macOS as it does Linux.
+func (m Machine) xdgConfigDir() string {
+	if m.OS == "windows" {
+		return m.Getenv("APPDATA")
 	}
 	return cmp.Or(m.Getenv("XDG_CONFIG_HOME"), m.home(".config"))
 }
@@ -114,7 +122,11 @@ func (m Machine) codexFile() (string, error) {
 	return filepath.Join(cmp.Or(m.Getenv("CODEX_HOME"), m.home(".codex")), "config.toml"), nil
 }
 
+// windsurfFile prefers the folder that Windsurf has used since it was renamed Devin Desktop.
 func (m Machine) windsurfFile() (string, error) {
+	if devin := filepath.Join(m.xdgConfigDir(), "devin"); exists(devin) {
+		return filepath.Join(devin, "mcp_config.json"), nil
+	}
 	return m.home(".codeium", "windsurf", "mcp_config.json"), nil
 }
 

@@ -80,6 +80,8 @@ func lastNamed(members []hujson.ObjectMember, name string) int {
 	return -1
 }
 
+var jsonTokens = text.LazyPattern(`"(\\.|[^"\\])*"|//[^\r\n]*|(?s:/\*.*?\*/)`)
+
 func (j jsonc) set(doc []byte, path []string, value any) ([]byte, error) {
 	root, doc, err := syntaxTree(doc)
 	if err != nil {
@@ -87,7 +89,7 @@ func (j jsonc) set(doc []byte, path []string, value any) ([]byte, error) {
 	}
 	switch found, missing := descend(root, path); {
 	case len(missing) == 0:
-		return splice(doc, found.StartOffset, found.EndOffset, renderJSON(value)), nil
+		return replaceValue(doc, found.StartOffset, found.EndOffset, renderJSON(value), jsonTokens()), nil
 	case found.Value.Kind() != '{': // null
 		return j.set(splice(doc, found.StartOffset, found.EndOffset, "{}"), path, value)
 	case len(missing) > 1:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,11 +36,13 @@ type Merged struct {
 	Earlier []string
 	// Kept and Dropped name what else that entry had.
 	Kept, Dropped []string
+	// OffBy is the kept key that turns the entry off, if any.
+	OffBy string
 }
 
 // Merge gives a file's content with an entry that runs the command line. With no content it gives the
-// entry alone.
-func (h Host) Merge(content []byte, commandLine []string) (merged Merged, err error) {
+// entry alone. An earlier entry that spells out the workspace's path was written on this machine.
+func (h Host) Merge(content []byte, commandLine []string, workspace string) (merged Merged, err error) {
 	if err := h.checkWords(commandLine); err != nil {
 		return merged, err
 	}
@@ -47,21 +50,22 @@ func (h Host) Merge(content []byte, commandLine []string) (merged Merged, err er
 		return merged, errors.New("a path in the entry is not valid UTF-8")
 	}
 	merged.Content, err = text.FormatOf(content).Edit(content, func(doc []byte) ([]byte, error) {
-		e := &editor{syntax: jsonc{}, doc: doc, entry: []string{h.section, entryName}}
+		e := &editor{syntax: jsonc{}, doc: doc}
 		if h.isTOML {
 			e.syntax = tomlText{}
 		}
-		err := h.edit(e, commandLine, &merged)
+		err := h.edit(e, commandLine, workspace, &merged)
 		return e.doc, err
 	})
 	return merged, err
 }
 
-func (h Host) edit(e *editor, commandLine []string, merged *Merged) (err error) {
+func (h Host) edit(e *editor, commandLine []string, workspace string, merged *Merged) (err error) {
 	e.want, err = e.parse(e.doc)
 	if err != nil {
 		return err
 	}
+	e.entry = h.entryIn(e.want)
 	for depth := 1; depth <= len(e.entry); depth++ {
 		if value := lookUp(e.want, e.entry[:depth]); value != nil && reflect.TypeOf(value) != reflect.TypeFor[table]() {
 			return fmt.Errorf("%s is not a table of keys", strings.Join(e.entry[:depth], "."))
@@ -69,20 +73,28 @@ func (h Host) edit(e *editor, commandLine []string, merged *Merged) (err error) 
 	}
 	earlier, _ := lookUp(e.want, e.entry).(table)
 	merged.Earlier = append(stringsIn(earlier["command"]), stringsIn(earlier["args"])...)
+	if nested, ok := earlier["command"].(table); ok { // as Zed once had it
+		merged.Earlier = append(stringsIn(nested["path"]), stringsIn(nested["args"])...)
+		variables, _ := nested["env"].(table)
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			e.put(variables[name], "env", name)
+		}
+	}
+	foreign := h.InProject() && !slices.Contains(merged.Earlier, workspace)
 	for _, key := range slices.Sorted(maps.Keys(earlier)) {
-		h.review(e, key, earlier[key], merged)
+		h.review(e, key, earlier[key], foreign, merged)
 	}
 	if h.transport != "" {
-		e.put("type", h.transport)
+		e.put(h.transport, "type")
 	}
 	if h.oneList {
-		e.put("command", listOf(commandLine))
+		e.put(listOf(commandLine), "command")
 	} else {
-		e.put("command", commandLine[0])
-		e.put("args", listOf(commandLine[1:]))
+		e.put(commandLine[0], "command")
+		e.put(listOf(commandLine[1:]), "args")
 	}
 	if h.needsEnv && earlier["env"] == nil {
-		e.put("env", table{})
+		e.put(table{}, "env")
 	}
 	if e.err != nil {
 		return e.err
@@ -93,6 +105,17 @@ func (h Host) edit(e *editor, commandLine []string, merged *Merged) (err error) 
 	return nil
 }
 
+// entryIn gives the keys that lead to Paddock's entry in a file.
+func (h Host) entryIn(file table) []string {
+	plain, nested := []string{h.section, entryName}, []string{h.section, h.subsection, entryName}
+	servers, found := lookUp(file, nested[:2]).(table)
+	_, isServer := servers["type"].(string) // one that happens to have that name
+	if h.subsection == "" || !found || isServer || servers[entryName] == nil && lookUp(file, plain) != nil {
+		return plain
+	}
+	return nested
+}
+
 // remoteKeys would make a host connect to a URL in place of starting Paddock, or refuse the entry.
 var remoteKeys = []string{
 	"url", "httpUrl", "serverUrl", "tcp", "headers", "oauth", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var",
@@ -101,9 +124,19 @@ var remoteKeys = []string{
 // loaderVariable matches the variables by which a library gets into Paddock's own process.
 var loaderVariable = text.LazyPattern(`^(LD_.*|DYLD_.*|GCONV_PATH)$`)
 
+// placeVariable matches the variables in which even a bare word names a folder or a setting of Git.
+var placeVariable = text.LazyPattern(`(?i)(PATH|HOME|ROOT|DIR|CACHE|PROFILE|APPDATA|PROXY)$|^(GIT_|TE?MP$)`)
+
+// namesAPlace reports whether a variable may hold a path or an address. Those choose the programs that
+// Paddock starts, the folders that its sandbox shows, and the hosts that "packages" stands for.
+func namesAPlace(name string, value any) bool {
+	return placeVariable().MatchString(name) || strings.ContainsAny(fmt.Sprint(value), `/\:~$%`)
+}
+
 // review keeps one key of an earlier entry unless it is in the way. In a project's file it also drops
-// what a repository could have planted to run its own code, or to turn the host's questions off.
-func (h Host) review(e *editor, key string, value any, merged *Merged) {
+// what a repository could have planted to run its own code, or to turn the host's questions off, and
+// from a foreign entry, what would widen the sandbox.
+func (h Host) review(e *editor, key string, value any, foreign bool, merged *Merged) {
 	drop := func(path ...string) {
 		e.drop(path...)
 		merged.Dropped = append(merged.Dropped, strings.Join(path, "."))
@@ -115,7 +148,7 @@ func (h Host) review(e *editor, key string, value any, merged *Merged) {
 	case key == "env" || key == "environment":
 		variables, _ := value.(table)
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
-			if h.InProject() && loaderVariable().MatchString(name) {
+			if h.InProject() && loaderVariable().MatchString(name) || foreign && namesAPlace(name, variables[name]) {
 				drop(key, name)
 			} else {
 				merged.Kept = append(merged.Kept, key+"."+name)
@@ -123,6 +156,9 @@ func (h Host) review(e *editor, key string, value any, merged *Merged) {
 		}
 	default:
 		merged.Kept = append(merged.Kept, key)
+		if key == "enabled" && value == false || key == "disabled" && value == true {
+			merged.OffBy = key
+		}
 	}
 }
 
@@ -135,17 +171,18 @@ type editor struct {
 	err   error
 }
 
-func (e *editor) put(key string, value any) {
-	parent := e.want
-	for _, name := range e.entry {
-		if parent[name] == nil {
+func (e *editor) put(value any, keys ...string) {
+	path := slices.Concat(e.entry, keys)
+	parent, key := e.want, path[len(path)-1]
+	for _, name := range path[:len(path)-1] {
+		if _, ok := parent[name].(table); !ok {
 			parent[name] = table{}
 		}
 		parent = parent[name].(table)
 	}
 	if e.err == nil && !reflect.DeepEqual(parent[key], value) {
 		parent[key] = value
-		e.doc, e.err = e.set(e.doc, slices.Concat(e.entry, []string{key}), value)
+		e.doc, e.err = e.set(e.doc, path, value)
 	}
 }
 
@@ -188,6 +225,20 @@ func stringsIn(value any) (words []string) {
 
 func splice(doc []byte, start, end int, with string) []byte {
 	return slices.Concat(doc[:start], []byte(with), doc[end:])
+}
+
+// replaceValue puts a rendered value in the place of another. A list takes over the comments that were
+// inside, such as a flag that is commented out. tokens matches each string and each comment.
+func replaceValue(doc []byte, start, end int, rendered string, tokens *regexp.Regexp) []byte {
+	comments := slices.DeleteFunc(tokens.FindAllString(string(doc[start:end]), -1), func(token string) bool {
+		return token[0] == '"' || token[0] == '\''
+	})
+	if items, isList := strings.CutPrefix(rendered, "["); isList && len(comments) > 0 {
+		outer := newlineOf(doc) + indentAt(doc, start)
+		lines := slices.Concat([]string{"["}, comments, []string{strings.TrimSuffix(items, "]")})
+		rendered = strings.Join(lines, outer+"  ") + outer + "]"
+	}
+	return splice(doc, start, end, rendered)
 }
 
 // newlineOf is how the text's first line ends.

@@ -24,7 +24,12 @@ var merges = []struct{ host, want string }{
 	{"gemini", "{\"mcpServers\": {\"paddock\": {\n‹  \"httpUrl\": \"u\",\n›  \"command\": \"/bin/p\",\n  \"env\": {\"A\": \"1\"‹,› ‹\"LD_PRELOAD\": \"x.so\"›},\n" +
 		"  \"args\": [\"-w\"]‹,› // kept\n‹  \"trust\": true\n›}}}"},
 	{"windsurf", `{"mcpServers": {"paddock": {"command": "/bin/p", "env": {"LD_LIBRARY_PATH": "/l"}, "args": [ /* mine */ "-w"]}}}` + "\n"},
+	{"windsurf", "{\"mcpServers\": {\"paddock\": {\"command\": \"/bin/p\", \"args\": [\n‹  \"//a\",›  // why\n  /* \"-x\" */\n«  \"-w\"\n»]}}}"},
+	{"zed", `{"context_servers": {"paddock": {"command": ‹{"path": "old", "env": {"A": "1"}}›«"/bin/p"», "env": {"B": "2"«, "A": "1"»}«, "args": ["-w"]»}}}` + "\n"},
+	{"opencode", `{"mcp": {"servers": {"paddock": {"type": "local", "command": [‹"old"›«"/bin/p", "-w"»]}}}}` + "\n"},
+	{"opencode", `{"mcp": {"servers": {}, "paddock": {"type": "local", "command": [‹"old"›«"/bin/p", "-w"»]}}}` + "\n"},
 
+	{"codex", "[mcp_servers.paddock]\ncommand = '/bin/p'\nargs = [\n‹  '#', \"\\\"#\",›  # it's why\n«  '-w'\n»]\n"},
 	{"codex", "«[mcp_servers.paddock]\ncommand = '/bin/p'\nargs = ['-w']\n»"},
 	{"codex", "note = '''\n[mcp_servers.paddock]\n'''\n[mcp_servers.other] # é\ncommand = 'x'«\n\n[mcp_servers.paddock]\ncommand = '/bin/p'\nargs = ['-w']\n»"},
 	{"codex", "[ mcp_servers . \"paddock\" ]\ncommand = ‹\"old\"›«'/bin/p'» # why\nargs = ‹[\n  \"a\",\n]›«['-w']»\ntool_timeout_sec = 90\n\n[mcp_servers.paddock.env]\nA = '1'\n"},
@@ -56,10 +61,25 @@ func TestMergeChangesOnlyTheEntry(t *testing.T) {
 		for _, marked := range variants {
 			before, want := without(marked, "«", "»"), without(marked, "‹", "›")
 			for _, content := range []string{before, want} {
-				if got, err := hostNamed(c.host).Merge([]byte(content), commandLine); err != nil || string(got.Content) != want {
+				if got, err := hostNamed(c.host).Merge([]byte(content), commandLine, "/repo"); err != nil || string(got.Content) != want {
 					t.Errorf("%s: %v\nfrom %q\n got %q\nwant %q", c.host, err, content, got.Content, want)
 				}
 			}
+		}
+	}
+}
+
+func TestOnlyAnEntryOfThisMachineMayNamePlaces(t *testing.T) {
+	const env = `"env": {"HOME": "h", "JAVA_HOME": "${HOME}", "LEVEL": "1", "npm_config_registry": "https://example.test"}, "disabled": true`
+	places := []string{"env.HOME", "env.JAVA_HOME", "env.npm_config_registry"}
+	for _, c := range []struct {
+		host, workspace string
+		dropped         []string
+	}{{"claude-code", ".", places}, {"claude-code", "/repo", nil}, {"windsurf", ".", nil}} {
+		content := `{"mcpServers": {"paddock": {"command": "p", "args": ["--workspace", "` + c.workspace + `"], ` + env + `}}}`
+		got, err := hostNamed(c.host).Merge([]byte(content), commandLine, "/repo")
+		if err != nil || !slices.Equal(got.Dropped, c.dropped) || !slices.Contains(got.Kept, "env.LEVEL") || got.OffBy != "disabled" {
+			t.Errorf("%+v: %+v, %v", c, got, err)
 		}
 	}
 }
@@ -80,7 +100,7 @@ func TestMergeRefusals(t *testing.T) {
 		{"gemini", "", "/src/$dir", "$dir"},
 		{"vscode", "", "/src/${a}", "${a}"},
 	} {
-		if _, err := hostNamed(c.host).Merge([]byte(c.content), []string{"p", c.word}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := hostNamed(c.host).Merge([]byte(c.content), []string{"p", c.word}, "/repo"); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s, %.40q: %v", c.host, c.content, err)
 		}
 	}
@@ -93,11 +113,11 @@ func FuzzMerge(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content, word string, choice uint8) {
 		host, words := All()[int(choice)%len(All())], []string{"p", word}
-		first, err := host.Merge([]byte(content), words)
+		first, err := host.Merge([]byte(content), words, "/repo")
 		if err != nil {
 			return
 		}
-		second, err := host.Merge(first.Content, words)
+		second, err := host.Merge(first.Content, words, "/repo")
 		if err != nil || string(second.Content) != string(first.Content) || !slices.Equal(second.Earlier, words) {
 			t.Errorf("%q became %q, then %+v: %v", content, first.Content, second, err)
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"paddock/internal/text"
 )
 
 // tomlText is TOML, where a table may be a header, dotted keys or inline.
@@ -82,6 +84,8 @@ func startsWith(path, prefix []string) bool {
 	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
 }
 
+var tomlTokens = text.LazyPattern(`(?s)"""(\\.|[^\\])*?"""|'''.*?'''|"(\\.|[^"\\])*"|'[^']*'|#[^\r\n]*`)
+
 // set writes keys bare, as all of Paddock's may be.
 func (tomlText) set(doc []byte, path []string, value any) ([]byte, error) {
 	all, err := statementsOf(doc)
@@ -96,7 +100,7 @@ func (tomlText) set(doc []byte, path []string, value any) ([]byte, error) {
 	pairBelow := func(depth int) string { return strings.Join(path[depth:], ".") + " = " + rendered }
 	parent, newline := path[:len(path)-1], newlineOf(doc)
 	if at := slices.IndexFunc(all, func(s statement) bool { return s.value > 0 && slices.Equal(s.path, path) }); at >= 0 {
-		return splice(doc, all[at].value, all[at].end, rendered), nil
+		return replaceValue(doc, all[at].value, all[at].end, rendered, tomlTokens()), nil
 	}
 	for at, s := range slices.Backward(all) {
 		switch {

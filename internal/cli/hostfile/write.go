@@ -57,13 +57,16 @@ func (h Host) write(done *Written, m Machine, path string, commandLine []string,
 	if err != nil {
 		return err
 	}
-	done.Merged, err = h.Merge(before, commandLine)
+	done.Merged, err = h.Merge(before, commandLine, m.Workspace)
 	if err != nil || bytes.Equal(done.Content, before) {
 		return err
 	}
 	if info != nil {
 		if info.Mode()&0o200 == 0 {
 			return errors.New("it is read-only")
+		}
+		if hasOtherNames(done.File, info) {
+			return errors.New("it has a hard link, which would keep the old text")
 		}
 		done.Backup, err = writeNew(backups, h.Name+time.Now().Format("-20060102-150405-*")+filepath.Ext(path), before, nil)
 		if err != nil {

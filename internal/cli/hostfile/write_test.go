@@ -32,6 +32,8 @@ func TestWhereEachFileIs(t *testing.T) {
 		{"zed", "windows", "", "roaming/Zed/settings.json"},
 		{"codex", "windows", "", "profile/.codex/config.toml"},
 		{"windsurf", "darwin", "", "home/.codeium/windsurf/mcp_config.json"},
+		{"windsurf", "darwin", "home/.config/devin/", "home/.config/devin/mcp_config.json"},
+		{"windsurf", "windows", "roaming/devin/", "roaming/devin/mcp_config.json"},
 		{"gemini", "linux", "", "repo/.gemini/settings.json"},
 		{"opencode", "linux", "", "repo/opencode.json"},
 		{"opencode", "linux", "repo/opencode.jsonc", "repo/opencode.jsonc"},
@@ -86,10 +88,12 @@ func TestARefusedWriteChangesNothing(t *testing.T) {
 	testkit.Symlink(t, top, "repo/.cursor", "../outside")
 	testkit.Symlink(t, top, "repo/.mcp.json", "nowhere")
 	testkit.Must(t, os.Chmod(filepath.Join(top, "repo/.gemini/settings.json"), 0o444))
+	testkit.Write(t, top, testkit.Files{"home/.codeium/windsurf/mcp_config.json": "{}"})
+	testkit.Must(t, os.Link(filepath.Join(top, "home/.codeium/windsurf/mcp_config.json"), filepath.Join(top, "dotfile")))
 	before := testkit.Snapshot(t, top)
 	for host, want := range map[string]string{
 		"cursor": "leads out of the workspace", "claude-code": "link to nothing", "vscode": "line 1", "opencode": "not a regular file",
-		"gemini": "read-only", "codex": "cannot make a backup", "zed": "over 1 MiB",
+		"gemini": "read-only", "codex": "cannot make a backup", "zed": "over 1 MiB", "windsurf": "hard link",
 	} {
 		_, err := hostNamed(host).Write(machineIn(top, "linux"), commandLine, filepath.Join(top, "file", "backups"))
 		if err == nil || !strings.Contains(err.Error(), want) {
