@@ -1,6 +1,10 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+
+	"paddock/internal/lexical"
+)
 
 // class is a set of bytes.
 type class uint32
@@ -101,7 +105,8 @@ type view struct {
 // scanner runs the rules, and keeps what they find.
 type scanner struct {
 	view
-	filter   *prefilter
+	filter *prefilter
+	// lockFile is set for a file that pairs the names of packages, such as js-tokens, with hashes.
 	lockFile bool
 	base     int64 // the window's offset in the content
 	// resume is, for each rule, the offset before which its triggers are passed over.
@@ -110,7 +115,7 @@ type scanner struct {
 }
 
 func newScanner(name string) scanner {
-	return scanner{filter: loadPrefilter(), lockFile: isLockFile(name)}
+	return scanner{filter: loadPrefilter(), lockFile: lexical.IsLockFile(name)}
 }
 
 // shift tells the scanner that the window moved forward by n bytes.

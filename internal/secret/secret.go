@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
-	"path"
 	"slices"
 )
 
@@ -202,17 +201,4 @@ func Merge(spans []Span) []Span {
 		}
 	}
 	return merged
-}
-
-// isLockFile reports whether a package manager writes this file. It pairs the names of packages,
-// such as js-tokens, with hashes.
-func isLockFile(name string) bool {
-	switch path.Base(name) {
-	case "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "deno.lock", "go.sum", "go.work.sum",
-		"Cargo.lock", "Gemfile.lock", "composer.lock", "poetry.lock", "Pipfile.lock", "uv.lock", "pdm.lock", "pixi.lock", "conda-lock.yml",
-		"packages.lock.json", "gradle.lockfile", "mix.lock", "pubspec.lock", "Podfile.lock", "Package.resolved", "flake.lock",
-		"Chart.lock", ".terraform.lock.hcl", "MODULE.bazel.lock":
-		return true
-	}
-	return false
 }

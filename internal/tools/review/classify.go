@@ -38,16 +38,6 @@ func roleOf(name string) role {
 	return roleOther
 }
 
-func isLockFile(name string) bool {
-	switch path.Base(name) {
-	case "go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "deno.lock",
-		"Cargo.lock", "poetry.lock", "Pipfile.lock", "uv.lock", "pdm.lock", "pixi.lock", "Gemfile.lock", "composer.lock", "mix.lock",
-		"pubspec.lock", "Podfile.lock", "Package.resolved", "packages.lock.json", "gradle.lockfile", "flake.lock", ".terraform.lock.hcl":
-		return true
-	}
-	return false
-}
-
 // looksGenerated makes no guesses, as a review leaves out the diff of such a file.
 func looksGenerated(name string, content []byte) bool {
 	if slices.ContainsFunc([]string{".min.js", ".min.css", ".js.map", ".css.map"}, func(end string) bool { return strings.HasSuffix(name, end) }) {

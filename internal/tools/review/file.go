@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"paddock/internal/lexical"
 	"paddock/internal/patch"
 	"paddock/internal/syntax"
 	"paddock/internal/text"
@@ -53,7 +54,7 @@ func newFile(source *vcs.File) *file {
 	set := source.Attributes()
 	switch {
 	case f.role == rolePolicy || source.Withheld != "":
-	case isLockFile(f.Path) && isLockFile(f.oldPath()):
+	case lexical.IsLockFile(f.Path) && lexical.IsLockFile(f.oldPath()):
 		f.summarise("lock file")
 	// Moving a file into a generated folder must not hide what is done to it on the way.
 	case f.From == "" && (set.True("linguist-generated") || set["diff"] == attributes.Off):
@@ -146,7 +147,7 @@ func readable(raw []byte) ([]byte, bool) {
 
 func (f *file) classifyContent(before, after []byte) {
 	switch {
-	case isLockFile(f.Path):
+	case lexical.IsLockFile(f.Path):
 		if hosts := newHosts(before, after); len(hosts) > 0 {
 			f.Notes = append(f.Notes, "new hosts: "+shorten(strings.Join(hosts, " "), 200))
 		}
