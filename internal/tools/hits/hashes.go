@@ -67,12 +67,13 @@ func readSmall(ws *workspace.Workspace, name string) (raw []byte, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	file, err := ws.Open(path)
-	if err != nil {
+	small := func(file *workspace.File) bool { return file.Size() <= maxHashedBytes }
+	file, _ := ws.OpenIf(path, small) // a file that cannot be opened has no hash
+	if file == nil {
 		return nil, false
 	}
 	defer file.Close()
-	if file.Size() > maxHashedBytes {
+	if !small(file) {
 		return nil, false
 	}
 	raw, err = file.ReadAll(name)
