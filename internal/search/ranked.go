@@ -19,8 +19,14 @@ import (
 	"paddock/internal/workspace"
 )
 
-// manyFiles is the number of files from which their summaries are a large part of the heap.
-const manyFiles = 5000
+const (
+	// manyFiles is the number of files from which their summaries are a large part of the heap. Go lets
+	// garbage grow to the size of what is kept, so from there on it is collected sooner. That is cheap,
+	// as summaries hold few pointers.
+	manyFiles = 5000
+	// collections is how often that is done while so many are read.
+	collections = 6
+)
 
 // summary is what ranking knows of one version of a file.
 type summary struct {
@@ -78,7 +84,7 @@ func (e *Engine) Rank(ctx context.Context, ws *workspace.Workspace, folder works
 		return content
 	})
 	if len(documents) > manyFiles {
-		go runtime.GC() // or else garbage grows to the size of the summaries before any is collected
+		go runtime.GC()
 	}
 	return ranking, skipped, err
 }
@@ -103,6 +109,9 @@ func (k *summaries) of(ctx context.Context, ws *workspace.Workspace, folder work
 		var summariser rank.Summariser
 		var buffer []byte
 		for batch := int(next.Add(1)) - 1; batch < len(batches) && ctx.Err() == nil; batch = int(next.Add(1)) - 1 {
+			if len(missing) > manyFiles && batch > 0 && batch%(len(batches)/collections+1) == 0 {
+				runtime.GC()
+			}
 			for _, i := range batches[batch] {
 				file := files[i]
 				content, err := readToRank(opener, file.Path, &buffer)
@@ -114,6 +123,9 @@ func (k *summaries) of(ctx context.Context, ws *workspace.Workspace, folder work
 		}
 		return ctx.Err()
 	})
+	if len(missing) > manyFiles {
+		runtime.GC() // the ranking takes the place of the workers' buffers
+	}
 	// What was read before a deadline is kept, so that the next call gets further.
 	if len(missing) > 0 {
 		k.prune(folder, listing)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"sync"
 
 	"paddock/internal/lexical"
 	"paddock/internal/search/rank/terms"
@@ -37,12 +38,28 @@ type inspector struct {
 	ends    []int32
 	matches []int32
 
+	buffer      []byte
 	definitions []lexical.Definition
 	terms       []terms.Term
 	// inPath marks the query's terms that the file's path has.
 	inPath []bool
 	// open are the passages that hold the word being read, outermost first. The first is the file's top level.
 	open []passage
+}
+
+// inspectors keeps the tables and buffers, which grow to megabytes, from one query to the next.
+var inspectors = sync.Pool{New: func() any { return new(inspector) }}
+
+func newInspector(q *query) *inspector {
+	in := inspectors.Get().(*inspector)
+	in.query = q
+	return in
+}
+
+func (in *inspector) release() {
+	in.words.Reset()
+	in.query, in.ends, in.matches, in.open = nil, in.ends[:0], in.matches[:0], nil
+	inspectors.Put(in)
 }
 
 // passage is a definition's own text, without the definitions in it.
@@ -61,7 +78,7 @@ func (in *inspector) inspect(file *Result, content []byte) {
 	if language := lexical.ForPath(file.Path); language != nil {
 		in.definitions = language.AppendDefinitions(in.definitions, content)
 	}
-	file.inspected, file.phrases = true, map[uint64]bool{}
+	file.phrases = map[uint64]bool{}
 	in.markPathTerms(file)
 	in.push(nil)
 	next := 0
@@ -132,15 +149,15 @@ func (in *inspector) pop(file *Result) {
 	}
 	d := p.definition
 	if d == nil || score == 0 && len(file.places) == 0 {
-		file.Evidence[BestPassage] = max(file.Evidence[BestPassage], score)
+		file.Evidence[BestPassage] = max(file.Evidence[BestPassage], float32(score))
 		return
 	}
 	pointed := in.unit * pointedAt(file, d)
 	name, nameOfPath := in.nameScore(d)
 	score += name + pointed/2
-	file.Evidence[BestPassage] = max(file.Evidence[BestPassage], score)
+	file.Evidence[BestPassage] = max(file.Evidence[BestPassage], float32(score))
 	named, qualified := in.mentions(file, d)
-	file.Evidence[DefinesMember] = max(file.Evidence[DefinesMember], qualified)
+	file.Evidence[DefinesMember] = max(file.Evidence[DefinesMember], float32(qualified))
 	score += in.unit*(0.4*named+0.6*qualified+0.08*min(p.quoted, 10)) + pointed
 	// The words of the path say which file is meant, and little about which part of it.
 	score -= 0.7 * (ofPath + nameOfPath)

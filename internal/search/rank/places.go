@@ -29,11 +29,17 @@ func isPackageFile(name string) bool {
 // locator finds the files that a report's places mean.
 type locator struct {
 	// byModule has the files whose last segment some place has.
-	byModule map[string][]*Result
+	byModule map[string][]candidate
+}
+
+// candidate is a file with its segmentsOf.
+type candidate struct {
+	*Result
+	segments []string
 }
 
 func newLocator(places []bugreport.Place, results []Result) locator {
-	l := locator{byModule: map[string][]*Result{}}
+	l := locator{byModule: map[string][]candidate{}}
 	for _, place := range places {
 		segments := strings.Split(place.Path, "/")
 		if place.Kind != bugreport.Module {
@@ -45,7 +51,7 @@ func newLocator(places []bugreport.Place, results []Result) locator {
 	}
 	for i := range results {
 		if files, wanted := l.byModule[results[i].module]; wanted {
-			l.byModule[results[i].module] = append(files, &results[i])
+			l.byModule[results[i].module] = append(files, candidate{&results[i], segmentsOf(results[i].Path)})
 		}
 	}
 	return l
@@ -58,19 +64,16 @@ func (l locator) find(segments []string, least int, fits func(*Result) bool) (be
 		return nil
 	}
 	for _, file := range l.byModule[segments[len(segments)-1]] {
-		if file.segments == nil {
-			file.segments = segmentsOf(file.Path)
-		}
 		own, shared := file.segments, 0
 		for shared < min(len(own), len(segments)) && own[len(own)-1-shared] == segments[len(segments)-1-shared] {
 			shared++
 		}
 		switch {
-		case shared < least || shared == 1 && len(own) > 1 && len(segments) > 1 || !fits(file):
+		case shared < least || shared == 1 && len(own) > 1 && len(segments) > 1 || !fits(file.Result):
 		case shared > least:
-			best, least = []*Result{file}, shared
+			best, least = []*Result{file.Result}, shared
 		default:
-			best = append(best, file)
+			best = append(best, file.Result)
 		}
 	}
 	return best
@@ -119,7 +122,7 @@ func weighPlaces(places []bugreport.Place, results []Result) {
 			if place.Kind == bugreport.Module && isPackageFile(file.Path) {
 				share /= 3 // it mostly passes on what other files define
 			}
-			file.Evidence[signal] = max(file.Evidence[signal], share)
+			file.Evidence[signal] = max(file.Evidence[signal], float32(share))
 			if place.Line > 0 || place.Function != "" {
 				place.Weight = strength
 				file.places = append(file.places, place)

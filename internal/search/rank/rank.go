@@ -54,7 +54,7 @@ const (
 
 // weights were fitted to commit messages, by TestRankedSearch in internal/bench. Those seldom hold a
 // path, a stack or an error's text, so the weights of these are set by judgement.
-var weights = [signals]float64{
+var weights = [signals]float32{
 	Text: 1, Title: 0.1, Definitions: 0.3, FileName: 0.65, Folders: 0.35, DefinesName: 0.55,
 	PathNamed: 1.3, ModuleNamed: 0.6, InStack: 1.2, Tested: 0.3, Size: 0.7,
 	BestPassage: 1.2, DefinesMember: 0.3, Quoted: 0.7,
@@ -69,20 +69,19 @@ const (
 	inspectedWords             = 300_000
 )
 
-// Result is a file with the evidence for it.
+// Result is a file with the evidence for it. Every query makes one for every file, so it is kept small.
 type Result struct {
 	*Document
-	Evidence [signals]float64
+	Evidence [signals]float32
 	// Prior is what its role multiplies the evidence by.
-	Prior float64
+	Prior float32
 	// Definitions are its best, best first, once Ranking.Inspect has had it.
 	Definitions []Definition
 
-	score     float64
-	segments  []string
-	places    []bugreport.Place
-	inspected bool
-	phrases   map[uint64]bool
+	score  float32
+	places []bugreport.Place
+	// phrases are those of the report that it has. They are nil until it is inspected.
+	phrases map[uint64]bool
 }
 
 // Reader gives a document's text again, or nil if it has gone. It is called from several goroutines,
@@ -100,7 +99,7 @@ type Ranking struct {
 
 // Rank orders documents for a report.
 func Rank(ctx context.Context, parsed *bugreport.Report, documents []*Document, read Reader) (*Ranking, error) {
-	r := &Ranking{query: newQuery(parsed), read: read}
+	r := &Ranking{query: newQuery(parsed), read: read, Results: make([]*Result, 0, len(documents))}
 	priors := priorsFor(parsed)
 	results := make([]Result, len(documents))
 	for i, d := range documents {
@@ -115,7 +114,7 @@ func Rank(ctx context.Context, parsed *bugreport.Report, documents []*Document, 
 	}
 	weighPlaces(parsed.Places, results)
 	for i := range results {
-		if results[i].Evidence != [signals]float64{} {
+		if results[i].Evidence != [signals]float32{} {
 			r.Results = append(r.Results, &results[i])
 		}
 	}
@@ -123,7 +122,7 @@ func Rank(ctx context.Context, parsed *bugreport.Report, documents []*Document, 
 	return r, r.secondPass(ctx)
 }
 
-func priorsFor(parsed *bugreport.Report) [lexical.Roles]float64 {
+func priorsFor(parsed *bugreport.Report) [lexical.Roles]float32 {
 	chosen := priors
 	if parsed.AsksForTests {
 		chosen[lexical.Test] = 1.3
@@ -142,7 +141,7 @@ func (r *Ranking) finishFirstPass() {
 	scale(r.Results, FileName, best/4)
 	scale(r.Results, Folders, best/4)
 	scale(r.Results, DefinesName, 1.5)
-	tested := map[string]float64{}
+	tested := map[string]float32{}
 	for _, file := range r.Results {
 		if file.role == lexical.Test && file.Evidence[Text] > 0.2 {
 			tested[file.subject] = max(tested[file.subject], file.Evidence[Text])
@@ -152,7 +151,7 @@ func (r *Ranking) finishFirstPass() {
 		if file.role == lexical.Source {
 			file.Evidence[Tested] = tested[file.subject]
 		}
-		file.Evidence[Size] = min(math.Log1p(float64(file.words)/100)/5, 1)
+		file.Evidence[Size] = float32(min(math.Log1p(float64(file.words)/100)/5, 1))
 	}
 	sortByScore(r.Results)
 }
@@ -160,19 +159,19 @@ func (r *Ranking) finishFirstPass() {
 // scale makes a signal a share of its best value, or of least if that is more, and gives the divisor.
 // least keeps a signal in which nothing fits well from making a winner of what fits a little.
 func scale(files []*Result, signal Signal, least float64) float64 {
-	top := 0.0
+	top, divisor := float32(0), float32(least)
 	for _, file := range files {
 		top = max(top, file.Prior)
 	}
 	for _, file := range files {
-		least = max(least, file.Evidence[signal]*file.Prior/top)
+		divisor = max(divisor, file.Evidence[signal]*file.Prior/top)
 	}
 	for _, file := range files {
-		if least > 0 {
-			file.Evidence[signal] /= least
+		if divisor > 0 {
+			file.Evidence[signal] /= divisor
 		}
 	}
-	return least
+	return float64(divisor)
 }
 
 func sortByScore(files []*Result) {
@@ -205,7 +204,7 @@ func (r *Ranking) secondPass(ctx context.Context) error {
 	holders := map[uint64]float64{}
 	for _, file := range head {
 		for phrase := range file.phrases {
-			holders[phrase] += min(file.Prior, 1)
+			holders[phrase] += float64(min(file.Prior, 1))
 		}
 	}
 	for _, file := range head {
@@ -213,7 +212,7 @@ func (r *Ranking) secondPass(ctx context.Context) error {
 		for _, phrase := range slices.Sorted(maps.Keys(file.phrases)) {
 			quoted += r.query.Phrases[phrase] / max(holders[phrase], 1)
 		}
-		file.Evidence[Quoted] = quoted / (quoted + 5)
+		file.Evidence[Quoted] = float32(quoted / (quoted + 5))
 	}
 	scale(head, BestPassage, r.query.rareWord)
 	scale(head, DefinesMember, 1.5)
@@ -225,11 +224,11 @@ func (r *Ranking) secondPass(ctx context.Context) error {
 func (r *Ranking) Inspect(ctx context.Context, files []*Result) error {
 	var next atomic.Int64
 	return parallel.Each(ctx, min(len(files), runtime.GOMAXPROCS(0)), func(int) error {
-		in := inspector{query: r.query}
-		var buffer []byte
+		in := newInspector(r.query)
+		defer in.release()
 		for i := int(next.Add(1)) - 1; i < len(files) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-			if !files[i].inspected {
-				in.inspect(files[i], r.read(files[i].Document, &buffer))
+			if files[i].phrases == nil {
+				in.inspect(files[i], r.read(files[i].Document, &in.buffer))
 			}
 		}
 		return ctx.Err()

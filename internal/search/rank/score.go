@@ -55,7 +55,7 @@ type query struct {
 }
 
 func newQuery(parsed *bugreport.Report) *query {
-	q := &query{Report: parsed, names: map[string]int{}}
+	q := &query{Report: parsed, names: map[string]int{}, probes: make([]probe, 0, int(asDefinedName)*len(parsed.Terms)+len(parsed.Names))}
 	for i, term := range q.Terms {
 		for in := range asDefinedName {
 			q.addProbe(probe{key: keyOf(term.Term, in), in: in, item: i})
@@ -177,7 +177,7 @@ func (q *query) weighTerms(ctx context.Context, results []Result) error {
 }
 
 func (q *query) weighDocument(file *Result, length, definitions float64) {
-	e := &file.Evidence
+	var e [DefinesName + 1]float64
 	for _, p := range file.postings {
 		i := q.find(p)
 		if i < 0 {
@@ -199,5 +199,8 @@ func (q *query) weighDocument(file *Result, length, definitions float64) {
 		case asDefinedName:
 			e[DefinesName] += found.value
 		}
+	}
+	for signal, value := range e {
+		file.Evidence[signal] = float32(value)
 	}
 }

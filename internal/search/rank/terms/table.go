@@ -1,5 +1,7 @@
 package terms
 
+import "slices"
+
 // Table numbers hashes from 0, in the order in which it first meets them. It takes every word of a
 // tree, for which a map is several times too slow. The zero Table is empty.
 type Table struct {
@@ -34,7 +36,8 @@ func (t *Table) grow() {
 	if size > cap(t.slots) {
 		t.slots = make([]int32, size)
 	}
-	t.slots, t.Keys = t.slots[:size], keys[:0]
+	// Left to append, the keys would grow by a quarter at a time, and leave five times their size as garbage.
+	t.slots, t.Keys = t.slots[:size], slices.Grow(keys[:0], size/3+1)
 	clear(t.slots)
 	for _, key := range keys {
 		t.Number(key)
