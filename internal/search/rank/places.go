@@ -58,14 +58,14 @@ func newLocator(places []bugreport.Place, results []Result) locator {
 }
 
 // find gives the files whose paths end most like the segments. One name alone is not enough if the
-// folders before it differ: most projects have a utils.py.
+// folders before it differ: most projects have a utils.py. Their case may, as Windows and Composer lower it.
 func (l locator) find(segments []string, least int, fits func(*Result) bool) (best []*Result) {
 	if len(segments) == 0 {
 		return nil
 	}
 	for _, file := range l.byModule[segments[len(segments)-1]] {
 		own, shared := file.segments, 0
-		for shared < min(len(own), len(segments)) && own[len(own)-1-shared] == segments[len(segments)-1-shared] {
+		for shared < min(len(own), len(segments)) && strings.EqualFold(own[len(own)-1-shared], segments[len(segments)-1-shared]) {
 			shared++
 		}
 		switch {

@@ -38,17 +38,19 @@ const maxPlaces = 1000
 var (
 	link = text.LazyPattern(`https?://[^\s)>\]"']+`)
 	// filePath takes a path, then a line's number and a function as Python, IPython and pytest print them.
-	filePath = text.LazyPattern(`((?:[\w@+~.-]*[/\\])*[\w+.-]*\w\.[a-zA-Z]\w{0,5})\b(?:(?:", line |:|#L|\()(\d+))?(?:[,:]? in ([\w.<>]+))?`)
+	filePath = text.LazyPattern(`((?:[\w@+~.-]*[/\\])*[\w$+.-]*\w\.[a-zA-Z]\w{0,5})\b(?:(?:", line |:|#L|\()(\d+))?(?:[,:]? in ([\w.<>]+))?`)
 	// caller is the start of a frame of Java, Node or .NET.
 	caller = text.LazyPattern(`^at (?:async |new |[\w.@]+/+)?([\w.$<>]+) ?\(`)
 	dotted = text.LazyPattern(`[A-Za-z_]\w*(?:(?:\.|::|\\)[A-Za-z_]\w*)+`)
+	// machineFolders are those of an absolute path on the writer's machine, but for its last two parts.
+	machineFolders = text.LazyPattern(`(^|[^\w./-])(?:[A-Za-z]:|~|/(?:home|Users|usr|tmp|var|opt|private|root|mnt))(?:[/\\]+[^\s/\\]+)*((?:[/\\]+[^\s/\\]+){2})`)
 	// extensions tell file.ext from object.member.
 	extensions = text.LazyPattern(`\.(?:py[ix]?|go|rs|[cm]?[jt]sx?|vue|svelte|java|kt|scala|cs|swift|dart|rb|php|lua|exs?|[ch]|cc|[ch]pp|sh|md|rst|toml|ya?ml|html|s?css|sql|proto)$`)
 )
 
 // takePlaces notes the places in a line, and gives the line without the folders of the writer's machine.
 func (p *parser) takePlaces(line string, weight float64) string {
-	if !strings.ContainsAny(line, `.:\`) {
+	if !strings.ContainsAny(line, `.:\/`) {
 		return line
 	}
 	if strings.Contains(line, "://") {
@@ -75,9 +77,10 @@ func (p *parser) takePlaces(line string, weight float64) string {
 		p.addPlace(place)
 		return strings.TrimSuffix(path.Base(place.Path), path.Ext(place.Path)) + mention[len(parts[1]):]
 	})
-	if framed && weight == inCode || framed && (strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "File ")) {
+	if framed && weight <= inCode || framed && (strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "File ")) {
 		return "" // most frames are other projects', and their words would mislead
 	}
+	line = machineFolders().ReplaceAllString(line, "$1$2")
 	for _, name := range dotted().FindAllString(line, -1) {
 		p.addPlace(Place{Kind: Module, Path: separators.Replace(name), Weight: weight})
 	}

@@ -1,6 +1,7 @@
 // Package bugreport reads a question or a bug report for what points at code: its terms, the names and
 // files that it mentions, its stack frames, and runs of words that may be quoted from the source.
-// It leaves out what an issue's template and a list of versions add. It knows nothing of any tree.
+// It leaves out what an issue's template and a list of versions add, and weighs a long log or
+// listing by less than its length. It knows nothing of any tree.
 package bugreport
 
 import (
@@ -29,6 +30,8 @@ const (
 	inError = 1.2
 	inProse = 1.0
 	inCode  = 0.6
+	// inBackground is for what a report would hold whatever its bug, such as the writer's settings.
+	inBackground = 0.1
 	// asName multiplies those for a word that is written as code.
 	asName = 1.5
 	// asPart multiplies them for a part of an identifier.
@@ -93,7 +96,11 @@ func Parse(source string) *Report {
 		title, body = title[:cut], title[cut:]+"\n"+body
 	}
 	p.readLine(title, inTitle)
-	p.readBody(body)
+	for _, line := range weighLines(body) {
+		if line.weight > 0 {
+			p.readLine(line.text, line.weight)
+		}
+	}
 	for i := range p.Terms {
 		p.Terms[i].Weight = p.termTallies[i].weight()
 	}
@@ -119,31 +126,7 @@ var (
 	noise      = text.LazyPattern(`(?s)<!--.*?-->|!\[[^\]\n]*\]\([^)\n]*\)|<img [^>]*>|\x1b\[[0-9;]*m|</?(?:details|summary)>`)
 	aboutTests = text.LazyPattern(`(?i)\btests? (?:for|of|that|covers?)\b|\b(?:which|what|unit) tests?\b|\btested\b`)
 	aboutDocs  = text.LazyPattern(`(?i)\b(?:docs|documentation|documented|readme|changelog|manual|tutorial|examples? (?:of|for))\b`)
-	// template is a short heading, a ticked box, or a commit's trailer.
-	template = text.LazyPattern(`^(?:#{1,6} [\w ,/?'():-]{0,50}|\*\*[\w ,/?'():-]{0,60}\*\*:?|[-*] \[[ xX]\].*|[A-Z][\w-]+-[bB]y: .*)$`)
-	// version is a line such as "numpy: 1.26.0", "| OS | Ubuntu 22.04 |" or "lxml : None".
-	version = text.LazyPattern(`^[-*| ]*(?:[\w./@*()` + "`" + `-]+[ :=|@]+){1,4}["'` + "`" + `^~v]*\d+\.\d+\S*(?: +\S+){0,2}[ |]*$|^[\w.-]+ *: (?:None|[Nn]ot installed)$`)
-	failure = text.LazyPattern(`(?:Error|Exception|Warning|\berror|\bpanic|\bfatal|ERROR)\b[^ ]*: `)
 )
-
-func (p *parser) readBody(body string) {
-	fenced := false
-	for line := range strings.Lines(body) {
-		trimmed := strings.TrimSpace(line)
-		switch {
-		case strings.HasPrefix(trimmed, "~~~"), strings.HasPrefix(trimmed, "```") && strings.Count(trimmed, "```") == 1:
-			fenced = !fenced
-		case trimmed == "", !fenced && template().MatchString(trimmed):
-		case len(trimmed) < 100 && !strings.Contains(trimmed, " = ") && version().MatchString(trimmed):
-		case strings.Contains(trimmed, ": ") && failure().MatchString(trimmed):
-			p.readLine(trimmed, inError)
-		case fenced, line[0] == '\t', strings.HasPrefix(line, "    "), strings.HasPrefix(trimmed, ">>>"):
-			p.readLine(trimmed, inCode)
-		default:
-			p.readLine(trimmed, inProse)
-		}
-	}
-}
 
 // word is one word of a line.
 type word struct {
@@ -212,7 +195,7 @@ func phraseWeight(weight float64) float64 {
 // addWord takes the terms of one word: the whole, then its parts.
 func (p *parser) addWord(found []terms.Term, weight float64, isCode bool) {
 	whole := weight
-	if isCode && weight != inCode {
+	if isCode && weight > inCode {
 		whole *= asName
 	}
 	p.addTerm(found[0], whole, weight == inTitle)
