@@ -64,3 +64,15 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }
+
+// ListWithin joins as many items as fit, and counts the rest.
+func ListWithin(items []string, room int) (list string, shown int) {
+	for ; shown < len(items) && room >= len(items[shown]); shown++ {
+		room -= len(items[shown]) + len(", ")
+	}
+	list = strings.Join(items[:shown], ", ")
+	if shown < len(items) {
+		list = strings.TrimPrefix(fmt.Sprintf("%s and %d more", list, len(items)-shown), " and ")
+	}
+	return list, shown
+}

@@ -19,7 +19,7 @@ import (
 // Findings says what a job did to protected files, and gives those of the quarantined ones that it named.
 func Findings(footer *registry.Footer, findings run.Findings, room int) (named []string) {
 	if quarantined := findings.Quarantined; len(quarantined.Paths) > 0 {
-		list, shown := ListWithin(quoteAll(quarantined.Paths), room)
+		list, shown := text.ListWithin(quoteAll(quarantined.Paths), room)
 		named = quarantined.Paths[:shown]
 		where := quarantined.Folders[0]
 		if len(quarantined.Folders) > 1 { // they are siblings, and too long to list
@@ -27,13 +27,13 @@ func Findings(footer *registry.Footer, findings run.Findings, room int) (named [
 		}
 		footer.Note("removed, as a run may not make protected files: %s; the person can find them in %s", list, where)
 	}
-	if list, _ := ListWithin(quoteAll(findings.Altered), room); len(findings.Altered) > 0 {
+	if list, _ := text.ListWithin(quoteAll(findings.Altered), room); len(findings.Altered) > 0 {
 		footer.Note("warning: protected files changed during the run, which may have written them; the person must check %s", list)
 	}
-	if list, _ := ListWithin(quoteAll(findings.Exposed), room); len(findings.Exposed) > 0 {
+	if list, _ := text.ListWithin(quoteAll(findings.Exposed), room); len(findings.Exposed) > 0 {
 		footer.Note("warning: denied files were saved during the run, which may have read them before it ended: %s", list)
 	}
-	if list, _ := ListWithin(quoteAll(findings.Doubtful), room); len(findings.Doubtful) > 0 {
+	if list, _ := text.ListWithin(quoteAll(findings.Doubtful), room); len(findings.Doubtful) > 0 {
 		footer.Note("warning: Paddock was killed during an earlier run, which may have made these; the person must check %s", list)
 	}
 	if findings.QuarantineErr != nil {
@@ -51,7 +51,7 @@ func Confinement(footer *registry.Footer, job *run.Job, failed bool) {
 	if failed || strings.Contains(lower, "permission denied") {
 		hidden = namedIn(output, job.Hidden)
 	}
-	if list, _ := ListWithin(quoteAll(hidden), room); len(hidden) > 0 {
+	if list, _ := text.ListWithin(quoteAll(hidden), room); len(hidden) > 0 {
 		footer.Note("denied and so hidden from the run: %s; if it needs one, the operator can lift it with [paths] allow", list)
 	}
 	noteOffline(footer, job, lower)
@@ -96,16 +96,4 @@ func quoteAll(paths []string) []string {
 		quoted[i] = text.QuotePath(path)
 	}
 	return quoted
-}
-
-// ListWithin joins as many items as fit, and counts the rest.
-func ListWithin(items []string, room int) (list string, shown int) {
-	for ; shown < len(items) && room >= len(items[shown]); shown++ {
-		room -= len(items[shown]) + len(", ")
-	}
-	list = strings.Join(items[:shown], ", ")
-	if shown < len(items) {
-		list = strings.TrimPrefix(fmt.Sprintf("%s and %d more", list, len(items)-shown), " and ")
-	}
-	return list, shown
 }

@@ -34,10 +34,10 @@ func Connections(footer *registry.Footer, job *run.Job) {
 			example = rule
 		}
 	}
-	if list, _ := ListWithin(slices.Compact(refused), room); len(refused) > 0 {
+	if list, _ := text.ListWithin(slices.Compact(refused), room); len(refused) > 0 {
 		footer.Note("network refused: %s; only the operator can allow a host, as with --allow-network %s", list, example)
 	}
-	if list, _ := ListWithin(unreachable, room); len(unreachable) > 0 {
+	if list, _ := text.ListWithin(unreachable, room); len(unreachable) > 0 {
 		footer.Note("allowed, but not reached: %s", list)
 	}
 }

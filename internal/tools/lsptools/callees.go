@@ -61,10 +61,11 @@ func calleesBySyntax(ctx context.Context, call *registry.Call, index *search.Eng
 	}
 	slices.SortFunc(resolved, func(a, b definition) int { return cmp.Or(cmp.Compare(a.path, b.path), a.line-b.line) })
 	var notes registry.Footer
-	for _, note := range []string{listed("several definitions, which ast_symbols lists", several, call.Budget/4), listed("no definition found here", unknown, call.Budget/4)} {
-		if note != "" {
-			notes.Note("%s", note)
-		}
+	if list, _ := text.ListWithin(several, call.Budget/4); list != "" {
+		notes.Note("several definitions, which ast_symbols lists: %s", list)
+	}
+	if list, _ := text.ListWithin(unknown, call.Budget/4); list != "" {
+		notes.Note("no definition found here: %s", list)
 	}
 	page := hits.NewPage(args.Paged, call.Budget-len(strings.Join(notes.Notes, "[]\n")))
 	for _, d := range slices.Compact(resolved) {
@@ -80,21 +81,6 @@ func calleesBySyntax(ctx context.Context, call *registry.Call, index *search.Eng
 	list.Note("syntactic: no language server runs, so calls are matched by name, not by type")
 	list.Skip("denied", finder.denied)
 	return navigation{Files: list.Files, Footer: list.Footer}, nil
-}
-
-// listed gives a closing line of about room bytes at most, or "" for no names.
-func listed(label string, names []string, room int) string {
-	if len(names) == 0 {
-		return ""
-	}
-	for i, name := range names {
-		room -= len(name) + len(", ")
-		if room < 0 {
-			names = append(names[:i:i], fmt.Sprintf("and %d more", len(names)-i))
-			break
-		}
-	}
-	return label + ": " + strings.Join(names, ", ")
 }
 
 // definition is a line that defines a name.

@@ -99,7 +99,7 @@ func (r *jobReport) noteChanges(call *registry.Call, outcome run.Outcome, room i
 		call.Touch(change.Path)
 		items[i] = text.QuotePath(change.Path) + " " + string(change.Action)
 	}
-	if list, shown := jobnotes.ListWithin(items, room); len(items) > 0 {
+	if list, shown := text.ListWithin(items, room); len(items) > 0 {
 		r.Note("changed: %s", list)
 		for _, change := range outcome.Changes[:shown] {
 			r.Changed = append(r.Changed, changedRun{change.Path, string(change.Action)})

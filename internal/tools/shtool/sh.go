@@ -14,7 +14,7 @@ import (
 	"paddock/internal/shell"
 	"paddock/internal/shell/external"
 	"paddock/internal/shell/grammar"
-	"paddock/internal/tools/jobnotes"
+	"paddock/internal/text"
 	"paddock/internal/workspace/txn"
 )
 
@@ -81,7 +81,7 @@ func confinement(programs *external.Grant) string {
 	if at := slices.Index(hosts, sandbox.Packages); at >= 0 {
 		hosts = slices.Insert(slices.Delete(hosts, at, at+1), 0, "package registries")
 	}
-	list, _ := jobnotes.ListWithin(hosts, 160)
+	list, _ := text.ListWithin(hosts, 160)
 	return "in a sandbox with network only to " + list
 }
 
