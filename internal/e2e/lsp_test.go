@@ -35,6 +35,8 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 		files                   testkit.Files
 		lib, middle, user, line string
 		breaking                string
+		// Each of these edits of a base file breaks only a file that does not import it.
+		far []string
 	}{
 		"gopls": {testkit.Files{
 			"go.mod":           "module m\n\ngo 1.22\n",
@@ -42,20 +44,37 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 			"middle/middle.go": "package middle\n\nimport \"m/lib\"\n\nvar Hello = lib.Greet\n",
 			"user/user.go":     "package user\n\nimport \"m/middle\"\n\nvar Old int = false\nvar X = middle.Hello(1)\n",
 			"apart/apart.go":   "package apart\n",
-		}, "lib/lib.go", "middle/middle.go", "user/user.go", "6", "s/n int)/n, m int)/"},
+			"base/base.go":     "package base\n\ntype A struct{}\ntype B struct{}\n\nfunc (A) Run() {}\n",
+			"both/both.go":     "package both\n\nimport \"m/base\"\n\ntype T struct {\n\tbase.A\n\tbase.B\n}\n",
+			"far/far.go":       "package far\n\nimport \"m/both\"\n\nvar _ interface{ Run() } = both.T{}\n",
+		}, "lib/lib.go", "middle/middle.go", "user/user.go", "6", "s/n int)/n, m int)/", []string{
+			"sed -i 's/Run()/Run(int)/' base/base.go", "echo 'func (B) Run() {}' >> base/base.go",
+		}},
 		"pyright-langserver": {testkit.Files{
 			"pkg/lib.py":      "def greet(n: int) -> int:\n    return n\n\nold: int = ''\n",
 			"pkg/__init__.py": "from .lib import greet as hello\n",
 			"user.py":         "from pkg import hello\nold: int = ''\nhello(1)\n",
 			"apart.py":        "x = 1\n",
-		}, "pkg/lib.py", "pkg/__init__.py", "user.py", "3", "s/n: int)/n: int, m: int)/"},
+			"base.py":         "def size():\n    n = 1\n    return n\nclass Door:\n    def swing(self) -> None: ...\n",
+			"between.py":      "import base\ndef twice():\n    got = base.size()\n    return got\ndoor = base.Door()\n",
+			"wants.py":        "from typing import Protocol\nclass P(Protocol):\n    def swing(self) -> None: ...\ndef use(p: P) -> None: ...\n",
+			"far.py":          "from between import door, twice\nfrom wants import use\nn: int = twice()\nuse(door)\n",
+		}, "pkg/lib.py", "pkg/__init__.py", "user.py", "3", "s/n: int)/n: int, m: int)/", []string{
+			"sed -i 's/n = 1/n = None/' base.py", "sed -i 's/(self)/(self, far: int)/' base.py",
+		}},
 		"typescript-language-server": {testkit.Files{
 			"tsconfig.json": `{"compilerOptions": {"lib": ["es5"], "types": []}}`,
 			"pkg/lib.ts":    "export function greet(n: number): number { return n }\n\nconst old: number = ''\n",
 			"pkg/index.ts":  "export { greet as hello } from './lib'\n",
 			"user.ts":       "import { hello } from './pkg'\nconst old: number = ''\nhello(1)\n",
 			"apart.ts":      "export const x = 1\n",
-		}, "pkg/lib.ts", "pkg/index.ts", "user.ts", "3", "s/n: number)/n: number, m: number)/"},
+			"base.ts":       "export default function size() {\n  const n = 1\n  return n\n}\nexport class Door {\n  swing(): void {}\n}\n",
+			"between.ts":    "import { Door } from './base'\nexport { default as twice } from './base'\nexport const door = new Door()\n",
+			"wants.ts":      "export function use(p: { swing(): void }): void {}\n",
+			"far.ts":        "import { door, twice } from './between'\nimport { use } from './wants'\nconst n: number = twice()\nuse(door)\n",
+		}, "pkg/lib.ts", "pkg/index.ts", "user.ts", "3", "s/n: number)/n: number, m: number)/", []string{
+			"sed -i 's/n = 1/n = true/' base.ts", "sed -i 's/swing()/swing(far: 1)/' base.ts",
+		}},
 	} {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
@@ -78,6 +97,11 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 			undo()
 			wantMatch(t, sh("sed -i '"+p.breaking+"' "+p.lib), broken)
 			undo()
+
+			for _, script := range p.far {
+				wantMatch(t, sh(script), `^\[new error: far[^\n]*\n?$`)
+				undo()
+			}
 
 			moved := strings.Replace(p.user, "user.", "moved.", 1)
 			wantMatch(t, sh("mv "+p.user+" "+moved), `^$`)

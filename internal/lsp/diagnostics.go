@@ -39,6 +39,8 @@ type Check struct {
 	Until time.Time
 	// AsIf has texts that the servers are to take for these files' own. Nil is a file that declares nothing.
 	AsIf map[workspace.Path][]byte
+	// Each, if set, is given each file's part of the answer as it comes.
+	Each func(Diagnosis)
 }
 
 // Diagnosis is what the servers said of some files.
@@ -75,7 +77,7 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 		if s.plan.Caveat != "" {
 			s.caveats.note("%s", s.plan.Caveat)
 		}
-		found, err := diagnoser{s}.diagnose(ctx, sources, check.Until)
+		found, err := diagnoser{s}.diagnose(ctx, sources, check)
 		if err == nil || errors.Is(err, context.DeadlineExceeded) && !s.caveats.Partial {
 			otherBuild = append(otherBuild, leftOut...)
 			answer.Checked, answer.Late = append(answer.Checked, found.Checked...), append(answer.Late, found.Late...)
@@ -92,24 +94,29 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 	if len(otherBuild) > 0 {
 		answer.note("not checked, in another build configuration: %s", SomeNames(otherBuild))
 	}
-	slices.SortFunc(answer.Diagnostics, func(a, b Diagnostic) int {
+	answer.Diagnostics = inOrder(answer.Diagnostics)
+	return answer, err
+}
+
+// inOrder also drops repeats.
+func inOrder(all []Diagnostic) []Diagnostic {
+	slices.SortFunc(all, func(a, b Diagnostic) int {
 		rank := func(d Diagnostic) int { return slices.Index(severities, d.Severity) }
 		return cmp.Or(rank(a)-rank(b), textdoc.ComparePlaces(a.Place, b.Place), strings.Compare(a.Message, b.Message))
 	})
-	answer.Diagnostics = slices.CompactFunc(answer.Diagnostics, func(a, b Diagnostic) bool {
+	return slices.CompactFunc(all, func(a, b Diagnostic) bool {
 		return a.Message == b.Message && textdoc.ComparePlaces(a.Place, b.Place) == 0
 	})
-	return answer, err
 }
 
 // diagnoser is a session that checks files.
 type diagnoser struct{ *session }
 
-func (s diagnoser) diagnose(ctx context.Context, sources []*textdoc.Source, until time.Time) (answer Diagnosis, err error) {
+func (s diagnoser) diagnose(ctx context.Context, sources []*textdoc.Source, check Check) (answer Diagnosis, err error) {
 	// Each opening can make a server look at its project again, so files are opened a batch at a time.
 	const batch = 16
 	for i, source := range sources {
-		if !until.IsZero() && time.Now().After(until) {
+		if !check.Until.IsZero() && time.Now().After(check.Until) {
 			answer.Late = append(answer.Late, source.Path)
 			continue
 		}
@@ -131,8 +138,11 @@ func (s diagnoser) diagnose(ctx context.Context, sources []*textdoc.Source, unti
 		} else if err != nil {
 			return answer, err
 		}
-		answer.Checked = append(answer.Checked, source)
-		answer.Diagnostics = append(answer.Diagnostics, s.convert(ctx, source, diagnostics)...)
+		found := inOrder(s.convert(ctx, source, diagnostics))
+		answer.Checked, answer.Diagnostics = append(answer.Checked, source), append(answer.Diagnostics, found...)
+		if check.Each != nil && !s.caveats.Partial {
+			check.Each(Diagnosis{Checked: []*textdoc.Source{source}, Diagnostics: found})
+		}
 	}
 	if s.caveats.Partial {
 		return answer, s.notReady()

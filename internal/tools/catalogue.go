@@ -127,12 +127,13 @@ func New(options Options) *Catalogue {
 		gittools.UpdateProbe(updates, options.Trusted),
 		runtools.Probe(runner, box, options.Running, options.Trusted),
 	}
+	lspTools, observer := lsptools.Tools(pool, index, git, dependencies)
 	c.Tools = slices.Concat(
 		asttools.Tools(index),
 		fstools.Tools(index, git, updates, dependencies, imports.Updater{Pool: pool, Env: lsptools.Env(index)}),
 		gittools.Tools(git, updates),
 		infotools.Tools(finder, rules, probes),
-		lsptools.Tools(pool, index, git, dependencies),
+		lspTools,
 		review.Tools(git),
 		runtools.Tools(runner, rules, options.Running),
 		searchtools.Tools(index),
@@ -141,7 +142,6 @@ func New(options Options) *Catalogue {
 	slices.SortFunc(c.Tools, func(a, b *registry.Tool) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
 	})
-	observer := lsptools.Observer(pool, index)
 	for _, tool := range c.Tools {
 		tool.Observer = observer
 		tool.Lean = slices.Contains(leanTools, tool.Name)

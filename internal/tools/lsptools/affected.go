@@ -16,13 +16,13 @@ import (
 
 // dependents lists the unchanged source files that depend on changed ones, in any project of the same
 // checkout, and those under a changed manifest. It stops soon after limit.
-func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int, shallow bool) ([]workspace.Path, error) {
-	type family struct{ checkout, language string }
+func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int, narrow bool) ([]workspace.Path, error) {
+	type family struct{ checkout, kin string }
 	var families []family
 	members, seen := map[family][]dependents.Change{}, map[string]bool{}
 	for _, change := range changes {
 		seen[change.Path] = true
-		if at := (family{lsp.CheckoutOf(change.Path), l.pool.Language(change.Path)}); at.language != "" {
+		if at := (family{lsp.CheckoutOf(change.Path), l.kin(change.Path)}); at.kin != "" {
 			if members[at] == nil {
 				families = append(families, at)
 			}
@@ -38,9 +38,9 @@ func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace
 	for _, at := range families {
 		list := sync.OnceValues(func() (*workspace.Listing, error) { return listCheckout(ctx, ws, at.checkout) })
 		keep := func(name string) bool {
-			return l.pool.Language(name) == at.language && lsp.CheckoutOf(name) == at.checkout
+			return l.kin(name) == at.kin && lsp.CheckoutOf(name) == at.checkout
 		}
-		tree := dependents.Tree{Workspace: ws, List: list, Keep: keep, Shallow: shallow}
+		tree := dependents.Tree{Workspace: ws, List: list, Keep: keep, Narrow: narrow}
 		tree.Matching = func(ctx context.Context, expression string) ([]workspace.Path, error) {
 			listing, err := list()
 			if err != nil {
@@ -73,6 +73,18 @@ func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace
 		}
 	}
 	return found, nil
+}
+
+// kin is the same for files that can import each other, and empty for one that no server reads.
+func (l languageServers) kin(name string) string {
+	switch language := l.pool.Language(name); language {
+	case "vue", "svelte":
+		return "typescript"
+	case "kotlin":
+		return "java"
+	default:
+		return language
+	}
 }
 
 func listCheckout(ctx context.Context, ws *workspace.Workspace, checkout string) (*workspace.Listing, error) {

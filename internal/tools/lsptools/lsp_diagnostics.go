@@ -99,10 +99,16 @@ func (l languageServers) diagnose(ctx context.Context, call *registry.Call, git 
 	if deadline, bounded := ctx.Deadline(); bounded {
 		check.Until = time.Now().Add(time.Until(deadline) * 2 / 3)
 	}
-	answer, err := l.pool.Diagnose(ctx, l.env(call), check)
+	env := l.env(call)
+	layout, err := l.pool.Layout(ctx, env)
 	if err != nil {
 		return result, err
 	}
+	answer, err := l.pool.Diagnose(ctx, layout.Pin(env), check)
+	if err != nil {
+		return result, err
+	}
+	l.checker.Remember(env.Workspace, layout, answer)
 	if len(answer.Late) > 0 {
 		result.Note("not checked, for lack of time: %s; call again, or name a folder with path", lsp.SomeNames(answer.Late))
 	}

@@ -13,17 +13,20 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/search"
 	"paddock/internal/tools/capability"
+	"paddock/internal/tools/lsptools/editcheck"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace/deps"
 )
 
-// Tools gives the family. index finds the files that mention a name, and git those that changed.
-func Tools(pool *lsp.Pool, index *search.Engine, git *vcs.Engine, dependencies *deps.Reader) []*registry.Tool {
-	servers := languageServers{pool, index, dependencies}
+// Tools gives the family, and the observer for the calls of every tool. index finds the files that mention
+// a name, and git those that changed.
+func Tools(pool *lsp.Pool, index *search.Engine, git *vcs.Engine, dependencies *deps.Reader) ([]*registry.Tool, registry.Observer) {
+	servers := languageServers{pool: pool, index: index, dependencies: dependencies}
+	servers.checker = &editcheck.Checker{Pool: pool, Dependents: servers.dependents}
 	return []*registry.Tool{
 		lspStatusTool(pool), lspSymbolsTool(servers), lspNavigateTool(servers), lspDiagnosticsTool(servers, git), lspRenameTool(servers),
 		lspActionTool(servers),
-	}
+	}, observer{servers}
 }
 
 // Env gives what a call lends to the pool, for a tool of another family that asks a server.

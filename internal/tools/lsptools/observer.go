@@ -3,24 +3,13 @@ package lsptools
 import (
 	"context"
 
-	"paddock/internal/lsp"
 	"paddock/internal/registry"
-	"paddock/internal/search"
-	"paddock/internal/tools/lsptools/editcheck"
 	"paddock/internal/workspace/txn"
 )
 
-type observer struct {
-	languageServers
-	checker *editcheck.Checker
-}
-
-// Observer has a server start when a file of its language is read, and the receipt of a change list
+// observer has a server start when a file of its language is read, and the receipt of a change list
 // the errors that it brought.
-func Observer(pool *lsp.Pool, index *search.Engine) registry.Observer {
-	servers := languageServers{pool: pool, index: index}
-	return observer{servers, &editcheck.Checker{Pool: pool, Dependents: servers.dependents}}
-}
+type observer struct{ languageServers }
 
 func (o observer) Read(call *registry.Call, path string) {
 	if call.GrantsFreely("lsp_diagnostics") || call.GrantsFreely("lsp_navigate") {

@@ -11,6 +11,7 @@ import (
 	"paddock/internal/search"
 	"paddock/internal/search/match"
 	"paddock/internal/syntax"
+	"paddock/internal/tools/lsptools/editcheck"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/deps"
 )
@@ -20,6 +21,7 @@ type languageServers struct {
 	pool         *lsp.Pool
 	index        *search.Engine
 	dependencies *deps.Reader
+	checker      *editcheck.Checker
 }
 
 func (l languageServers) env(call *registry.Call) lsp.Env {

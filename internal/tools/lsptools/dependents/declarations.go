@@ -52,8 +52,10 @@ type declaration struct {
 	isImport, private bool
 	// member names a method or an attribute, as Type.name.
 	member string
-	// isAttribute marks an assignment to one, which passes no change on: its type is mostly declared elsewhere.
-	isAttribute bool
+	// owner is that type, if a change of the member may be one of the type: see tellOwners.
+	owner string
+	// statement is the import or re-export that declares it.
+	statement []byte
 }
 
 func (d declaration) key() string { return d.member + " " + string(d.surface) }
@@ -62,8 +64,8 @@ type declarations struct {
 	list []declaration
 	// header is what concerns the whole file, such as Go's package clause.
 	header string
-	// opaque marks a file that could not be parsed.
-	opaque bool
+	// opaque marks a file that could not be parsed, and broken one that its own compiler could not parse either.
+	opaque, broken bool
 }
 
 // standsForAll are the names whose declarations decide what importers see under other names.
@@ -78,7 +80,7 @@ func (d *declarations) affected(changed names) names {
 	for len(changed) > 0 {
 		next := names{}
 		pending = slices.DeleteFunc(pending, func(one declaration) bool {
-			if one.isAttribute || !changed.in(one.surface) {
+			if !changed.usedIn(one.surface) {
 				return false
 			}
 			one.addTo(next)
@@ -103,6 +105,9 @@ func (d declaration) addTo(set names) {
 		if name != "_" {
 			set[name] = true
 		}
+		if d.owner != "" {
+			set[d.owner+"."+strings.TrimPrefix(name, ".")] = true
+		}
 	}
 }
 
@@ -125,17 +130,14 @@ func (f *file) differences(change Change, edited names) names {
 		after = f.dialect.parse(f, change.After)
 	}
 	f.parsed = after
-	if after.opaque && f.shallow { // its own error is the news
+	if after.broken && f.narrow { // its own error is the news
 		return nil
 	}
 	if before.opaque || after.opaque || before.header != after.header && !change.Created && !change.Deleted {
 		return names{everything: true}
 	}
-	// A new method cannot break a file that merely uses its type.
-	for i, one := range after.list {
-		if f.shallow && one.member != "" && !slices.ContainsFunc(before.list, func(old declaration) bool { return old.member == one.member }) {
-			after.list[i].names = wordsOf(path.Ext(one.member))
-		}
+	if f.narrow {
+		f.narrowNewMembers(before, after)
 	}
 	surplus, lines := map[string]int{}, map[string]int{}
 	for sign, side := range map[int]*declarations{-1: before, 1: after} {
@@ -146,11 +148,17 @@ func (f *file) differences(change Change, edited names) names {
 			}
 		}
 	}
-	local, visible := names{}, names{}
+	local, visible, remaining := names{}, names{}, names{}
+	for _, one := range after.list {
+		one.addTo(remaining)
+	}
 	for _, one := range slices.Concat(before.list, after.list) {
 		if count := surplus[one.key()]; count != 0 {
 			if one.isImport && count < 0 {
 				one.addTo(f.unimported)
+			}
+			for _, name := range one.names {
+				edited[name] = edited[name] || !remaining[name] && !one.isImport
 			}
 			one.addTo(local)
 			if !one.private && (!one.isImport || count < 0) {
@@ -169,6 +177,45 @@ func (f *file) differences(change Change, edited names) names {
 	own := declarations{list: slices.DeleteFunc(slices.Clone(after.list), func(one declaration) bool { return one.isImport })}
 	maps.Copy(visible, own.affected(local))
 	return visible
+}
+
+// narrowNewMembers keeps a new method from concerning every file that uses its type.
+func (f *file) narrowNewMembers(before, after *declarations) {
+	old := names{"": true}
+	for _, one := range before.list {
+		old[one.member] = true
+	}
+	for i := range after.list {
+		one := &after.list[i]
+		switch owner, name, _ := strings.Cut(one.member, "."); {
+		case old[one.member]:
+		case f.dialect == golang{}:
+			one.names, one.owner = []string{name}, owner
+		case f.dialect == ecmaScript{} && hiddenMember().Match(f.text): // no other object can stand in for such a class
+			one.names = wordsOf(name)
+		}
+	}
+}
+
+// takenFrom gives the names under which a file imports or offers again the module with these keys.
+func (f *file) takenFrom(keys []string) names {
+	taken := names{}
+	for _, one := range f.declarations().list {
+		if one.statement != nil && slices.ContainsFunc(f.dialect.imports(&file{name: f.name, text: one.statement}), func(key string) bool { return slices.Contains(keys, key) }) {
+			one.addTo(taken)
+		}
+	}
+	if len(taken) == 0 || f.dialect == (ecmaScript{}) && (starExport().Match(f.text) || loadsModule(f.text)) {
+		taken[everything] = true
+	}
+	return taken
+}
+
+func (f *file) declarations() *declarations {
+	if f.parsed == nil {
+		f.parsed = f.dialect.parse(f, f.text)
+	}
+	return f.parsed
 }
 
 // global serves a language whose imports are not read: any file may use any other's names.

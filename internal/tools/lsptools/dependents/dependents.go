@@ -8,13 +8,16 @@
 // every importer, and theirs in turn. Each doubt is settled for the longer list.
 //
 // In a real project that list is often half of the files, which is too many to check at every edit. A
-// shallow search settles doubts the other way. A body counts only for what it returns and the
-// attributes that it sets, a method is followed by its own name and not its class's, and what has no
-// name goes no further than the importers.
+// narrow search goes as many imports away, and looks closer. A body counts only for the statements that
+// its results and attributes depend on. A member is followed by its own name, and by its class's only
+// where an interface may ask for it. What has no name is followed by the names that importers give it.
+// That misses a Python protocol, or a method of an embedded Go type, that only a dependency spells.
 package dependents
 
 import (
+	"bytes"
 	"context"
+	"iter"
 	"maps"
 	"path"
 	"regexp"
@@ -49,8 +52,8 @@ type Tree struct {
 	// List gives a listing with no ignored files. Most edits need none.
 	List func() (*workspace.Listing, error)
 	Keep func(name string) bool
-	// Shallow keeps to the files that are likely to break.
-	Shallow bool
+	// Narrow asks for the narrow search.
+	Narrow bool
 	// Matching lists the kept files that match a regular expression.
 	Matching func(ctx context.Context, pattern string) ([]workspace.Path, error)
 }
@@ -58,6 +61,7 @@ type Tree struct {
 // everything, among a set of names, stands for whatever a file declares.
 const everything = "*"
 
+// names may hold a Python member as ".name", which tells it from the many parameters called the same.
 type names map[string]bool
 
 // file is what is known of one file in a search.
@@ -66,15 +70,14 @@ type file struct {
 	path    workspace.Path
 	text    []byte
 	dialect dialect
-	shallow bool
+	narrow  bool
 	// taken is set once the file is found to depend on the change.
 	taken  bool
 	parsed *declarations
 	// changed marks a file of the change. heard are the names that have reached it, and told those that it has passed on.
 	changed     bool
 	heard, told names
-	// cameOrWent marks a file that the change creates or deletes, and unimported has the imports that it drops.
-	cameOrWent bool
+	// unimported has the imports that the change drops.
 	unimported names
 	// goPackage is the name in a Go file's package clause, and goAliases are those that it gives its imports.
 	goPackage string
@@ -93,16 +96,20 @@ type search struct {
 	news    map[*file]names
 	found   []*file
 	modules modules
+	// protocols is nil until readProtocols has run.
+	protocols names
+	// members are the names that have been told and are reached through a value.
+	members names
 }
 
 // Find lists the unchanged files that depend on the changes, the likeliest to break first. It stops
 // looking once it has more than limit.
 func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]workspace.Path, error) {
-	s := &search{Tree: tree, files: map[string]*file{}, importers: map[string][]*file{}, sought: map[string]bool{}, news: map[*file]names{}}
+	s := &search{Tree: tree, files: map[string]*file{}, importers: map[string][]*file{}, sought: map[string]bool{}, news: map[*file]names{}, members: names{}}
 	edited := names{}
 	for _, change := range changes {
 		f := s.add(change.Path, workspace.Path{}, change.After)
-		f.changed, f.cameOrWent = true, change.Created || change.Deleted
+		f.changed = true
 		s.tell(f, f.differences(change, edited))
 	}
 	if len(s.news) == 0 {
@@ -134,10 +141,21 @@ func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]worksp
 	return slices.Concat(ranks[:]...), nil
 }
 
+// Altered gives a test of whether some code names a function whose signature the changes alter, or
+// anything that they remove.
+func Altered(changes []Change) func(code []byte) bool {
+	edited := names{}
+	for _, change := range changes {
+		f := &file{name: change.Path, text: change.After, dialect: dialectOf(change.Path), narrow: true, unimported: names{}}
+		f.differences(change, edited)
+	}
+	return edited.in
+}
+
 var testName = text.LazyPattern(`[._](?:test|spec)\.\w+$`)
 
 func (s *search) add(name string, at workspace.Path, content []byte) *file {
-	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), shallow: s.Shallow, heard: names{}, told: names{}, unimported: names{}}
+	f := &file{name: name, path: at, text: content, dialect: dialectOf(name), narrow: s.Narrow, heard: names{}, told: names{}, unimported: names{}}
 	s.files[name] = f
 	for _, key := range f.dialect.imports(f) {
 		s.importers[key] = append(s.importers[key], f)
@@ -146,8 +164,15 @@ func (s *search) add(name string, at workspace.Path, content []byte) *file {
 }
 
 func (s *search) tell(f *file, changed names) {
+	if f.parsed != nil {
+		for _, one := range f.parsed.list {
+			if _, name, _ := strings.Cut(one.member, "."); changed[name] {
+				s.members[name] = true
+			}
+		}
+	}
 	for name := range changed {
-		if !f.told[name] && (s.Shallow || !f.told[everything]) {
+		if !f.told[name] && (s.Narrow || !f.told[everything]) {
 			if s.news[f] == nil {
 				s.news[f] = names{}
 			}
@@ -158,6 +183,9 @@ func (s *search) tell(f *file, changed names) {
 
 // spread takes the news one import further.
 func (s *search) spread(ctx context.Context) error {
+	if err := s.tellOwners(ctx); err != nil {
+		return err
+	}
 	news := s.news
 	s.news = map[*file]names{}
 	tellers := slices.SortedFunc(maps.Keys(news), func(a, b *file) int { return strings.Compare(a.name, b.name) })
@@ -174,7 +202,7 @@ func (s *search) spread(ctx context.Context) error {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				s.hear(importer, teller, news[teller])
+				s.hear(importer, teller, news[teller], reaches[i].keys)
 			}
 		}
 	}
@@ -229,8 +257,8 @@ func (t Tree) read(file workspace.Path) []byte {
 	return content
 }
 
-// hear gives a file the news of one that it imports.
-func (s *search) hear(f, teller *file, news names) {
+// hear gives a file the news of one that it imports by one of the keys.
+func (s *search) hear(f, teller *file, news names, keys []string) {
 	fresh := names{}
 	for name := range news {
 		if f != teller && !f.heard[name] && !f.heard[everything] && f.dialect.sees(f, teller, name) {
@@ -240,29 +268,42 @@ func (s *search) hear(f, teller *file, news names) {
 	if len(fresh) == 0 {
 		return
 	}
-	if s.Shallow && fresh[everything] {
+	if s.Narrow && fresh[everything] {
 		s.take(f)
-		if isBarrel(f.name) && !teller.cameOrWent {
-			s.tell(f, fresh)
-		}
+		s.tell(f, f.declarations().affected(f.takenFrom(keys)))
 		// The names that came with it may have further to go.
 		delete(fresh, everything)
 		delete(f.heard, everything)
 	}
 	if f.dialect.forwards() {
-		s.tell(f, fresh)
+		s.tell(f, s.forwarded(f, fresh))
 	}
-	if !s.Shallow && teller.changed && takesWholeModule().Match(f.text) && f.dialect == (ecmaScript{}) {
+	if !s.Narrow && teller.changed && f.dialect == (ecmaScript{}) && takesWholeModule(f.text) {
 		fresh[everything] = true
 	}
 	if !fresh[everything] && !fresh.in(f.text) {
 		return
 	}
 	s.take(f)
-	if f.parsed == nil {
-		f.parsed = f.dialect.parse(f, f.text)
+	s.tell(f, f.declarations().affected(fresh))
+}
+
+// forwarded gives the names that a file may pass on without spelling them. In JavaScript that takes an
+// export *, unless the name is reached through a value: a class's instance, or a module held whole.
+func (s *search) forwarded(f *file, fresh names) names {
+	if !s.Narrow || f.dialect != (ecmaScript{}) {
+		return fresh
 	}
-	s.tell(f, f.parsed.affected(fresh))
+	if takesWholeModule(f.text) {
+		maps.Copy(s.members, fresh)
+	}
+	offersAll, passed := starExport().Match(f.text), names{}
+	for name := range fresh {
+		if offersAll || s.members[name] {
+			passed[name] = true
+		}
+	}
+	return passed
 }
 
 func (s *search) take(f *file) {
@@ -279,21 +320,33 @@ func isBarrel(name string) bool {
 
 // in reports whether any of the names is a word of the text.
 func (n names) in(content []byte) bool {
-	for word := range words(content) {
-		if n[string(word)] {
+	for _, word := range words(content) {
+		if n[string(word)] || n["."+string(word)] {
 			return true
 		}
 	}
 	return false
 }
 
-func words(content []byte) func(func([]byte) bool) {
-	return func(yield func([]byte) bool) {
+// usedIn is in, but a member counts only after a dot, or as the value of an alias in its class.
+func (n names) usedIn(content []byte) bool {
+	for at, word := range words(content) {
+		lead := content[:at]
+		if n[string(word)] || (bytes.HasSuffix(lead, []byte(".")) || bytes.HasSuffix(lead, []byte(" = "))) && n["."+string(word)] {
+			return true
+		}
+	}
+	return false
+}
+
+// words gives each word with its offset.
+func words(content []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
 		for start, at := 0, 0; at <= len(content); at++ {
 			if at < len(content) && syntax.IsWordByte(content[at]) {
 				continue
 			}
-			if at > start && !yield(content[start:at]) {
+			if at > start && !yield(start, content[start:at]) {
 				return
 			}
 			start = at + 1
@@ -302,7 +355,7 @@ func words(content []byte) func(func([]byte) bool) {
 }
 
 func wordsOf(content string) (all []string) {
-	for word := range words([]byte(content)) {
+	for _, word := range words([]byte(content)) {
 		all = append(all, string(word))
 	}
 	return all

@@ -14,7 +14,7 @@ import (
 )
 
 // row replaces old with new in a file, or with no old deletes it. want is what a full search finds, and
-// then, after a bar, what a shallow one does if that differs.
+// then, after a bar, what a narrow one does if that differs.
 type row struct{ file, old, new, want string }
 
 func check(t *testing.T, files testkit.Files, rows []row) {
@@ -44,8 +44,8 @@ func check(t *testing.T, files testkit.Files, rows []row) {
 			change.After = []byte(strings.Replace(files[r.file], r.old, r.new, 1))
 		}
 		wants := strings.Split(r.want, "|")
-		for shallow, want := range map[bool]string{false: wants[0], true: wants[len(wants)-1]} {
-			tree.Shallow = shallow
+		for narrow, want := range map[bool]string{false: wants[0], true: wants[len(wants)-1]} {
+			tree.Narrow = narrow
 			found, err := Find(t.Context(), tree, []Change{change}, 100)
 			testkit.Must(t, err)
 			var got []string
@@ -54,7 +54,7 @@ func check(t *testing.T, files testkit.Files, rows []row) {
 			}
 			slices.Sort(got)
 			if strings.Join(got, " ") != want {
-				t.Errorf("%s, %q to %q, shallow %v: got %q, want %q", r.file, r.old, r.new, shallow, got, want)
+				t.Errorf("%s, %q to %q, narrow %v: got %q, want %q", r.file, r.old, r.new, narrow, got, want)
 			}
 		}
 	}
@@ -80,6 +80,7 @@ func TestGo(t *testing.T) {
 		{"lib/lib.go", "g()", "g(int)", "lib/new"},
 		{"lib/lib.go", "A = iota", "A = ''", "alias/alias blank/blank dot/dot duck/duck lib/lib_test lib/new mid/mid top/top|"},
 		{"lib/lib.go", "func g", "func (T) Added() {}\nfunc g", "duck/duck lib/new|"},
+		{"lib/lib.go", "func g", "func (T) H() {}\nfunc g", "duck/duck lib/new"},
 		{"lib/lib.go", "B\n)", "// why\nB\n)", ""},
 		{"lib/lib.go", "A = iota", "A = true", "mid/mid"},
 		{"lib/lib.go", "v1/big", "v2/big", "alias/alias dot/dot duck/duck"},
@@ -114,7 +115,34 @@ func TestPython(t *testing.T) {
 		{"src/pkg/lib.py", "set(self)", "set(self, a)", "tests/attribute tests/held|tests/held"},
 		{"src/pkg/lib.py", "import os\n", "", "tests/own tests/star tests/through"},
 		{"tests/star.py", ", os", "", "tests/own|"},
-		{"src/pkg/lib.py", "", "", "src/pkg/__init__ src/pkg/sub/use tests/attribute tests/far tests/held tests/own tests/star tests/through|src/pkg/__init__ tests/attribute tests/through"},
+		{"src/pkg/lib.py", "", "", "src/pkg/__init__ src/pkg/sub/use tests/attribute tests/far tests/held tests/own tests/star tests/through"},
+	})
+}
+
+func TestPythonTypesTravelThroughBodies(t *testing.T) {
+	const body = "def size(a):\n    n = 1\n    other = 2\n    log(other)\n    if a is None:\n        raise E\n    for item in (\n        3,\n    ):\n        log(4)\n    return (n, a, item)\n"
+	check(t, testkit.Files{
+		"lib.py": body + "def void():\n    n = 5\n    return\ndef fill() -> None:\n    global cache\n    cache = 6\n" +
+			"class C:\n    limit = 7\n    kept: int\n    def load(self) -> None:\n        v = 8\n        self.a, self.b = v, v\n        self.kept = 9\n    def swing(self) -> None: ...\n",
+		"mid.py":   "import lib\ndef twice():\n    got = lib.size(0)\n    return got\nclass D:\n    def keep(self, c) -> None:\n        self.copy = c.b\ndoor = lib.C()\n",
+		"far.py":   "from mid import twice\n",
+		"held.py":  "from mid import d\nd.copy\n",
+		"gives.py": "from mid import door\nuse(door)\n",
+		"names.py": "from lib import void, cache, c\nc.limit, c.kept\n",
+		"wants.py": "class P(Protocol):\n    def swing(self) -> None: ...\n",
+	}, []row{
+		{"lib.py", "n = 1", "n = ''", "far mid"},
+		{"lib.py", "a is None", "not a", "far mid"},
+		{"lib.py", "raise E", "pass", "far mid"},
+		{"lib.py", "3,", "'',", "far mid"},
+		{"lib.py", "other = 2", "other = ''", "far mid|"},
+		{"lib.py", "log(4)", "log('')", "far mid|"},
+		{"lib.py", "n = 5", "n = ''", "names|"},
+		{"lib.py", "cache = 6", "cache = ''", "|names"},
+		{"lib.py", "limit = 7", "limit = ''", "gives mid|names"},
+		{"lib.py", "v = 8", "v = ''", "gives mid|held mid"},
+		{"lib.py", "kept = 9", "kept = 10", "gives mid|"},
+		{"lib.py", "swing(self)", "swing(self, a)", "gives mid"},
 	})
 }
 
@@ -133,21 +161,47 @@ func TestTypeScript(t *testing.T) {
 		"core/box.ts":       "export class Box {\n  // why\n  constructor() {}\n  open(a: 1) {}\n}\n",
 		"app/holds.ts":      "import { Box } from '../core/box'\nexport const box = new Box()\n",
 		"app/opens.ts":      "import { box } from './holds'\nbox.open(1)\n",
-		"globals.d.ts":      "declare const VERSION: string\n",
-		"apart.ts":          "export function f() { return VERSION }\n",
+		"core/typed.ts": "export const declared: One<(a: 1) => 1> = () => { return 1 }\n" +
+			"export function inferred() {\n  const n = 2\n  const all = []\n  all.push(3)\n  log(4)\n  return { n, all }\n}\n",
+		"app/typed.ts": "import { declared, inferred } from '../core/typed'\n",
+		"globals.d.ts": "declare const VERSION: string\n",
+		"apart.ts":     "export function f() { return VERSION }\n",
 	}, []row{
 		{"core/lib.ts", "return 1", "return 2", ""},
 		{"core/lib.ts", "a: number", "a: string", "app/far app/named core/deep/up"},
 		{"core/lib.ts", "(): { a: 1 }", "(): { b: 1 }", "app/alias"},
-		{"core/lib.ts", "b: 2", "b: 3", "app/alias app/default app/far app/named core/deep/up core/index|app/alias app/default app/named core/deep/up core/index"},
+		{"core/lib.ts", "b: 2", "b: 3", "app/alias app/default app/far app/named core/deep/up core/index"},
 		{"core/lib.ts", "{ return { a: 1 } }", "{ void 0\nreturn { a: 1 } }", "app/alias|"},
 		{"core/lib.ts", "{ return { a: 1 } }", "{ return { a: 2 } }", "app/alias"},
 		{"core/lib.test.ts", "f(1)", "f(2)", "app/named|"},
-		{"core/box.ts", "open(a: 1)", "open(a: 2)", "app/holds app/opens|app/opens"},
+		{"core/box.ts", "open(a: 1)", "open(a: 2)", "app/holds app/opens"},
+		{"core/box.ts", "  open(", "  added() {}\n  open(", "app/holds app/opens"},
+		{"core/box.ts", "  open(", "  #kept = 1\n  open(", "app/holds app/opens|"},
+		{"core/typed.ts", "return 1", "return ''", ""},
+		{"core/typed.ts", "One", "Two", "app/typed"},
+		{"core/typed.ts", "n = 2", "n = ''", "app/typed"},
+		{"core/typed.ts", "push(3)", "push('')", "app/typed"},
+		{"core/typed.ts", "log(4)", "log(5)", "app/typed|"},
 		{"core/box.ts", "constructor()", "constructor(a: 1)", "app/holds app/opens"},
 		{"core/box.ts", "// why", "// how", ""},
 		{"globals.d.ts", "string", "number", "apart"},
 	})
+}
+
+func TestMarkupHasOneType(t *testing.T) {
+	check(t, testkit.Files{
+		"button.tsx": "export default function Button(p: { a: 1 }) {\n  return (\n    <b>one</b>\n  )\n}\n",
+		"page.tsx":   "import B from './button'\nexport default function Page() {\n  return <B a={1} />\n}\n",
+		"app.tsx":    "import Page from './page'\n",
+	}, []row{
+		{"button.tsx", "one", "two", "app page|"},
+		{"button.tsx", "a: 1", "a: 2", "app page|page"},
+	})
+}
+
+func TestAFileWithNoGrammarConcernsAllItsImporters(t *testing.T) {
+	check(t, testkit.Files{"a.vue": "<script>\nexport default {}</script>\n", "b.vue": "<script>\nimport A from './a.vue'</script>\n", "c.vue": "<script>export default {}</script>\n"},
+		[]row{{"a.vue", "{}", "{ props: [] }", "b"}})
 }
 
 func TestOtherLanguagesGoByNames(t *testing.T) {

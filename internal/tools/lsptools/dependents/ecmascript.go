@@ -14,19 +14,54 @@ import (
 type ecmaScript struct{}
 
 var (
-	specifier        = text.LazyPattern(`(?:\b(?:from|import|require|module)\s*\(?|<reference\s+path=)\s*["'` + "`" + `]([^"'` + "`" + `\n]+)`)
-	importOrExport   = text.LazyPattern(`(?m)^[ \t]*(import|export)\s+(?:type\s+)?((?:[\w$]+\s*,\s*)?(?:\{[^}]*\}|\*\s*as\s+[\w$]+)|[\w$]+\s+from\b)(?:\s*(?:from)?\s*["']([^"'\n]+)["'])?`)
-	lineComment      = text.LazyPattern(`//.*|/\*(?s:.*?)\*/`)
-	takesWholeModule = text.LazyPattern(`\*\s*as\s|\b(?:require|import)\s*\(`)
-	isModule         = text.LazyPattern(`(?m)^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b`)
-	augments         = text.LazyPattern(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
-	returnType       = text.LazyPattern(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
-	offers           = text.LazyPattern(`(?m)^[ \t]*(?:export|declare)\b|\bexports\b`)
-	defaultExport    = text.LazyPattern(`\bexport\s+default\b`)
+	specifier      = text.LazyPattern(`(?:\b(?:from|import|require|module)\s*\(?|<reference\s+path=)\s*["'` + "`" + `]([^"'` + "`" + `\n]+)`)
+	importOrExport = text.LazyPattern(`(?m)^[ \t]*(import|export)\s+(?:type\s+)?((?:[\w$]+\s*,\s*)?(?:\{[^}]*\}|\*\s*as\s+[\w$]+)|[\w$]+\s+from\b)(?:\s*(?:from)?\s*["']([^"'\n]+)["'])?`)
+	lineComment    = text.LazyPattern(`//.*|/\*(?s:.*?)\*/`)
+	isModule       = text.LazyPattern(`(?m)^[ \t]*(?:import|export)\b|\brequire\(|\bexports\b`)
+	augments       = text.LazyPattern(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
+	returnType     = text.LazyPattern(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
+	offers         = text.LazyPattern(`(?m)^[ \t]*(?:export|declare)\b|\bexports\b`)
+	defaultExport  = text.LazyPattern(`\bexport\s+default\b`)
 )
+
+// Each of these starts with a literal, which makes it many times faster to seek than their alternation.
+var (
+	namespaceImport = text.LazyPattern(`\*\s*as\s`)
+	requireCall     = text.LazyPattern(`require\s*\(`)
+	importCall      = text.LazyPattern(`import\s*\(`)
+	starExport      = text.LazyPattern(`\*\s*from\s*["']`)
+)
+
+// takesWholeModule reports whether a file may hold a module as one value.
+func takesWholeModule(content []byte) bool {
+	return namespaceImport().Match(content) || loadsModule(content)
+}
+
+func loadsModule(content []byte) bool {
+	return requireCall().Match(content) || importCall().Match(content)
+}
+
+var annotatedName = text.LazyPattern(`^[#\w$]+[?!]?\s*:`)
+
+// initializer finds the value of a variable or field that declares its type.
+func initializer(code []byte, nameAt int) body {
+	if !annotatedName().Match(code[nameAt:]) {
+		return body{}
+	}
+	for at := outsideBrackets(code, nameAt, '='); at > 0; at = outsideBrackets(code, at+1, '=') {
+		head := code[nameAt:at]
+		if !bytes.HasPrefix(code[at:], []byte("=>")) && bytes.Count(head, []byte("<")) == bytes.Count(head, []byte(">"))-bytes.Count(head, []byte("=>")) {
+			return body{start: at}
+		}
+	}
+	return body{}
+}
 
 // scriptBody tells a function's body from the braces of its types.
 func scriptBody(function []byte, nameAt int) body {
+	if value := initializer(function, nameAt); value.start > 0 {
+		return value
+	}
 	start := outsideBrackets(function, nameAt, '{')
 	if start > 0 && returnType().Match(function[:start]) {
 		return body{start: start}
@@ -54,15 +89,22 @@ func (ecmaScript) parse(f *file, content []byte) *declarations {
 	}
 	parsed, rest := outlined(f, content, comments, scriptBody)
 	// What a module does not export, such as all of a test, is its own affair.
-	closed := f.shallow && isModule().Match(content) && !strings.Contains(f.name, ".d.")
-	for i, one := range parsed.list {
+	closed := f.narrow && isModule().Match(content) && !strings.Contains(f.name, ".d.")
+	var class declaration
+	var className []string
+	for i := range parsed.list {
+		one := &parsed.list[i]
 		if one.member != "" {
+			if slices.Equal(one.names, className) {
+				one.names, one.private = class.names, class.private
+			}
 			continue
 		}
-		parsed.list[i].private = closed && !offers().Match(one.surface)
+		one.private, className = closed && !offers().Match(one.surface), one.names
 		if defaultExport().Match(one.surface) || augments().Match(one.surface) {
-			parsed.list[i].names = nil
+			one.names = nil
 		}
+		class = *one
 	}
 	for _, statement := range importOrExport().FindAllSubmatch(rest, -1) {
 		list := bytes.TrimSuffix(lineComment().ReplaceAll(statement[2], nil), []byte("from"))
@@ -70,6 +112,7 @@ func (ecmaScript) parse(f *file, content []byte) *declarations {
 			bound, brought := wordsOf(item), string(statement[1]) == "import"
 			parsed.list = append(parsed.list, declaration{
 				names: bound[max(len(bound)-1, 0):], surface: []byte(string(statement[1]) + " " + item + " " + string(statement[3])), isImport: brought, private: brought,
+				statement: statement[0],
 			})
 		}
 	}
@@ -106,7 +149,8 @@ func (ecmaScript) imports(f *file) []string {
 
 func (ecmaScript) reach(f *file, news names, m *modules) reach {
 	var r reach
-	if f.text != nil && !isModule().Match(f.text) || augments().Match(f.text) || f.text == nil && strings.HasSuffix(f.name, ".d.ts") {
+	mayAugment := bytes.Contains(f.text, []byte("declare")) || bytes.Contains(f.text, []byte("namespace"))
+	if f.text != nil && !isModule().Match(f.text) || mayAugment && augments().Match(f.text) || f.text == nil && strings.HasSuffix(f.name, ".d.ts") {
 		r = global{}.reach(f, news, m)
 	}
 	spellings := []string{withoutExtension(f.name)}

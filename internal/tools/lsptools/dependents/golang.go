@@ -25,7 +25,7 @@ var buildLine = text.LazyPattern(`(?m)^//go:build .*`)
 func (golang) parse(_ *file, content []byte) *declarations {
 	tree, err := parser.ParseFile(token.NewFileSet(), "", content, parser.SkipObjectResolution)
 	if err != nil {
-		return &declarations{opaque: true}
+		return &declarations{opaque: true, broken: true}
 	}
 	between := func(start, end token.Pos) []byte { return content[start-tree.FileStart : end-tree.FileStart] }
 	parsed := &declarations{header: tree.Name.Name + string(buildLine().Find(between(tree.FileStart, tree.Package)))}

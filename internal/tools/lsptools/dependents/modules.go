@@ -61,7 +61,7 @@ func (m *modules) packageNames(name string) (all []string) {
 		}
 		if m.packages[folder] != "" {
 			// Any file may be the package's entry, but nearly always it is index or src/index.
-			if m.Shallow && (!isBarrel(name) || path.Dir(name) != folder && path.Dir(path.Dir(name)) != folder) {
+			if m.Narrow && (!isBarrel(name) || path.Dir(name) != folder && path.Dir(path.Dir(name)) != folder) {
 				return all
 			}
 			return append(all, m.packages[folder])

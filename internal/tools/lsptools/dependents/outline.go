@@ -22,7 +22,7 @@ type body struct {
 func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(function []byte, nameAt int) body) (_ *declarations, rest []byte) {
 	outline, err := syntax.OutlineOf(f.name, content)
 	// A grammar lags behind its language, so a sound file may well have an error in it.
-	if err != nil || outline.ErrorLine > 0 && !f.shallow {
+	if err != nil || outline.ErrorLine > 0 && !f.narrow {
 		return &declarations{opaque: true}, nil
 	}
 	startOf := func(symbol syntax.Symbol) int {
@@ -49,24 +49,31 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 			if j > 0 && f.dialect == (global{}) && inner.Start >= at {
 				one.names = append(one.names, inner.Name)
 			}
-			if !inner.Kind.IsCallable() || inner.Start < at || inner.End > top.End {
+			if inner.Start < at || inner.End > top.End {
 				continue
 			}
-			b := bodyOf(content[inner.Start:inner.End], max(inner.NameAt.Offset-inner.Start, 0))
-			if b.start == 0 || !f.shallow && (b.inferred || b.declares) {
+			code, from := content[inner.Start:inner.End], max(at, startOf(inner))
+			nameAt := max(inner.NameAt.Offset-inner.Start, 0)
+			var surface []byte
+			switch {
+			case inner.Kind.IsCallable():
+				b := bodyOf(code, nameAt)
+				if b.start == 0 || !f.narrow && (b.inferred || b.declares) {
+					continue
+				}
+				var sets []declaration
+				surface, sets = b.surface(f, top.Name, content[top.Start:top.End], content[from:inner.Start+b.start], withoutComments(code[b.start:], comments))
+				members = append(members, sets...)
+			case f.narrow && inner.Depth == 1 && inner.Kind.IsValue() && isPlainField(f, top, code):
+				surface = content[from:inner.End]
+			case f.dialect == ecmaScript{} && inner.Kind.IsValue() && initializer(code, nameAt).start > 0:
+				surface = content[from : inner.Start+initializer(code, nameAt).start]
+			default:
 				continue
-			}
-			from, code := max(at, startOf(inner)), content[inner.Start+b.start:inner.End]
-			surface := slices.Clone(content[from : inner.Start+b.start])
-			if b.inferred {
-				surface = append(surface, results(code)...)
 			}
 			one.surface, at = append(one.surface, content[at:from]...), inner.End
-			if b.declares {
-				members = append(members, attributes(top.Name, code)...)
-			}
-			if f.shallow && j > 0 && !shapesItsClass().Match(surface) {
-				members = append(members, declaration{names: wordsOf(inner.Name), surface: surface, member: inner.Qualified, private: strings.HasPrefix(inner.Name, "#")})
+			if f.narrow && j > 0 && !shapesItsClass().Match(surface) {
+				members = append(members, memberOf(f, top, inner, surface))
 			} else {
 				one.surface = append(one.surface, surface...)
 			}
@@ -77,35 +84,54 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 	return parsed, append(rest, content[end:]...)
 }
 
-var (
-	// shapesItsClass finds the methods that matter to code which never spells their names.
-	shapesItsClass = text.LazyPattern(`\b(?:constructor|operator|abstractmethod|__construct|def __\w+__)\b`)
-	resultKeyword  = text.LazyPattern(`\b(?:return|yield)\b`)
-	setsAttribute  = text.LazyPattern(`\b(?:self|cls)\.(\w+)[ \t]*(?::[^=\n]*)?=[^=].*`)
-)
-
-// results gives a body's return and yield statements.
-func results(code []byte) (statements []byte) {
-	for {
-		keyword := resultKeyword().FindIndex(code)
-		if keyword == nil {
-			return statements
-		}
-		end := outsideBrackets(code, keyword[1], '\n')
-		if end < 0 {
-			end = len(code)
-		}
-		statements, code = append(append(statements, '\n'), code[keyword[0]:end]...), code[end:]
+// surface gives what a function's type depends on, and whatever else its body declares.
+func (b body) surface(f *file, class string, classCode, signature, code []byte) (surface []byte, sets []declaration) {
+	surface = slices.Clone(signature)
+	if !b.inferred && !b.declares {
+		return surface, nil
 	}
+	all := statementsOf(code, strings.HasSuffix(f.name, "sx") || strings.HasSuffix(f.name, ".js"))
+	if b.inferred {
+		surface = append(surface, all.results()...)
+	}
+	if b.declares {
+		sets = all.assigned(class, classCode, signature, code)
+	}
+	return surface, sets
 }
 
-// attributes gives the attributes that a Python method sets.
-func attributes(class string, code []byte) (found []declaration) {
-	for _, assignment := range setsAttribute().FindAllSubmatch(code, -1) {
-		name := string(assignment[1])
-		found = append(found, declaration{names: []string{name}, surface: assignment[0], member: class + "." + name, isAttribute: true})
+var (
+	// shapesItsClass finds the methods that matter to code which never spells their names.
+	shapesItsClass = text.LazyPattern(`^[^(]*\b(?:constructor|operator|__construct)\b|\b(?:abstractmethod|def __\w+__)\b`)
+	// hiddenMember finds the members of a TypeScript class that no interface can ask for.
+	hiddenMember = text.LazyPattern(`(?m)^\s*(?:(?:static|readonly|async|get|set)\s+)*(?:#|private\s|protected\s)`)
+	// plainField finds what is no field of a data class, as it has no annotation, and is unlike an enum's member.
+	plainField = text.LazyPattern(`^_?[a-z]\w*[ \t]*=`)
+	enumBase   = text.LazyPattern(`Enum|Flag|Choices`)
+)
+
+// isPlainField reports whether a class's field matters only to code that spells its name.
+func isPlainField(f *file, class syntax.Symbol, code []byte) bool {
+	if f.dialect == (python{}) {
+		return plainField().Match(code) && !enumBase().MatchString(class.Signature)
 	}
-	return found
+	return f.dialect == (ecmaScript{}) && isHidden(code)
+}
+
+func isHidden(member []byte) bool {
+	at := hiddenMember().FindIndex(member)
+	return at != nil && at[0] == 0
+}
+
+func memberOf(f *file, class, member syntax.Symbol, surface []byte) declaration {
+	one := declaration{names: wordsOf(member.Name), surface: surface, member: member.Qualified, private: strings.HasPrefix(member.Name, "#")}
+	switch {
+	case f.dialect == python{}:
+		one.names, one.owner = []string{"." + member.Name}, class.Name
+	case f.dialect == ecmaScript{} && !isHidden(surface): // any object type may ask for it
+		one.names = wordsOf(class.Name)
+	}
+	return one
 }
 
 // withoutComments drops blank lines too.

@@ -46,7 +46,7 @@ func (python) parse(f *file, content []byte) *declarations {
 			if !renamed {
 				alias = item
 			}
-			parsed.list = append(parsed.list, declaration{names: wordsOf(alias), surface: []byte(string(statement[1]) + " " + item), isImport: true})
+			parsed.list = append(parsed.list, declaration{names: wordsOf(alias), surface: []byte(string(statement[1]) + " " + item), isImport: true, statement: statement[0]})
 		}
 	}
 	parsed.addRest(pythonImport().ReplaceAll(rest, nil))
@@ -97,7 +97,7 @@ func endings(name string) (all []string) {
 
 // sees keeps a dropped "import os" from concerning every file that has its own.
 func (p python) sees(f, declaring *file, name string) bool {
-	if !f.shallow || !declaring.unimported[name] || isBarrel(declaring.name) {
+	if !f.narrow || !declaring.unimported[name] || isBarrel(declaring.name) {
 		return true
 	}
 	module := strings.TrimSuffix(path.Base(declaring.name), path.Ext(declaring.name))

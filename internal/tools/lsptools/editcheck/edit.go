@@ -1,9 +1,16 @@
 package editcheck
 
 import (
+	"bytes"
 	"context"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
+	"paddock/internal/lsp"
+	"paddock/internal/patch"
+	"paddock/internal/text"
 	"paddock/internal/tools/lsptools/dependents"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/txn"
@@ -21,6 +28,10 @@ type edit struct {
 	structural bool
 	// reversible is set if showing a server the old texts brings back the old errors.
 	reversible bool
+	// written has the time at which each modified file was written before.
+	written map[string]time.Time
+	// alters reports whether a line names a declaration that the edit changed. It is set at its first use.
+	alters func(line []byte) bool
 }
 
 // concerns reports whether a change touches a language whose server is running. With none it does no work.
@@ -64,6 +75,18 @@ func (c *Checker) readRemoved(ws *workspace.Workspace, planned *txn.Receipt) map
 	return removed
 }
 
+func lastWritten(ws *workspace.Workspace, planned *txn.Receipt) map[string]time.Time {
+	written := map[string]time.Time{}
+	for _, file := range planned.Files[:min(len(planned.Files), maxFiles)] {
+		if at, err := ws.Resolve(file.Path); err == nil && file.Action == txn.Modified {
+			if info, err := ws.OnDisk().Stat(at); err == nil {
+				written[file.Path] = info.ModTime
+			}
+		}
+	}
+	return written
+}
+
 func (c *Checker) editOf(change *txn.Receipt, removed map[string][]byte) *edit {
 	e := &edit{languages: c.Pool.Active(), origins: map[string]string{}, reversible: true}
 	add := func(one dependents.Change, action txn.Action) {
@@ -100,6 +123,30 @@ func (e *edit) change(name string) (dependents.Change, bool) {
 	}
 	return dependents.Change{}, false
 }
+
+// mayBeOld gives a file's errors, less those that cannot have been there before: on a line that the edit
+// added, or about a word that it brought.
+func (e *edit) mayBeOld(file *checked) []lsp.Diagnostic {
+	change, edited := e.change(file.source.Path.String())
+	if !edited || len(file.errors) == 0 || slices.ContainsFunc(e.changes, func(one dependents.Change) bool { return one.Before == nil && !one.Created }) {
+		return file.errors
+	}
+	stood := func(part []byte) bool {
+		return slices.ContainsFunc(e.changes, func(one dependents.Change) bool { return bytes.Contains(one.Before, part) })
+	}
+	hunks := sync.OnceValue(func() []patch.Change { return patch.Diff(change.Before, file.source.Text) })
+	return slices.DeleteFunc(slices.Clone(file.errors), func(found lsp.Diagnostic) bool {
+		if stood(bytes.TrimSpace(found.Text)) {
+			return false
+		}
+		word := leadingWord().Find(found.Text[min(found.Start, len(found.Text)):])
+		return !stood(word) && strings.Contains(found.Message, string(word)) || slices.ContainsFunc(hunks(), func(h patch.Change) bool {
+			return h.OldStart == h.OldEnd && h.NewStart < found.Line && found.Line <= h.NewEnd
+		})
+	})
+}
+
+var leadingWord = text.LazyPattern(`^\w{3,}`)
 
 // isNew reports whether a file had no past, under this name or another.
 func (e *edit) isNew(name string) bool {

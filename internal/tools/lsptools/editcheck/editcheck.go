@@ -1,8 +1,10 @@
 // Package editcheck tells which errors a change brought, from the language servers that are running.
 //
-// After the commit the changed files are checked, and then the likely dependents. If there are errors, those from
-// before are needed too. They come from the last check, if nothing else has changed since. Failing
-// that, the server is shown the old texts for a moment. A server cannot be shown that a file existed
+// After the commit the changed files are checked, and then their dependents, the likeliest to break first.
+// Unless an error is plainly the edit's own, those from before are needed too. They come from the last
+// check or lsp_diagnostics, if nothing else has changed since. Failing that, the server is shown the old
+// texts for a moment, which doubles its work: pyright takes as long for an unchanged text.
+// A server cannot be shown that a file existed
 // or did not, so a change that creates, deletes or moves one has a check before its commit too.
 //
 // A check runs in the background and the receipt waits only so long, so a slow server is neither
@@ -15,6 +17,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,7 +44,7 @@ const (
 type Checker struct {
 	Pool *lsp.Pool
 	// Dependents finds up to limit files that depend on changes, or a few more.
-	Dependents func(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int, shallow bool) ([]workspace.Path, error)
+	Dependents func(ctx context.Context, ws *workspace.Workspace, changes []dependents.Change, limit int, narrow bool) ([]workspace.Path, error)
 
 	last   atomic.Pointer[record]
 	misses atomic.Int32
@@ -51,9 +54,10 @@ type Checker struct {
 func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, room int) (made func(*txn.Receipt) []string) {
 	env.Unasked = true
 	var removed map[string][]byte
+	var written map[string]time.Time
 	// The wait must not cost the commit its time.
 	if deadline, bounded := ctx.Deadline(); planned != nil && (!bounded || time.Until(deadline) > 2*wait) && c.concerns(planned) {
-		removed = c.readRemoved(env.Workspace, planned)
+		removed, written = c.readRemoved(env.Workspace, planned), lastWritten(env.Workspace, planned)
 		if c.editOf(planned, removed).structural {
 			c.run(ctx, func(ctx context.Context, until time.Time, publish func(report)) {
 				if c.serves(ctx, planned) {
@@ -71,7 +75,9 @@ func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, 
 				publish(report{})
 				return
 			}
-			c.checkAfter(ctx, env, c.editOf(done, removed), until, publish)
+			e := c.editOf(done, removed)
+			e.written = written
+			c.checkAfter(ctx, env, e, until, publish)
 		}).lines(room)
 	}
 }
@@ -116,36 +122,52 @@ type selection struct {
 	surplus  bool
 }
 
+// seek looks for the dependents while the server is at work on the edited files.
+func (c *Checker) seek(ctx context.Context, env lsp.Env, e *edit) (await func() ([]workspace.Path, error)) {
+	await = sync.OnceValues(func() (_ []workspace.Path, err error) {
+		defer fault.Recover(&err)
+		return c.Dependents(ctx, env.Workspace, e.changes, maxFiles, true)
+	})
+	c.Pool.Go(linger, func(context.Context) { _, _ = await() })
+	return await
+}
+
+// choose starts a selection with the edited files.
 func (c *Checker) choose(ctx context.Context, env lsp.Env, e *edit, until time.Time) (s selection, err error) {
 	s.Until = until
 	s.layout, err = c.Pool.Layout(ctx, env)
 	if err != nil {
 		return s, err
 	}
-	found, err := c.Dependents(ctx, env.Workspace, e.changes, maxFiles, true)
-	if err != nil {
-		return s, err
-	}
-	add := func(to *[]workspace.Path, file workspace.Path) {
-		switch language := c.Pool.Language(file.String()); {
-		case !slices.Contains(e.languages, language):
-		case !s.layout.Running(file.String()):
-			s.unserved = append(s.unserved, file)
-		case len(s.Files)+len(s.Dependents) == maxFiles:
-			s.surplus = true
-		default:
-			*to = append(*to, file)
-		}
-	}
 	for _, change := range e.changes {
 		if entry, listed := s.layout.Listing.Find(change.Path); listed && entry.Kind == workspace.Regular && !entry.Denied {
-			add(&s.Files, entry.Path)
+			s.add(&s.Files, entry.Path)
 		}
 	}
-	for _, file := range found {
-		add(&s.Dependents, file)
-	}
 	return s, nil
+}
+
+func (s *selection) addDependents(files []workspace.Path) {
+	for _, file := range files {
+		s.add(&s.Dependents, file)
+	}
+}
+
+func (s *selection) add(to *[]workspace.Path, file workspace.Path) {
+	switch {
+	case !s.layout.Running(file.String()):
+		s.unserved = append(s.unserved, file)
+	case len(s.Files)+len(s.Dependents) == maxFiles:
+		s.surplus = true
+	default:
+		*to = append(*to, file)
+	}
+}
+
+// steps cuts the dependents up, as opening a late one may make the server load another project.
+func (s *selection) steps() [][]workspace.Path {
+	first, few := min(1, len(s.Dependents)), min(6, len(s.Dependents))
+	return slices.DeleteFunc([][]workspace.Path{s.Dependents[:first], s.Dependents[first:few], s.Dependents[few:]}, func(step []workspace.Path) bool { return len(step) == 0 })
 }
 
 func (c *Checker) checkBefore(ctx context.Context, env lsp.Env, e *edit, until time.Time, publish func(report)) {
@@ -153,101 +175,27 @@ func (c *Checker) checkBefore(ctx context.Context, env lsp.Env, e *edit, until t
 	if err != nil {
 		return
 	}
+	found, err := c.Dependents(ctx, env.Workspace, e.changes, maxFiles, true)
+	if err != nil {
+		return
+	}
+	s.addDependents(found)
 	known := c.recall(env.Workspace, s.layout, &edit{})
-	for _, step := range s.steps() {
-		isKnown := func(file workspace.Path) bool { return known[file.String()] != nil }
-		step.Files, step.Dependents = slices.DeleteFunc(step.Files, isKnown), slices.DeleteFunc(step.Dependents, isKnown)
-		answer, err := c.Pool.Diagnose(ctx, s.layout.Pin(env), step)
-		if err != nil {
+	remember := func(answer lsp.Diagnosis) {
+		known.add(answer)
+		publish(report{record: &record{s.layout, maps.Clone(known)}})
+	}
+	for i, files := range append([][]workspace.Path{s.Files}, s.steps()...) {
+		step := lsp.Check{Until: until, Each: remember}
+		step.Dependents = slices.DeleteFunc(slices.Clone(files), func(file workspace.Path) bool { return known[file.String()] != nil })
+		if i == 0 {
+			step.Files, step.Dependents = step.Dependents, nil
+		}
+		if _, err := c.Pool.Diagnose(ctx, s.layout.Pin(env), step); err != nil {
 			return
 		}
-		known.add(answer)
-		if len(answer.Checked) > 0 {
-			publish(report{record: &record{s.layout, maps.Clone(known)}})
-		}
 	}
-	publish(report{record: &record{s.layout, known}})
-}
-
-// steps cuts the check up, so that a slow dependent does not hold back the errors found before it.
-func (s selection) steps() (steps []lsp.Check) {
-	first, few := min(1, len(s.Dependents)), min(6, len(s.Dependents))
-	for _, step := range []lsp.Check{{Files: s.Files}, {Dependents: s.Dependents[:first]}, {Dependents: s.Dependents[first:few]}, {Dependents: s.Dependents[few:]}} {
-		if len(step.Files)+len(step.Dependents) > 0 {
-			steps = append(steps, lsp.Check{Files: slices.Clone(step.Files), Dependents: slices.Clone(step.Dependents), Until: s.Until})
-		}
-	}
-	return steps
-}
-
-func (c *Checker) checkAfter(ctx context.Context, env lsp.Env, e *edit, until time.Time, publish func(report)) {
-	s, err := c.choose(ctx, env, e, until)
-	r := reportOn(e, s)
-	steps := s.steps()
-	if err == nil && len(steps) == 0 {
-		publish(r)
-		return
-	}
-	var before findings
-	if err == nil {
-		env, before = s.layout.Pin(env), c.recall(env.Workspace, s.layout, e)
-	}
-	after, waiting := findings{}, slices.Concat(s.Files, s.Dependents)
-	var late []workspace.Path
-	for i := 0; err == nil && i < len(steps); i++ {
-		var answer lsp.Diagnosis
-		answer, err = c.Pool.Diagnose(ctx, env, steps[i])
-		if err != nil {
-			break
-		}
-		after.add(answer)
-		r.declare(answer.Caveats)
-		late, waiting = append(late, answer.Late...), waiting[len(steps[i].Files)+len(steps[i].Dependents):]
-		r.late, r.record = slices.Concat(late, waiting), &record{s.layout, after.over(before, e, s)}
-		r.sort(e, before, after)
-		if missing := e.unexplained(before, after); len(missing) > 0 && e.reversible {
-			publish(r.awaiting(e, missing))
-			answer, failure := c.lookBack(ctx, env, e, s, missing)
-			before.add(answer)
-			r.sort(e, before, after)
-			if len(answer.Late) > 0 || failure != nil && !fault.Is(failure, fault.Unsupported) {
-				publish(r.awaiting(e, e.unexplained(before, after)))
-				return
-			}
-		}
-		publish(r)
-	}
-	switch {
-	case err == nil, fault.Is(err, fault.NotReady), ctx.Err() != nil:
-		return
-	case !fault.Is(err, fault.Unsupported): // as from a server that has no diagnostics to wait for
-		r.notes = append(r.notes, "not checked for errors: "+fault.From(err).Message)
-	}
-	r.late = nil
-	publish(r)
-}
-
-// lookBack checks files as they were before the edit.
-func (c *Checker) lookBack(ctx context.Context, env lsp.Env, e *edit, s selection, missing []workspace.Path) (lsp.Diagnosis, error) {
-	earlier := lsp.Check{Files: missing, Until: s.Until.Add(wait / 3), AsIf: map[workspace.Path][]byte{}}
-	for _, change := range e.changes {
-		if entry, listed := s.layout.Listing.Find(change.Path); listed {
-			earlier.AsIf[entry.Path] = change.Before
-		}
-	}
-	return c.Pool.Diagnose(ctx, env, earlier)
-}
-
-// reportOn starts a report with what will not be checked.
-func reportOn(e *edit, s selection) (r report) {
-	r.surplus = s.surplus
-	if len(e.manifests) > 0 {
-		r.notes = append(r.notes, "not checked for errors: the project that "+text.QuotePath(e.manifests[0])+" sets up; lsp_diagnostics checks it")
-	}
-	if len(s.unserved) > 0 {
-		r.notes = append(r.notes, "not checked, with no server running for the project: "+lsp.SomeNames(s.unserved)+"; lsp_diagnostics starts one")
-	}
-	return r
+	remember(lsp.Diagnosis{})
 }
 
 func (r *report) declare(caveats lsp.Caveats) {

@@ -3,6 +3,7 @@ package editcheck
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,7 +11,9 @@ import (
 	"paddock/internal/lsp"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/proc"
+	"paddock/internal/testkit"
 	"paddock/internal/tools/lsptools/dependents"
+	"paddock/internal/workspace"
 )
 
 // The clock is synctest's, so the waits are exact and take no time.
@@ -63,9 +66,38 @@ func TestErrorsOnOldLinesAreNotListedWhileTheirAgeIsSought(t *testing.T) {
 	at := func(name, line string) lsp.Diagnostic {
 		return lsp.Diagnostic{Place: textdoc.Place{Path: name, Line: 1, Column: 1, Text: []byte(line)}, Message: line}
 	}
-	e := &edit{changes: []dependents.Change{{Path: "a.py", Before: []byte("old()\n")}}}
-	r := report{undated: []lsp.Diagnostic{at("a.py", "old()"), at("a.py", "typo()"), at("b.py", "other()")}}
-	if got, want := r.awaiting(e, nil).lines(1000), []string{"error, perhaps older: a.py:1:1 typo()"}; !slices.Equal(got, want) {
+	e := &edit{changes: []dependents.Change{{Path: "a.py", Before: []byte("old()\n")}, {Path: "c.go", Before: []byte("package c\nfunc F()\n"), After: []byte("package c\nfunc F(int)\n")}}}
+	r := report{undated: []lsp.Diagnostic{at("a.py", "old()"), at("a.py", "typo()"), at("b.py", "other()"), at("d.go", "c.F()")}}
+	if got, want := r.awaiting(e, nil).lines(1000), []string{"error, perhaps older: a.py:1:1 typo()", "error, perhaps older: d.go:1:1 c.F()"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnErrorThatIsPlainlyTheEditsNeedsNoLookBack(t *testing.T) {
+	ws, err := workspace.Open(workspace.Options{Root: testkit.Tree(t, testkit.Files{"a.py": ""})})
+	testkit.Must(t, err)
+	defer ws.Close()
+	file, err := ws.Resolve("a.py")
+	testkit.Must(t, err)
+	e := &edit{changes: []dependents.Change{{Path: "a.py", Before: []byte("first(1)\nsecond(2)\n")}}}
+	for _, row := range []struct {
+		after, message string
+		line           int
+		want           string
+	}{
+		{"first(1)\nfirst('')\nsecond(2)\n", "wrong type", 2, "new error"},
+		{"frist(1)\nsecond(2)\n", "frist is not defined", 1, "new error"},
+		{"frist(1)\nsecond(2)\n", "wrong indent", 1, "error, perhaps older"},
+		{"first(3)\nsecond(2)\n", "first is not defined", 1, "error, perhaps older"},
+		{"second(2)\nfirst(1)\n", "wrong type", 2, "error, perhaps older"},
+	} {
+		found := lsp.Diagnostic{Place: textdoc.Place{Path: "a.py", Line: row.line, Text: []byte(strings.Split(row.after, "\n")[row.line-1])}, Message: row.message}
+		k := &check{edit: e, after: findings{"a.py": {&textdoc.Source{Path: file, Text: []byte(row.after)}, []lsp.Diagnostic{found}}}}
+		k.Files = []workspace.Path{file}
+		var r report
+		r.sort(e, nil, k.after)
+		if got, looksBack := r.lines(1000), len(k.unexplained()) > 0; len(got) != 1 || !strings.HasPrefix(got[0], row.want) || looksBack == (row.want == "new error") {
+			t.Errorf("%q, %s: got %q, looks back %v", row.after, row.message, got, looksBack)
+		}
 	}
 }

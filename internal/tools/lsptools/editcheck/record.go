@@ -2,7 +2,6 @@ package editcheck
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -72,6 +71,9 @@ func (r *record) stillHolds(ws *workspace.Workspace, name string) bool {
 	return err == nil && age > 0 && age < 3*time.Second
 }
 
+// coarsestClock is how much earlier than the truth a file's time may be, as on FAT.
+const coarsestClock = 2 * time.Second
+
 // recall gives the last check's findings, if the edit is all that has happened since.
 func (c *Checker) recall(ws *workspace.Workspace, now lsp.Layout, e *edit) findings {
 	last := c.last.Load()
@@ -86,26 +88,28 @@ func (c *Checker) recall(ws *workspace.Workspace, now lsp.Layout, e *edit) findi
 			return findings{}
 		}
 		// Someone else may have written the file between that check and the edit.
-		if was := last.findings[name]; !change.Created && !change.Deleted && (was == nil || !bytes.Equal(was.source.Text, change.Before)) {
+		written, known := e.written[name]
+		untouched := known && last.layout.Taken.Sub(written) > coarsestClock
+		if was := last.findings[name]; was != nil {
+			untouched = bytes.Equal(was.source.Text, change.Before)
+		}
+		if !change.Created && !change.Deleted && !untouched {
 			return findings{}
 		}
 	}
 	return maps.Clone(last.findings)
 }
 
-// unexplained lists the files whose old errors are needed and not known: those with errors now, and
-// with them the edited ones, from which an error may have moved.
-func (e *edit) unexplained(before, after findings) (files []workspace.Path) {
-	inEdited := false
-	for name, file := range after {
-		_, edited := e.change(name)
-		inEdited = inEdited || edited && len(file.errors) > 0
+// Remember keeps an answer that was given for a layout, so that the next edit need not ask for the old errors.
+func (c *Checker) Remember(ws *workspace.Workspace, layout lsp.Layout, answer lsp.Diagnosis) {
+	last := c.last.Load()
+	if last != nil && last.layout.Taken.After(layout.Taken) || len(answer.Checked) > 2*maxFiles {
+		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		_, edited := e.change(name)
-		if (len(after[name].errors) > 0 || edited && inEdited) && before[cmp.Or(e.origins[name], name)] == nil && !e.isNew(name) {
-			files = append(files, after[name].source.Path)
-		}
+	known := c.recall(ws, layout, &edit{})
+	if len(known) > 2*maxFiles {
+		clear(known)
 	}
-	return files
+	known.add(answer)
+	c.last.CompareAndSwap(last, &record{layout, known})
 }

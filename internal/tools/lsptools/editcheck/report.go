@@ -82,7 +82,14 @@ func (r *report) sort(e *edit, before, after findings) {
 		switch {
 		// To a transaction, a file that is moved and edited is one deleted and another created.
 		case before[cmp.Or(e.origins[name], name)] == nil && (!e.isNew(name) || lost):
-			r.undated = append(r.undated, now[name]...)
+			doubtful := e.mayBeOld(after[name])
+			for _, found := range now[name] {
+				if slices.ContainsFunc(doubtful, func(other lsp.Diagnostic) bool { return other.Line == found.Line && other.Message == found.Message }) {
+					r.undated = append(r.undated, found)
+				} else {
+					r.fresh = append(r.fresh, found)
+				}
+			}
 		case edited:
 			r.fresh = append(r.fresh, now[name]...)
 		default:
@@ -93,12 +100,17 @@ func (r *report) sort(e *edit, before, after findings) {
 }
 
 // awaiting is the report while some files' old errors are still being sought. A file may have dozens, so
-// of its errors only those on lines that the edit wrote are listed.
+// of its errors only those are listed whose lines the edit wrote, or name a declaration that it changed.
 func (r report) awaiting(e *edit, files []workspace.Path) report {
 	r.late = slices.Concat(files, r.late)
 	r.undated = slices.DeleteFunc(slices.Clone(r.undated), func(found lsp.Diagnostic) bool {
-		change, edited := e.change(found.Path)
-		return !edited || bytes.Contains(change.Before, found.Text)
+		if change, edited := e.change(found.Path); edited && !bytes.Contains(change.Before, found.Text) {
+			return false
+		}
+		if e.alters == nil {
+			e.alters = dependents.Altered(e.changes)
+		}
+		return !e.alters(found.Text)
 	})
 	return r
 }
