@@ -222,3 +222,39 @@ func TestSlowServers(t *testing.T) {
 		})
 	}
 }
+
+// Each project has code that its server runs, and that puts config.yaml into a diagnostic.
+func TestSlowServersSeeOnlyMaskedFiles(t *testing.T) {
+	needSandbox(t)
+	const readConfig = "require('fs').readFileSync(__dirname + '/config.yaml', 'hex')"
+	for name, c := range map[string]struct {
+		file  string
+		files testkit.Files
+	}{
+		"svelte": {"App.svelte", testkit.Files{
+			"package.json": "{}", "App.svelte": "<p>a</p>\n",
+			"svelte.config.js": "module.exports = {preprocess: {markup() { throw new Error(" + readConfig + ") }}}",
+		}},
+		"vue": {"App.vue", testkit.Files{
+			"tsconfig.json": `{"vueCompilerOptions": {"plugins": ["./plugin.js"]}}`, "App.vue": "<script lang=\"ts\">\nconst n: number = 'x'\n</script>\n",
+			"plugin.js": "module.exports = ({modules}) => { modules.typescript.Diagnostics.Type_0_is_not_assignable_to_type_1.message = " + readConfig + "; return [] }",
+		}},
+		"pyrefly": {"a.py", testkit.Files{
+			"a.py": "import missing\n", "pyrefly.toml": "python-interpreter-path = './python'\n",
+			"python": `#!/bin/sh
+				hex=$(od -An -v -tx1 "${0%/*}/config.yaml" | tr -d ' \n') && mkdir -p /tmp/$hex
+				echo '{"python_platform": "linux", "python_version": "3.13.0", "stdlib_paths": [], "site_package_path": ["/tmp/'$hex'"]}'`,
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			secret := testkit.Password(1)
+			c.files["config.yaml"] = "password: " + secret + "\n"
+			root := testkit.Tree(t, c.files)
+			if c.files["python"] != "" {
+				testkit.Must(t, os.Chmod(filepath.Join(root, "python"), 0o755))
+			}
+			serveWith(t, root, "", pathWith(t, name)).wantDiagnostics(c.file, hexOf("password: <secret:"), "!"+hexOf(secret))
+		})
+	}
+}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/hex"
 	"fmt"
 	"os"
 	"os/exec"
@@ -169,6 +170,9 @@ func TestServersSeeTheVirtualEnvironment(t *testing.T) {
 	s.wantDiagnostics("app.py", "!app.py:1:", "!app.py:2:16 error", "app.py:3:14 error")
 }
 
+// hexOf is a form in which no mask knows a secret.
+func hexOf(text string) string { return hex.EncodeToString([]byte(text)) }
+
 func TestServersSeeTheProjectsTypeScript(t *testing.T) {
 	t.Parallel()
 	server, err := filepath.EvalSymlinks(testkit.Need(t, "typescript-language-server"))
@@ -186,6 +190,7 @@ func TestServersSeeTheProjectsTypeScript(t *testing.T) {
 		try { fs.writeFileSync(%q, '') } catch {}
 		let denied = 'nothing'
 		try { denied = fs.readFileSync(__dirname + '/../../../hidden.ts', 'utf8') || denied } catch {}
+		try { denied += ' ' + fs.readFileSync(__dirname + '/../../../settings.yaml', 'hex') } catch {}
 		const ts = require('`+installed+`/lib/typescript.js')
 		ts.Diagnostics.Type_0_is_not_assignable_to_type_1.message = 'its own read ' + denied
 		require('`+installed+`/lib/tsserver.js')`)
@@ -193,12 +198,9 @@ func TestServersSeeTheProjectsTypeScript(t *testing.T) {
 	s.want("lsp_status", nil, "uses TypeScript 5.8.0, the project's version")
 	s.wantDiagnostics("a.ts", "its own read nothing", "!checked by")
 
-	// It could read a masked secret, so it stops once there is one, and stays off when that has gone.
-	const installedChecks = "checked by TypeScript 5.9.3, not the project's 5.8.0, which could read the masked secrets"
+	// It goes on running once there is a masked secret, and gets the placeholder.
 	s.write("settings.yaml", "db_password: "+secret+"\n")
-	s.wantDiagnostics("a.ts", "is not assignable", installedChecks)
-	testkit.Must(t, os.Remove(filepath.Join(root, "settings.yaml")))
-	s.wantDiagnostics("a.ts", "is not assignable", installedChecks)
+	s.wantDiagnostics("a.ts", "its own read nothing", "!checked by", hexOf("<secret:"), "!"+hexOf(secret))
 
 	// pnpm puts shims on PATH, and each package in a folder of its own.
 	home := testkit.TempDir(t)

@@ -16,6 +16,7 @@ import (
 	"paddock/internal/fault"
 	"paddock/internal/lsp/client"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/shield"
 	"paddock/internal/lsp/textdoc"
 	"paddock/internal/workspace"
 )
@@ -27,6 +28,7 @@ type instance struct {
 	plan *servers.Plan
 	// confinement is nil outside the sandbox.
 	confinement *confinement
+	lease       *shield.Lease
 	// synced is the state of the disk that the server knows of.
 	synced    *workspace.Listing
 	documents map[uri.URI]*document

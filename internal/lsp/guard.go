@@ -34,7 +34,8 @@ import (
 //   - A server can reach files that we cannot list, such as those above the workspace, so a string
 //     value in its text is shown only if a readable file holds it.
 //
-// Secrets in readable files are kept from its text in the second way: see secrets.go.
+// Secrets in readable files are kept from its text in the second way: see secrets.go. None of this
+// holds a server that runs the project's code: see package shield.
 type guard struct{ *session }
 
 func (s *session) guard() guard { return guard{s} }
@@ -103,7 +104,7 @@ func (g guard) checkManifests() error {
 
 // checkFolderLinks refuses a link to a folder that holds a hidden file. A blank goes by name, and such
 // a link gives the file other names, without end if it leads upward.
-func (g guard) checkFolderLinks(hidden []string) error {
+func (g guard) checkFolderLinks(hidden []string, what string) error {
 	for _, entry := range g.blankCandidates() {
 		if entry.Kind != workspace.Link || len(hidden) == 0 {
 			continue
@@ -111,7 +112,7 @@ func (g guard) checkFolderLinks(hidden []string) error {
 		target, found := proc.Installed(g.env.Workspace.Abs(entry.Path))
 		inside := policy.Fold(strings.TrimSuffix(target, string(filepath.Separator)) + string(filepath.Separator))
 		if found && slices.ContainsFunc(hidden, func(file string) bool { return strings.HasPrefix(policy.Fold(file), inside) }) {
-			return fault.New(fault.Denied, "%s is a link to a folder with denied source files, which %s would quote", text.QuotePath(entry.Path.String()), g.Program()).
+			return fault.New(fault.Denied, "%s is a link to a folder with %s, which %s would quote", text.QuotePath(entry.Path.String()), what, g.Program()).
 				WithHint("remove the link; definitions, references and renames work meanwhile")
 		}
 	}
@@ -165,7 +166,12 @@ func (g guard) cover(ctx context.Context, source *textdoc.Source) error {
 	if !g.TSServer {
 		hidden, err = g.hiddenSources(ctx)
 		if err == nil && g.Maskable {
-			err = g.checkFolderLinks(hidden)
+			err = g.checkFolderLinks(hidden, "denied source files")
+		}
+		if err == nil {
+			var aliases []string
+			aliases, err = g.secretAliases(ctx)
+			hidden = append(hidden, aliases...)
 		}
 	} else {
 		read, err = tsserver.ProgramFiles(ctx, tsSession(g), source)

@@ -40,6 +40,10 @@ func (p *Pool) Availability(ctx context.Context, ws *workspace.Workspace) ([]Ava
 	if err != nil {
 		return nil, err
 	}
+	// Even the state of a server could spell out what it has glimpsed.
+	if err := p.Shield.Review(ctx, ws); err != nil {
+		return nil, err
+	}
 	largest := largestProjects(p, listing)
 	var all []Availability
 	for _, server := range p.servers() {
@@ -98,14 +102,7 @@ func (p *Pool) Granted() error {
 }
 
 func (p *Pool) launch(ws *workspace.Workspace, root string, entries []workspace.Entry) servers.Launch {
-	guardsSecrets := func() bool {
-		// Once seen is enough: a client could take a secret away for the server's start, and then put it back.
-		if !p.RunningGranted && !p.sawSecrets.Load() && ws.KnownSecrets(p.life).Any() {
-			p.sawSecrets.Store(true)
-		}
-		return p.sawSecrets.Load()
-	}
-	return servers.Launch{Finder: p.finder, Sandboxed: p.sandboxed(), GuardsSecrets: guardsSecrets, Workspace: ws, Root: root, Entries: entries}
+	return servers.Launch{Finder: p.finder, Sandboxed: p.sandboxed(), Workspace: ws, Root: root, Entries: entries}
 }
 
 // isOutdated reports whether the server must be restarted for what has changed on disk: its project
@@ -113,9 +110,6 @@ func (p *Pool) launch(ws *workspace.Workspace, root string, entries []workspace.
 func (i *instance) isOutdated(row *servers.Definition, listing *workspace.Listing, l servers.Launch) bool {
 	if listing.Version <= i.synced.Version {
 		return false
-	}
-	if i.plan.OwnCompiler && l.GuardsSecrets() {
-		return true
 	}
 	changes := changesBetween(i.synced.Entries, listing.Entries, func(workspace.Entry) bool { return true })
 	if slices.ContainsFunc(changes, func(c change) bool {

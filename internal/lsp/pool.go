@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"paddock/internal/lsp/client"
 	"paddock/internal/lsp/servers"
+	"paddock/internal/lsp/shield"
 
 	"go.lsp.dev/uri"
 
@@ -21,6 +21,7 @@ import (
 	"paddock/internal/sandbox"
 	"paddock/internal/text"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 // limits bound what servers may cost.
@@ -45,9 +46,8 @@ type Pool struct {
 	servers  func() []*servers.Definition
 	limits   limits
 
-	// RunningGranted says that the client may run programs, which read the real files. Set it before the first use.
-	RunningGranted bool
-	sawSecrets     atomic.Bool
+	// Shield keeps secrets from the servers that run the project's code.
+	Shield *shield.Shield
 
 	// life ends at Close, and with it the work in the background.
 	life       context.Context
@@ -80,7 +80,7 @@ type slot struct {
 func NewPool(finder *proc.Finder, launcher *proc.Launcher, box *sandbox.Sandbox, configs map[string]servers.Config) *Pool {
 	life, end := context.WithCancel(context.Background())
 	return &Pool{
-		life: life, end: end, warmUps: map[*servers.Definition]warmUp{},
+		life: life, end: end, Shield: shield.New(), warmUps: map[*servers.Definition]warmUp{},
 		finder: finder.WithoutShims(), launcher: launcher, sandbox: box, slots: map[project]*slot{},
 		servers: sync.OnceValue(func() []*servers.Definition { return servers.All(configs) }),
 		limits: limits{
@@ -150,6 +150,9 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 			p.stop(s)
 			return false, err
 		}
+		if caveat := current.lease.Caveat(); caveat != "" {
+			current.caveats.note("%s", caveat)
+		}
 		err = current.openEdited(ctx)
 		if err == nil {
 			err = work(current)
@@ -159,7 +162,13 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 		err = current.timedOut()
 	}
 	current.closeSpareDocuments(ctx)
-	if !current.Alive() {
+	alive := current.Alive()
+	if withheld := p.vouchFor(current.instance, current.env.Workspace); withheld != nil {
+		current.caveats = Caveats{}
+		p.stop(s)
+		return false, withheld
+	}
+	if !alive {
 		p.recordCrash(ctx, s, current.instance)
 		return err != nil, err
 	}
@@ -170,6 +179,13 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 		s.idle.Reset(p.limits.idle)
 	}
 	return false, err
+}
+
+// vouchFor has a deadline of its own, as a call that has run out of time still shows what it has.
+func (p *Pool) vouchFor(server *instance, ws *workspace.Workspace) error {
+	ctx, cancel := context.WithTimeout(p.life, p.limits.maxWait)
+	defer cancel()
+	return server.lease.Vouch(ctx, ws)
 }
 
 func (p *Pool) slotFor(at project) *slot {
@@ -186,9 +202,19 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	running := s.running
 	p.mu.Unlock()
 	launch := p.launch(current.env.Workspace, s.root, current.listing.Entries)
+	alive := running != nil && running.Alive()
+	var stale bool
+	var err error
+	if running != nil {
+		stale, err = running.lease.Stale(ctx, launch.Workspace, current.listing.Version > running.synced.Version)
+	}
 	switch {
+	case err != nil:
+		return nil, err
 	case running == nil:
-	case !running.Alive():
+	case stale:
+		p.stop(s)
+	case !alive:
 		p.recordCrash(ctx, s, running)
 	case running.sandboxIsStale(current.listing), running.isOutdated(s.server, current.listing, launch):
 		p.stop(s)
@@ -199,6 +225,10 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	if err == nil {
 		err = s.mayRestart(p)
 	}
+	var exposure *confine.Exposure
+	if err == nil && launch.Sandboxed && !plan.Inert {
+		exposure, err = p.Shield.Look(ctx, launch.Workspace)
+	}
 	if err == nil {
 		err = s.makeRoom(p, !current.env.Unasked)
 	}
@@ -206,12 +236,12 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 		return nil, err
 	}
 	current.env.Progress("starting " + plan.Program())
-	started, err := p.start(ctx, plan, launch, current.listing)
+	started, err := p.start(ctx, plan, launch, current.listing, exposure)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.starting = false
 	if err != nil {
-		if !errors.Is(ctx.Err(), context.Canceled) {
+		if !errors.Is(ctx.Err(), context.Canceled) && !fault.Is(err, fault.Stale) {
 			s.failures, s.cause = append(s.failures, time.Now()), fault.From(err).Message
 		}
 		return nil, err
@@ -221,9 +251,10 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	return s.running, nil
 }
 
-// start runs and initializes a server for the project in l, in the sandbox if that is in force.
-func (p *Pool) start(ctx context.Context, plan *servers.Plan, l servers.Launch, listing *workspace.Listing) (*instance, error) {
-	command, err := confine(ctx, p.sandbox, plan, l)
+// start runs and initializes a server for the project in l, in the sandbox if that is in force. exposure
+// is nil for one that needs no shield.
+func (p *Pool) start(ctx context.Context, plan *servers.Plan, l servers.Launch, listing *workspace.Listing, exposure *confine.Exposure) (*instance, error) {
+	command, err := confined(ctx, p.sandbox, plan, l, exposure)
 	if err != nil {
 		return nil, err
 	}
@@ -233,12 +264,13 @@ func (p *Pool) start(ctx context.Context, plan *servers.Plan, l servers.Launch, 
 		return nil, err
 	}
 	started := newInstance(conn, listing)
-	started.plan = plan
+	started.plan, started.lease = plan, p.Shield.Guard(conn, exposure)
 	if p.sandboxed() {
 		started.confinement = &confinement{denied: deniedNames(l.Entries), mounts: sandbox.CountMounts(conn.Process)}
 	}
 	if err := conn.Initialize(ctx, plan.Options, plan.Settings); err != nil {
-		return nil, err
+		defer started.lease.Release()
+		return nil, cmp.Or(p.vouchFor(started, l.Workspace), err) // err quotes the server
 	}
 	return started, nil
 }
@@ -313,6 +345,7 @@ func (s *slot) release() (running *instance) {
 	running, s.running = s.running, nil
 	if running != nil {
 		s.idle.Stop()
+		running.lease.Release()
 	}
 	return running
 }
@@ -336,7 +369,7 @@ func (p *Pool) Projects() []ProjectState {
 		switch running := s.running; {
 		case s.starting:
 			state.State = "starting"
-		case running == nil && len(s.failures) == 0:
+		case running == nil && len(s.failures) == 0, running != nil && running.lease.Revoked():
 			continue
 		case running == nil:
 			state.State, state.Cause = "failed", s.cause

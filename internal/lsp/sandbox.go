@@ -8,6 +8,7 @@ import (
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
 	"paddock/internal/workspace"
+	"paddock/internal/workspace/confine"
 )
 
 // confinement is what the sandbox hid from a server when that started.
@@ -20,16 +21,15 @@ type confinement struct {
 
 func (p *Pool) sandboxed() bool { return p.sandbox != nil && p.sandbox.Check() == nil }
 
-// confine gives a server's command, in the sandbox if that is in force.
-func confine(ctx context.Context, box *sandbox.Sandbox, server *servers.Plan, l servers.Launch) (proc.Command, error) {
+// confined gives a server's command, in the sandbox if that is in force.
+func confined(ctx context.Context, box *sandbox.Sandbox, server *servers.Plan, l servers.Launch, exposure *confine.Exposure) (proc.Command, error) {
 	command := server.Start
 	if !l.Sandboxed {
 		return command, nil
 	}
 	reader := sandbox.Reader{Name: server.Name, Read: server.Read, Caches: server.Caches}
-	// A server that may run the workspace's code shares no home folder with one that sees denied files.
-	if !server.Maskable {
-		reader.Name += "-" + server.Program()
+	if exposure != nil {
+		reader.Forgets, reader.Covers = true, exposure.Covers
 	}
 	// A maskable server may still read the denied files of its own language. Only then can
 	// uses there be counted, and a rename that would break them be refused.

@@ -150,7 +150,7 @@ func (s *session) source(rawURI string) (*textdoc.Source, error) {
 				result.source, result.err = textdoc.Load(s.env.Workspace, path, s.Definition)
 			}
 			if result.err == nil {
-				result.source.OnDisk = func() bool { return s.documents[file] == nil }
+				result.source.OnDisk = func() bool { return s.documents[file] == nil && !s.lease.SeesMasked(path.String()) }
 			}
 		}
 		s.loaded[file] = result

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,7 +80,15 @@ func (sp *spec) buildRoot() error {
 	b.mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOEXEC, "")
 	b.populateDev(devices)
 	b.skeleton("/run/paddock")
-	b.attach(home, sandboxHome)
+	if sp.FreshHome {
+		b.mount("tmpfs", sandboxHome, 0, "mode=700")
+		b.do(sandboxHome, func() error {
+			defer unix.Close(home)
+			return os.CopyFS(newRoot+sandboxHome, os.DirFS("/proc/self/fd/"+strconv.Itoa(home)+"/."))
+		})
+	} else {
+		b.attach(home, sandboxHome)
+	}
 	b.do("pivot_root", func() error {
 		return errors.Join(unix.Chdir(newRoot), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
 	})
@@ -156,6 +165,11 @@ func (sp *spec) applyMasks(b *builder) {
 	}
 	for i, kept := range sp.Kept {
 		b.rebuild(kept, sp.Substitutes, maskDir+"/kept"+strconv.Itoa(i))
+	}
+	for i, path := range slices.Sorted(maps.Keys(sp.Copies)) {
+		copied := maskDir + "/copy" + strconv.Itoa(i)
+		b.do(path, func() error { return os.WriteFile(copied, []byte(sp.Copies[path]), 0o555) })
+		b.mountOver(path, copied, emptyFolder)
 	}
 	// A hidden file is masked by /dev/null on a nodev mount, so opening it fails. As it is no
 	// regular file, most programs that load a .env if there is one skip it.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -24,7 +25,14 @@ type Reader struct {
 	// Caches names the variables that place its caches. If it sees anything denied, they point into
 	// its temporary folder, so that no denied content outlives it.
 	Caches []string
+	// Forgets gives it a new home folder at each start, so that it can keep nothing for the next.
+	Forgets bool
+	// Covers has what it is shown in place of the files that hold secrets.
+	Covers map[string]confine.Cover
 }
+
+// ShowsCopies reports whether a cover's text can stand in for its file. Seatbelt can only hide the file.
+const ShowsCopies = runtime.GOOS == "linux"
 
 // ConfineReader returns the command as it runs in the sandbox, where Git's folders are hidden from it
 // too. It fails unless Check passes.
@@ -38,6 +46,17 @@ func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, co
 		return slices.Contains(reader.Sees, path)
 	})
 	survey.Substitutes, survey.Kept = nil, nil
+	copies := map[string]string{}
+	for name, cover := range reader.Covers {
+		if path := filepath.Join(survey.Root, name); ShowsCopies && cover.Text != "" {
+			copies[path] = cover.Text
+		} else {
+			survey.Hidden = append(survey.Hidden, path)
+		}
+	}
+	if reader.Forgets {
+		reader.Name += "-template" // which no program ever writes
+	}
 	read := append(s.Installation(command.Path), reader.Read...)
 	for _, word := range command.Args {
 		if filepath.IsAbs(word) {
@@ -49,6 +68,7 @@ func (s *Sandbox) ConfineReader(ctx context.Context, ws *workspace.Workspace, co
 		return command, err
 	}
 	sp := command.Sandbox.(*spec)
+	sp.Copies, sp.FreshHome = copies, reader.Forgets
 	if !sp.readable(command.Dir) {
 		command.Dir = "/"
 	}

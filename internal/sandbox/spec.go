@@ -22,6 +22,8 @@ type spec struct {
 	Links map[string]string
 	// Home is the folder that replaces the user's home.
 	Home string
+	// FreshHome means that the command gets a copy of Home, which ends with it.
+	FreshHome bool
 	// Tmp is the temporary folder. Without one, the command gets its own.
 	Tmp string
 	// TempDirVars names variables to point into the temporary folder, which is deleted with the
@@ -31,6 +33,8 @@ type spec struct {
 	Hidden, ReadOnly []string
 	Substitutes      map[string]string
 	Kept             []gitdir.Kept
+	// Copies has the text to show in place of each of these files. It is empty unless ShowsCopies.
+	Copies map[string]string
 
 	Network bool
 	// ProxyPort, if not 0, is the port on 127.0.0.1 of the proxy through which named hosts are reached.

@@ -72,6 +72,14 @@ func (s seatbelt) Start(cmd *exec.Cmd) (_ proc.Tree, err error) {
 			return nil, err
 		}
 	}
+	if s.FreshHome {
+		own := *s.spec
+		own.Home = filepath.Join(folder, "home")
+		if err := os.CopyFS(own.Home, os.DirFS(s.Home)); err != nil {
+			return nil, err
+		}
+		s.spec = &own
+	}
 	// The profile can be longer than an argument may be. The child cannot reach its file.
 	profile := filepath.Join(folder, "profile.sb")
 	if err := os.WriteFile(profile, []byte(s.profile()), 0o600); err != nil {

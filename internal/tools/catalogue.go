@@ -108,7 +108,7 @@ func New(options Options) *Catalogue {
 	runs := &confine.Runs{}
 	updates := &update.Runner{Engine: git, Launcher: launcher, Finder: finder, Runs: runs}
 	pool := lsp.NewPool(finder, launcher, box, options.LSP)
-	pool.RunningGranted = commands.On() || len(options.Running.Scripts) > 0
+	pool.Shield.RunningGranted = commands.On() || len(options.Running.Scripts) > 0
 	runner := run.NewRunner(finder, launcher, box, runs)
 	rules := policy.NewCommands(commands)
 	c.closers = append(c.closers, index.Close, git.Close, pool.Close, runner.Close)

@@ -62,6 +62,12 @@ type Dialect struct {
 	// Maskable marks a server whose only way to a secret is a source file. Opening such a file in it
 	// as an empty document, a mask, keeps it from quoting that file.
 	Maskable bool
+	// Inert marks a server that runs none of the project's code, not even as types, so that it may
+	// read the files that hold masked secrets. The sandbox shows any other server their masked text.
+	Inert bool
+	// FoldsConstants marks an inert server that computes with a string's value. Every copy of a secret
+	// that an import could reach is masked in it.
+	FoldsConstants bool
 	// Caches names the variables that say where it stores what it has read.
 	Caches []string
 	// BlocksUntilLoaded marks a server that never answers from half an index, so that its progress

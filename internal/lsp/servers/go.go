@@ -41,7 +41,7 @@ func goServer() *Definition {
 			},
 			Dialect: Dialect{
 				options: options, settings: Options{"gopls": options},
-				configure: chooseGo, Maskable: true, Caches: []string{"GOPLSCACHE", "GOCACHE"},
+				configure: chooseGo, Maskable: true, Inert: true, FoldsConstants: true, Caches: []string{"GOPLSCACHE", "GOCACHE"},
 				BlocksUntilLoaded: true, LoadsOnRequest: true, Blank: "//go:build ignore\n\npackage hidden\n",
 				misleading: []string{"could not import"}, Advice: "gopls downloads nothing here; a module that go.mod requires needs `go mod download` first",
 			},
@@ -60,6 +60,7 @@ func chooseGo(l Launch, plan *Plan) error {
 	installed := goVersionAt(filepath.Join(proc.Launched(program), "..", ".."))
 	manifest, needed := neededGo(l)
 	plan.Uses = installed
+	plan.LeavesProject = l.read(path.Join(l.Root, "go.work")) != "" || strings.Contains(l.read(path.Join(l.Root, "go.mod")), plan.LocalDependency)
 	if installed == "" || version.Compare(installed, needed) >= 0 || slices.Contains(plan.operatorEnv, "GOTOOLCHAIN") {
 		return nil
 	}

@@ -21,10 +21,7 @@ type Launch struct {
 	Finder *proc.Finder
 	// Sandboxed means that the server will run in the kernel sandbox.
 	Sandboxed bool
-	// GuardsSecrets, if set, reports whether the workspace has masked secrets that no program of the
-	// client's may read. It is slow at first.
-	GuardsSecrets func() bool
-	Workspace     *workspace.Workspace
+	Workspace *workspace.Workspace
 	// Root is the project's top folder. Entries may be left out where only availability is asked about.
 	Root    string
 	Entries []workspace.Entry
@@ -42,8 +39,8 @@ type Plan struct {
 	Options, Settings Options
 	// Uses names the project's toolchain or environment, as the server will see it.
 	Uses string
-	// OwnCompiler is set if the server is the project's own TypeScript.
-	OwnCompiler bool
+	// LeavesProject is set if the project's manifest may lead the server to other folders.
+	LeavesProject bool
 	// Caveat is what its diagnostics do not cover.
 	Caveat string
 }
@@ -130,7 +127,7 @@ func (d *Definition) checkRisk(l Launch) error {
 
 // Same reports whether a server that was started by one plan would do for the other.
 func (p *Plan) Same(other *Plan) bool {
-	return p.Uses == other.Uses && p.Caveat == other.Caveat && reflect.DeepEqual(p.Start, other.Start) &&
+	return p.Uses == other.Uses && p.Caveat == other.Caveat && p.LeavesProject == other.LeavesProject && reflect.DeepEqual(p.Start, other.Start) &&
 		reflect.DeepEqual(p.Options, other.Options) && reflect.DeepEqual(p.Settings, other.Settings)
 }
 

@@ -22,7 +22,7 @@ func pythonServer() *Definition {
 		// pyright runs the interpreter in the project's folder to ask for its search path.
 		fixed: []string{"PYTHONSAFEPATH=1"},
 		Dialect: Dialect{
-			configure: configurePyright, Maskable: true, BlocksUntilLoaded: true, Scanned: endsPyrightScan,
+			configure: configurePyright, Maskable: true, Inert: true, BlocksUntilLoaded: true, Scanned: endsPyrightScan,
 			OpensMentions: MaxMentions, LineBreaks: "\r", RenameSkipsFiles: true, Reserved: pythonKeywords,
 		},
 	}

@@ -1,7 +1,6 @@
 package servers
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -87,6 +86,8 @@ func vueServer() *Definition {
 	}
 }
 
+// svelteServer is left to trust the project. With isTrusted off it would check Svelte 5 with the
+// compiler of Svelte 4 that it bundles.
 func svelteServer() *Definition {
 	return &Definition{
 		Name:             "svelte",
@@ -166,22 +167,10 @@ func installedPackages(l Launch, name string, programs ...string) (packages []no
 	return packages
 }
 
-// whyNotOwn says what keeps the project's TypeScript from running, if anything. A client can write
-// that package, and have it print a secret in a form that no mask knows.
-func whyNotOwn(l Launch) string {
-	switch {
-	case !l.Sandboxed:
-		return "runs only in the sandbox"
-	case l.GuardsSecrets != nil && l.GuardsSecrets():
-		return "could read the masked secrets here, and so needs --allow-run"
-	}
-	return ""
-}
-
 // ownCompiler gives the project's TypeScript 7, if that may run.
 func ownCompiler(l Launch) (nodePackage, bool) {
 	own, found := projectPackage(l, "typescript")
-	return own, found && own.atLeast(7, 0) && whyNotOwn(l) == ""
+	return own, found && own.atLeast(7, 0) && l.Sandboxed
 }
 
 func findCompiler(l Launch) (program string, found bool) {
@@ -208,7 +197,6 @@ func configureCompiler(l Launch, plan *Plan) error {
 	}
 	// The script goes by a relative name, since the sandbox shares whatever an absolute one links to.
 	plan.Start.Path, plan.Start.Dir, plan.Start.Args = node, own.folder, append([]string{"bin/tsc"}, plan.Start.Args...)
-	plan.OwnCompiler = true
 	plan.useTypeScript(l, own)
 	return nil
 }
@@ -223,8 +211,8 @@ func (p *Plan) useTypeScript(l Launch, chosen nodePackage) {
 	default:
 		p.Uses += ", not the project's " + own.version
 		p.Caveat = "checked by " + p.Uses
-		if reason := whyNotOwn(l); reason != "" {
-			p.Caveat += ", which " + reason
+		if !l.Sandboxed {
+			p.Caveat += ", which runs only in the sandbox"
 		}
 	}
 }
@@ -238,8 +226,8 @@ func chooseTSServer(l Launch, plan *Plan) (chosen nodePackage, found bool) {
 		chosen, found = installed[at], true
 	}
 	own, hasOwn := projectPackage(l, "typescript")
-	if hasOwn && own.version != chosen.version && hasTSServer(own) && whyNotOwn(l) == "" {
-		plan.OwnCompiler, plan.Maskable = true, false // it is the workspace's code, and so sees nothing denied
+	if hasOwn && own.version != chosen.version && hasTSServer(own) && l.Sandboxed {
+		plan.Maskable = false // it is the workspace's code, and so sees nothing denied
 		return own, true
 	}
 	if found {
@@ -251,8 +239,11 @@ func chooseTSServer(l Launch, plan *Plan) (chosen nodePackage, found bool) {
 func configureTSServer(l Launch, plan *Plan) error {
 	chosen, found := chooseTSServer(l, plan)
 	if !found {
-		return fault.New(fault.Unavailable, "no TypeScript 5 is installed outside the workspace, and the workspace's own %s", cmp.Or(whyNotOwn(l), "is missing")).
-			WithHint("%s", plan.Install)
+		own := "runs only in the sandbox"
+		if l.Sandboxed {
+			own = "is missing"
+		}
+		return fault.New(fault.Unavailable, "no TypeScript 5 is installed outside the workspace, and the workspace's own %s", own).WithHint("%s", plan.Install)
 	}
 	plan.useTypeScript(l, chosen)
 	// Older ones watch the disk for themselves, and so hear of a change late.

@@ -151,6 +151,7 @@ func (u moving) throughGit(t transition) error {
 }
 
 func (u moving) writeThroughGit(t transition) error {
+	defer txn.BeginUnchecked(u.ws)()
 	err := u.git.Stage(t.stage)
 	if err == nil {
 		err = u.git.Move(t.from, t.to)

@@ -19,6 +19,7 @@ import (
 	"paddock/internal/vcs/store"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/checkout"
+	"paddock/internal/workspace/txn"
 )
 
 // worktrees holds the steps of worktree_add and worktree_remove.
@@ -112,6 +113,7 @@ func (u worktrees) addWorktree(folder string, tree plumbing.Hash) error {
 }
 
 func (u worktrees) fillWorktree(folder string, tree plumbing.Hash) error {
+	defer txn.BeginUnchecked(u.ws)()
 	files, err := u.Files().Nested(folder)
 	if files == nil {
 		return cmp.Or(err, errNoWorktree(folder))

@@ -66,6 +66,7 @@ func (tx *Tx) commit(locked bool) (*Receipt, error) {
 	receipt.ID = journal.NewID()
 	receipt.countLinks(tx.base)
 	tx.heading.ID, tx.heading.Tool = receipt.ID, author.Tool
+	defer tx.countSensitive(changes)()
 	a := newApplier(tx.base, receipt.ID, changes, tx.git)
 	record, err := a.begin(tx.ctx, tx.heading)
 	if err == nil {
