@@ -96,6 +96,10 @@ func (c *doctorReport) checkSettings(s settings) {
 // probeFolder says whether a folder can be written or made, and leaves nothing behind.
 func probeFolder(dir string) error {
 	for {
+		// Windows would say of a name below a file that it is missing.
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			return fmt.Errorf("%s is not a folder", dir)
+		}
 		probe, err := os.MkdirTemp(dir, ".paddock-doctor-")
 		if err == nil {
 			return os.Remove(probe)

@@ -59,8 +59,8 @@ func serveUnderWine(t *testing.T, root string) *testkit.Client {
 func TestWindowsOwnTestsUnderWine(t *testing.T) {
 	w := newWineBox(t)
 	for test, folder := range map[string]string{
-		"TestAShimPassesItsArgumentsOnAsText": "proc",
-		"TestAMoveWaitsForAHeldFile":          "workspace/internal/disk", "TestACursorSeesWhatTheRootDoes": "workspace/internal/disk",
+		"TestAShimPassesItsArgumentsOnAsText": "proc", "TestAChildHasWhatToolchainsNeed": "proc", "TestAnOpenPackCanBeDeleted": "workspace/gitdir",
+		"TestAMoveWaitsForAHeldFile": "workspace/internal/disk", "TestACursorSeesWhatTheRootDoes": "workspace/internal/disk",
 	} {
 		wantMatch(t, w.run("env", "CGO_ENABLED=0", "go", "test", "-count=1", "-v", "-exec", w.wine, "-run", test, "./internal/"+folder), "--- PASS: "+test)
 	}

@@ -103,7 +103,7 @@ func (d Dir) Exists(name string) bool {
 func (d Dir) open(name string) (*os.File, error) {
 	const flags = os.O_RDONLY | syscall.O_NONBLOCK
 	return reach(d, name,
-		func(path string) (*os.File, error) { return os.OpenFile(path, flags, 0) },
+		func(path string) (*os.File, error) { return openShared(path, flags) },
 		func(root *os.Root, path string) (*os.File, error) { return root.OpenFile(path, flags, 0) })
 }
 

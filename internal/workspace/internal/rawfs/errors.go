@@ -26,6 +26,8 @@ func Explain(rel string, err error) error {
 	switch {
 	case IsMissing(err):
 		return fault.New(fault.NotFound, "%s does not exist", name)
+	case isInvalidName(err):
+		return fault.New(fault.NotFound, "%s does not exist", name).WithHint(`on Windows no name can hold < > " | ? * or a control character`)
 	case errors.Is(err, disk.ErrLink):
 		return fault.New(fault.Conflict, "%s, or a folder above it, was replaced while it was being opened", name)
 	case errors.Is(err, disk.ErrNotRegular):

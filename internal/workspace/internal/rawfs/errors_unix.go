@@ -1,0 +1,5 @@
+//go:build unix
+
+package rawfs
+
+func isInvalidName(error) bool { return false }
