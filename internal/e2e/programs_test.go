@@ -166,6 +166,9 @@ func TestRemovalInTmpReachesNoWork(t *testing.T) {
 
 func TestAScriptStartsNothingInAJobThatHasTheNetwork(t *testing.T) {
 	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("skipped: only on Linux can a program start in another job's sandbox")
+	}
 	client := servePrograms(t, testkit.TempDir(t), "[scripts.wide]\nargv = ['sleep', '600']\nnetwork = true")
 	client.OK("run_script", `{"name":"wide","background":true}`)
 	reply := client.OK("sh", script(`mkdir /tmp/bin; printf '#!/bin/sh\nreadlink /proc/self/ns/net\n' > /tmp/bin/ps; chmod +x /tmp/bin/ps

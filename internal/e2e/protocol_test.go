@@ -64,6 +64,7 @@ func TestImageArrivesAsImageContent(t *testing.T) {
 
 func TestSignalEndsTheServerInOrder(t *testing.T) {
 	t.Parallel()
+	testkit.SkipOnWindows(t, "has no such signals")
 	for _, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt, syscall.SIGHUP} {
 		client := testkit.Serve(t, t.TempDir())
 		client.Signal(signal)

@@ -11,6 +11,7 @@ import (
 
 func TestReplacedWorkspaceFolderIsOpenedAgain(t *testing.T) {
 	t.Parallel()
+	testkit.SkipOnWindows(t, "neither moves nor deletes a folder that is open")
 	for name, remove := range map[string]func(string) error{
 		"deleted": os.RemoveAll,
 		"renamed": func(root string) error { return os.Rename(root, root+".old") },

@@ -124,6 +124,7 @@ func TestDoctorSuggestsScriptsThatLoad(t *testing.T) {
 
 func TestHooksThatWouldNotRunAreRefusedAtStart(t *testing.T) {
 	t.Parallel()
+	testkit.Need(t, "git")
 	const hook = "[[hooks]]\non = 'before_tool'\n"
 	for config, want := range map[string]string{
 		hook + "argv = ['git']":                                             "read-only profile",

@@ -71,8 +71,20 @@ func (s *scene) run(source string) string {
 	return ""
 }
 
+// backslashed matches a path below $ROOT or $WORK as Windows spells it.
+var backslashed = regexp.MustCompile(`\$(ROOT|WORK)(\\+[\w.-]+)+`)
+
+// withoutMachinePaths knows a path as it is, with slashes, and with the doubled backslashes of a quoted one.
+func (s *scene) withoutMachinePaths(output string) string {
+	for _, separator := range []string{string(filepath.Separator), "/", `\\`} {
+		spell := strings.NewReplacer(`\`, separator).Replace
+		output = strings.NewReplacer(spell(s.root), "$ROOT", spell(s.work), "$WORK").Replace(output)
+	}
+	return backslashed.ReplaceAllStringFunc(output, func(path string) string { return filepath.ToSlash(filepath.Clean(path)) })
+}
+
 func (s *scene) record(marker, output string) string {
-	output = strings.NewReplacer(s.root, "$ROOT", s.work, "$WORK").Replace(output)
+	output = s.withoutMachinePaths(output)
 	output = pendingCheck.ReplaceAllString(output, "")
 	for _, mask := range s.masks {
 		output = mask.pattern.ReplaceAllString(output, mask.text)

@@ -67,8 +67,14 @@ func skipIfUnstorable(t testing.TB, name string) {
 // NeedModes skips a test of permission bits where files have none.
 func NeedModes(t testing.TB) {
 	t.Helper()
+	SkipOnWindows(t, "has no permission bits")
+}
+
+// SkipOnWindows skips a test of something that cannot happen there. why follows the word Windows.
+func SkipOnWindows(t testing.TB, why string) {
+	t.Helper()
 	if runtime.GOOS == "windows" {
-		t.Skip("skipped: Windows has no permission bits")
+		t.Skip("skipped: Windows " + why)
 	}
 }
 
@@ -114,7 +120,7 @@ func Snapshot(t testing.TB, dir string) map[string]string {
 			found[name] += " " + Hash(Read(t, dir, name))
 		case info.Mode()&fs.ModeSymlink != 0:
 			target, err := os.Readlink(path)
-			found[name] += " " + target
+			found[name] += " " + filepath.ToSlash(target)
 			return err
 		}
 		return nil

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -28,11 +29,11 @@ func TestConfigErrorsNameTheKey(t *testing.T) {
 }
 
 func TestToolchainVariablesCannotPointIntoTheWorkspace(t *testing.T) {
-	root := testkit.TempDir(t)
-	set := map[string]string{"GOROOT": root + "/go", "GOPATH": "/elsewhere:" + root, "GOCACHE": "/elsewhere", "GOTOOLCHAIN": "auto", "CGO_ENABLED": "1"}
+	root, elsewhere := testkit.TempDir(t), testkit.TempDir(t)
+	set := map[string]string{"GOROOT": root + "/go", "GOPATH": elsewhere + string(os.PathListSeparator) + root, "GOCACHE": elsewhere, "GOTOOLCHAIN": "auto", "CGO_ENABLED": "1"}
 	server := All(map[string]Config{"go": {Env: []string{"CGO_ENABLED"}}})[0]
 	got := strings.Join(server.environment(proc.NewFinder(root, func(name string) string { return set[name] }))[1:], " ")
-	if !strings.HasPrefix(got, "GOCACHE=/elsewhere CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off") {
+	if strings.Contains(got, root) || !strings.Contains(got, "GOCACHE="+elsewhere+" CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off") {
 		t.Errorf("got %s", got)
 	}
 }

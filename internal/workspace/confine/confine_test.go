@@ -41,6 +41,7 @@ func TestQuarantineIgnoresPolicyAndTheCapAndCannotBeUndone(t *testing.T) {
 	w := site.Open(t, workspace.Options{Root: s.Root, Writable: true, Sweep: true, Journal: &journal.Options{StateDir: s.State, MaxBytes: 1 << 13}})
 	survey, err := new(confine.Runs).Begin(t.Context(), w)
 	testkit.Must(t, err)
+	t.Cleanup(survey.Release)
 	testkit.Write(t, s.Root, testkit.Files{".mcp.json": large, "sub/.git/config": "[core]"})
 	testkit.Symlink(t, s.Root, "sub/.git/hooks", "../elsewhere")
 	moved, err := survey.Quarantine(t.Context())
@@ -64,6 +65,7 @@ func TestPlantedFileLosesItsNameThoughTheJournalFails(t *testing.T) {
 	s := site.New(t, nil)
 	survey, err := new(confine.Runs).Begin(t.Context(), s.Open((&site.Faults{At: 2, Lasting: true}).Step))
 	testkit.Must(t, err)
+	t.Cleanup(survey.Release)
 	testkit.Write(t, s.Root, testkit.Files{".mcp.json": "{}"})
 	_, err = survey.Quarantine(t.Context())
 	if _, there := s.Tree()[".mcp.json"]; there || err == nil {
@@ -101,6 +103,7 @@ func TestANewLinkSheltersNothingAndPackagesKeepTheirProjectFiles(t *testing.T) {
 	s := site.New(t, testkit.Files{".gitignore": "node_modules/\n", "sub/mine": ""})
 	survey, err := new(confine.Runs).Begin(t.Context(), s.Open(nil))
 	testkit.Must(t, err)
+	t.Cleanup(survey.Release)
 	testkit.Write(t, s.Root, testkit.Files{"sub/.mcp.json": "", "node_modules/a/.idea/misc.xml": "", "node_modules/a/.devcontainer/Dockerfile": ""})
 	testkit.Symlink(t, s.Root, "node_modules/a/test.tfstate", "../../sub")
 	done, err := survey.Quarantine(t.Context())
@@ -123,6 +126,7 @@ func TestPublicFileIsHiddenOnceAKeyIsWrittenToIt(t *testing.T) {
 		}
 		survey, err := new(confine.Runs).Begin(t.Context(), w)
 		testkit.Must(t, err)
+		t.Cleanup(survey.Release)
 		if !slices.Equal(survey.Denied, want) {
 			t.Errorf("survey %d hides %q, want %q", round, survey.Denied, want)
 		}

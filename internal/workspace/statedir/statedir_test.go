@@ -30,6 +30,7 @@ func use(t *testing.T, root, checkpoint string) used {
 	testkit.Must(t, os.Chmod(filepath.Join(u.homes, "run/go/mod"), 0o555))
 	t.Cleanup(func() { _ = os.Chmod(filepath.Join(u.homes, "run/go/mod"), 0o755) })
 	statedir.NoteUse(u.state, root)
+	testkit.Must(t, ws.Close()) // Windows deletes no folder that is open
 	testkit.Must(t, os.RemoveAll(root))
 	return u
 }

@@ -181,6 +181,7 @@ func TestSaveAtEveryStepIsKept(t *testing.T) {
 
 // Before each save the editor must find its last one in place, or the agent's edit of that.
 func TestEditorInATightLoopLosesNoSave(t *testing.T) {
+	testkit.SkipOnWindows(t, "fails the editor's own save while the file is open")
 	for _, plain := range []bool{false, true} {
 		s := site.New(t, testkit.Files{"f": "save 0\n"})
 		w, file := s.Open(nil), filepath.Join(s.Root, "f")
@@ -229,6 +230,7 @@ func patchUntil(t *testing.T, w *workspace.Workspace, file string, done <-chan s
 }
 
 func TestChangeForAReplacedFolderIsRefused(t *testing.T) {
+	testkit.SkipOnWindows(t, "neither moves nor deletes a folder that is open")
 	s := site.New(t, testkit.Files{"f": "old"})
 	w, away := s.Open(nil), filepath.Join(testkit.TempDir(t), "away")
 	_, err := site.Commit(t, w, func(tx *txn.Tx) error {
