@@ -174,20 +174,19 @@ func TestJobRefactor(t *testing.T) {
 		return dir
 	}
 	ourDir, theirDir := module(), module()
-	config := testkit.Tree(t, testkit.Files{"paddock.toml": "[scripts.test]\nargv = [\"go\", \"test\", \"-short\", \".\"]\n"})
+	const uses = `rg -nw --heading appendRange | grep .`
 
-	ours, client := &transcript{t: t}, testkit.ServeTrusted(t, ourDir, "--config", filepath.Join(config, "paddock.toml"))
+	ours, client := &transcript{t: t}, testkit.ServeTrusted(t, ourDir, "--allow-run")
 	// The sandbox has a build cache of its own. Fill it, as the shell's is.
-	for reply := client.OK("run_script", `{"name":"test"}`); strings.HasSuffix(reply, " running]\n"); {
+	for reply := client.OK("sh", `{"command":"go test -short ."}`); strings.HasSuffix(reply, " running]\n"); {
 		reply = client.OK("run_job", `{"action":"wait","job":"j1"}`)
 	}
-	ours.tool(client, "search", testkit.Args{"pattern": "appendRange", "word": true})
+	ours.tool(client, "sh", testkit.Args{"command": uses})
 	ours.tool(client, "sh", testkit.Args{"command": `ast_rewrite --pattern 'appendRange($R, $LO, $HI)' --rewrite 'addRange($R, $LO, $HI, true)' >/dev/null
-		sed -i '` + declaration + `' parse.go`})
-	ours.tool(client, "run_script", testkit.Args{"name": "test"})
+		sed -i '` + declaration + `' parse.go; go test -short .`})
 
 	theirs := &transcript{t: t}
-	theirs.bash(theirDir, `rg -nw --heading appendRange | grep .`)
+	theirs.bash(theirDir, uses)
 	theirs.bash(theirDir, `gofmt -w -r 'appendRange(r, l, h) -> addRange(r, l, h, true)' *.go
 		sed -i '`+declaration+`' parse.go; git diff --stat; go test -short .`)
 
