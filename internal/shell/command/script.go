@@ -51,6 +51,9 @@ type Script struct {
 	Refusal error
 	// Outside is nil unless the script may start programs.
 	Outside Outside
+	// Matched has the first few files whose lines grep or rg printed, if TellsHashes. A match does not
+	// make a file seen.
+	Matched map[string]text.Hash
 
 	landed      landed
 	err         error
@@ -63,7 +66,7 @@ type Script struct {
 
 // NewScript starts a script on the workspace of a call.
 func NewScript(ctx context.Context, host *registry.Call, engines Engines, source string) *Script {
-	s := &Script{Engines: engines, Ctx: ctx, Host: host, landed: landed{source: source}, own: map[string]text.Hash{}}
+	s := &Script{Engines: engines, Ctx: ctx, Host: host, landed: landed{source: source}, own: map[string]text.Hash{}, Matched: map[string]text.Hash{}}
 	s.stageOn(host.Workspace)
 	return s
 }
@@ -72,6 +75,10 @@ func (s *Script) stageOn(ws *workspace.Workspace) {
 	s.Tx, s.Wrote = txn.Begin(s.Ctx, ws), false
 	s.Refresh()
 }
+
+// TellsHashes reports whether the reply closes with the hashes of the few files that it shows. In the lean
+// toolset, rg and cat lead to fs_patch. In the full one, those who read in sh edit there too, and need none.
+func (s *Script) TellsHashes() bool { return s.Host.Lean() && s.View.Writable() }
 
 // Refresh makes View forget what it has learnt of the tree's rules.
 func (s *Script) Refresh() { s.View = s.Tx.View().WithOneChecker() }

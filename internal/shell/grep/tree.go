@@ -11,6 +11,7 @@ import (
 	"paddock/internal/search/match"
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
+	"paddock/internal/tools/hits"
 	"paddock/internal/workspace"
 )
 
@@ -173,7 +174,21 @@ func (s *searcher) searchFile(name string, p workspace.Path) {
 	if s.ripgrep {
 		in.SkipMark()
 	}
+	version, wanted := s.versionToTell(in.File)
 	s.search(name, in)
+	if wanted && s.file.shown > 0 {
+		s.Matched[p.String()] = version
+	}
+}
+
+// versionToTell hashes a file that the reply may close with. That comes before its text is read, so
+// that a write between the two makes the hash stale.
+func (s *searcher) versionToTell(file *workspace.File) (version text.Hash, wanted bool) {
+	if !s.TellsHashes() || s.report != lines || len(s.Matched) > hits.MaxHashed || file.Size() > hits.MaxHashedBytes {
+		return version, false
+	}
+	version, _, err := file.Digest(s.Ctx)
+	return version, err == nil
 }
 
 // compareByFolder orders paths as a walk through sorted folders meets them.

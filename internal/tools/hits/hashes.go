@@ -13,8 +13,8 @@ import (
 const (
 	// MaxHashed is the most files that a reply may show and still close with their hashes.
 	MaxHashed = 5
-	// maxHashedBytes keeps a search that read one block of a large file from reading all of it.
-	maxHashedBytes = 4 << 20
+	// MaxHashedBytes keeps a search that read one block of a large file from reading all of it.
+	MaxHashedBytes = 4 << 20
 )
 
 // WithHashes is NoteHashes for a reply that is only a List.
@@ -67,7 +67,7 @@ func readSmall(ws *workspace.Workspace, name string) (raw []byte, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	small := func(file *workspace.File) bool { return file.Size() <= maxHashedBytes }
+	small := func(file *workspace.File) bool { return file.Size() <= MaxHashedBytes }
 	file, _ := ws.OpenIf(path, small) // a file that cannot be opened has no hash
 	if file == nil {
 		return nil, false

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"paddock/internal/run"
 	"paddock/internal/shell"
 	"paddock/internal/text"
+	"paddock/internal/tools/hits"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/workspace/txn"
 )
@@ -84,8 +86,15 @@ func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
 	room := r.room(call)
 	outBytes, _ := outcome.Stdout.Size()
 	stderr := outcome.Stderr.Head(max(room/4, room-outBytes), call.Shows)
-	stdout := outcome.Stdout.Head(room-len(stderr), call.Shows)
+	shown := maps.Clone(outcome.Matched)
+	stdout := outcome.Stdout.Head(room-len(stderr), func(path string, version text.Hash) {
+		call.Shows(path, version)
+		shown[path] = version
+	})
 	r.Stdout, r.Stderr = validText(stdout), validText(stderr)
+	if outcome.TellsHashes() && r.Change == "" && outBytes > 0 {
+		r.noteHashes(shown, room-outBytes-len(stderr))
+	}
 	if bytes.IndexByte(stdout, 0) >= 0 || bytes.IndexByte(stderr, 0) >= 0 {
 		r.Note("NUL bytes show as ?")
 	}
@@ -97,6 +106,23 @@ func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
 		if bytes.HasSuffix(stdout, []byte("\n")) {
 			r.Cut = fmt.Sprintf("%s; continue with | tail -n +%d", leftOut(outcome.Stdout, stdout), text.CountLines(stdout)+1)
 		}
+	}
+}
+
+// noteHashes gives those that the reply does not have yet.
+func (r *shResult) noteHashes(shown map[string]text.Hash, room int) {
+	if len(shown) > hits.MaxHashed {
+		return
+	}
+	var hashes []string
+	said := r.Stdout + strings.Join(r.Notes, "")
+	for _, path := range slices.Sorted(maps.Keys(shown)) {
+		if hash := shown[path].String(); !strings.Contains(said, hash) {
+			hashes = append(hashes, text.QuotePath(path)+" "+hash)
+		}
+	}
+	if note := strings.Join(hashes, ", "); note != "" && len(note)+len("[]\n") <= room {
+		r.Note("%s", note)
 	}
 }
 
