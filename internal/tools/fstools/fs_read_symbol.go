@@ -90,7 +90,12 @@ func (s readSource) parse(encoding string) (finder, error) {
 	return func(name string) ([]readSource, error) {
 		cells, isCell, err := book.Find(name)
 		if !isCell {
-			return findKey(name)
+			found, err := findKey(name)
+			if err != nil && fault.From(err).Code == fault.NotFound {
+				err = fault.New(fault.NotFound, "no cell or JSON key %q", text.Clip(name, 100)).
+					WithHint(`a cell goes by its number, as "cell 2"; ast_symbols with path lists them`)
+			}
+			return found, err
 		}
 		part := s
 		part.cells, part.size = &cellWindow{book, cells, text.Sum(raw), text.CountLines(content)}, int64(cells.Last-cells.First)

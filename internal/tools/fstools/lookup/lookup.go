@@ -67,12 +67,12 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 	if err != nil {
 		return Found{}, err
 	} else if len(places) == 0 {
-		return Found{}, fault.New(fault.NotFound, "no definition, heading or key %q was found%s", text.Clip(name, 100), s.skipped()).
-			WithHint("names are exact, and search finds part of one; a cell, or anything in an ignored or very large file, needs path")
+		return Found{}, s.notFound(ctx, name)
 	}
 	best := likeliest(places, wanted)
 	if len(best) > 1 {
-		return Found{}, fault.New(fault.Ambiguous, "%q is defined in %d places: %s", text.Clip(name, 100), len(best), list(best, maxListed, true)).
+		differ := slices.ContainsFunc(best[:min(len(best), maxListed)], func(p place) bool { return p.signature() != best[0].signature() })
+		return Found{}, fault.New(fault.Ambiguous, "%q is defined in %d places: %s", text.Clip(name, 100), len(best), list(best, maxListed, differ)).
 			WithHint("give path too, or a longer name")
 	}
 	others := slices.DeleteFunc(distinct(places), best[0].same)
@@ -82,6 +82,22 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 	}
 	return found, nil
 }
+
+// notFound lists what has the last part of a qualified name: a method may be inherited, or a name re-exported.
+func (s *scan) notFound(ctx context.Context, name string) error {
+	missing := fault.New(fault.NotFound, "no definition, heading or key %q was found%s", text.Clip(name, 100), s.skipped())
+	if wanted := syntax.ParseSymbolName(name); wanted.Last() != string(wanted) {
+		places, err := s.inCode(ctx, syntax.SymbolName(wanted.Last()), false)
+		if err != nil {
+			return err
+		} else if len(places) > 0 {
+			return missing.WithHint("its last part is defined at %s", list(distinct(places), maxListed, false))
+		}
+	}
+	return missing.WithHint("names are exact, and search finds part of one; a cell, or anything in an ignored or very large file, needs path")
+}
+
+func (p place) signature() string { return text.Clip(p.Signature, 60) }
 
 func (p place) same(other place) bool { return p.path == other.path && p.Qualified == other.Qualified }
 
@@ -122,7 +138,7 @@ func list(places []place, most int, signatures bool) string {
 	for _, p := range places[:min(len(places), most)] {
 		entry := fmt.Sprintf("%s:%d %s", text.QuotePath(p.path), p.Line, text.Clip(p.Qualified, 100))
 		if signatures {
-			entry += " (" + text.Clip(p.Signature, 60) + ")"
+			entry += " (" + p.signature() + ")"
 		}
 		entries = append(entries, entry)
 	}
@@ -194,6 +210,13 @@ func (s *scan) inCode(ctx context.Context, wanted syntax.SymbolName, sidelines b
 func namesWithModule(wanted syntax.SymbolName, file string, symbol *syntax.Symbol) bool {
 	module, ok := strings.CutSuffix(string(wanted), "."+symbol.Qualified)
 	module = "/" + strings.ReplaceAll(module, ".", "/")
+	if _, inCrate, isRust := strings.Cut("/"+file, "/src/"); ok && isRust && path.Ext(file) == ".rs" {
+		// A Rust path starts with the crate's name or "crate", which no folder need have.
+		crate, below, _ := strings.Cut(module[1:], "/")
+		if crate == strings.ToLower(crate) && (inCrate == below+".rs" || inCrate == below+"/mod.rs" || below == "" && inCrate == "lib.rs") {
+			return true
+		}
+	}
 	return ok && (strings.HasSuffix("/"+path.Dir(file), module) || strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), module))
 }
 
