@@ -58,6 +58,7 @@ func newInspector(q *query) *inspector {
 
 func (in *inspector) release() {
 	in.words.Reset()
+	clear(in.definitions[:cap(in.definitions)]) // they point into outgrown buffers
 	in.query, in.ends, in.matches, in.open = nil, in.ends[:0], in.matches[:0], nil
 	inspectors.Put(in)
 }
@@ -165,6 +166,10 @@ func (in *inspector) pop(file *Result) {
 	score *= 0.6 + 0.1*math.Log(float64(min(d.EndLine-d.Line+1, 55)))
 	if d.Kind != lexical.Function {
 		score *= 0.7
+	}
+	// Rust keeps a file's tests in it, in a module of this name.
+	if string(d.Owner) == "tests" && !in.AsksForTests {
+		score *= float64(priors[lexical.Test])
 	}
 	file.keep(d, score)
 }

@@ -21,6 +21,7 @@ var project = map[string]string{
 	"web/src/router.ts":               "export function dispatch() {\n}\n",
 	"cmd/serve/main.go":               "func listen() {\n}\n",
 	"core/src/parse.rs":               "fn number() {\n}\n",
+	"core/src/round.rs":               "fn round() {\n  // half to even\n}\nmod tests {\n  fn rounds_half() {\n    round()\n  }\n}\n",
 	"app/src/main/java/com/a/Db.java": "class Db {\n  void open() {\n  }\n}\n",
 	"app/src/main/java/com/b/Db.java": "class Db {\n  void open() {\n  }\n}\n",
 	"tests/test_order.py":             "def test_refund():\n    Order().save()\n",
@@ -59,6 +60,7 @@ var reports = []struct{ query, want string }{
 	{"Crash\nIt will not listen.\n```\nnumpy: off\npandas: on\n" + strings.Repeat("SCREENSHOT='1'\n", 10) + "```", "cmd/serve/main.go listen"},
 	{"Crash\nIt will not listen.\n  File \"/v/a/b.py\", line 1, in f\n    show(numpy, pandas, screenshot)\n  File \"/v/a/c.py\", line 1, in g", "cmd/serve/main.go listen"},
 	{"Crash\nIt will not listen in C:\\Users\\numpy\\pandas\\screenshot\\a\\b", "cmd/serve/main.go listen"},
+	{"A half is rounded down", "core/src/round.rs round"},
 	{"Which tests cover saving?", "tests/test_order.py test_refund"},
 }
 

@@ -55,6 +55,7 @@ func (s *textSearch) findRanked(ctx context.Context) (hits.List, error) {
 	}
 	// Only the budget cuts the list. That more files share a word with the query is no news.
 	list := s.page.Finish(s.noMatches(scope, func() string { return "" }))
+	skipped.Binary = 0 // it could never have been an answer
 	declareSkipped(&list.Footer, skipped)
 	return list, nil
 }
