@@ -9,6 +9,13 @@ import (
 	"paddock/internal/text"
 )
 
+const (
+	// MaxHashed is the most files that a reply may show and still close with their hashes.
+	MaxHashed = 5
+	// MaxHashedBytes keeps a search that read one block of a large file from reading all of it.
+	MaxHashedBytes = 4 << 20
+)
+
 // Reply is the outcome of a call.
 type Reply struct {
 	// Body is the result's text. Each of its lines ends in a newline.

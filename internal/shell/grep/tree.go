@@ -7,11 +7,11 @@ import (
 	"sync"
 
 	"paddock/internal/parallel"
+	"paddock/internal/registry"
 	"paddock/internal/search"
 	"paddock/internal/search/match"
 	"paddock/internal/shell/command"
 	"paddock/internal/text"
-	"paddock/internal/tools/hits"
 	"paddock/internal/workspace"
 )
 
@@ -184,7 +184,7 @@ func (s *searcher) searchFile(name string, p workspace.Path) {
 // versionToTell hashes a file that the reply may close with. That comes before its text is read, so
 // that a write between the two makes the hash stale.
 func (s *searcher) versionToTell(file *workspace.File) (version text.Hash, wanted bool) {
-	if !s.TellsHashes() || s.report != lines || len(s.Matched) > hits.MaxHashed || file.Size() > hits.MaxHashedBytes {
+	if !s.TellsHashes() || s.report != lines || len(s.Matched) > registry.MaxHashed || file.Size() > registry.MaxHashedBytes {
 		return version, false
 	}
 	version, _, err := file.Digest(s.Ctx)

@@ -10,16 +10,9 @@ import (
 	"paddock/internal/workspace"
 )
 
-const (
-	// MaxHashed is the most files that a reply may show and still close with their hashes.
-	MaxHashed = 5
-	// MaxHashedBytes keeps a search that read one block of a large file from reading all of it.
-	MaxHashedBytes = 4 << 20
-)
-
 // WithHashes is NoteHashes for a reply that is only a List.
 func (l List) WithHashes(call *registry.Call) List {
-	if len(l.Files) <= MaxHashed {
+	if len(l.Files) <= registry.MaxHashed {
 		NoteHashes(call, &l.Footer, len(l.Text()), l.Files)
 	}
 	return l
@@ -45,7 +38,7 @@ func NoteHashes(call *registry.Call, footer *registry.Footer, bodyBytes int, fil
 		case len(file.Lines) == 0:
 		case at >= 0:
 			shown[at].Lines = slices.Concat(shown[at].Lines, file.Lines)
-		case len(shown) == MaxHashed:
+		case len(shown) == registry.MaxHashed:
 			return
 		default:
 			shown = append(shown, file)
@@ -67,7 +60,7 @@ func readSmall(ws *workspace.Workspace, name string) (raw []byte, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	small := func(file *workspace.File) bool { return file.Size() <= MaxHashedBytes }
+	small := func(file *workspace.File) bool { return file.Size() <= registry.MaxHashedBytes }
 	file, _ := ws.OpenIf(path, small) // a file that cannot be opened has no hash
 	if file == nil {
 		return nil, false

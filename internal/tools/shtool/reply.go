@@ -12,7 +12,6 @@ import (
 	"paddock/internal/run"
 	"paddock/internal/shell"
 	"paddock/internal/text"
-	"paddock/internal/tools/hits"
 	"paddock/internal/tools/receipt"
 	"paddock/internal/workspace/txn"
 )
@@ -111,7 +110,7 @@ func (r *shResult) fill(call *registry.Call, outcome *shell.Outcome) {
 
 // noteHashes gives those that the reply does not have yet.
 func (r *shResult) noteHashes(shown map[string]text.Hash, room int) {
-	if len(shown) > hits.MaxHashed {
+	if len(shown) > registry.MaxHashed {
 		return
 	}
 	var hashes []string
