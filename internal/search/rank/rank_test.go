@@ -61,6 +61,7 @@ var reports = []struct{ query, want string }{
 	{"Crash\nIt will not listen.\n  File \"/v/a/b.py\", line 1, in f\n    show(numpy, pandas, screenshot)\n  File \"/v/a/c.py\", line 1, in g", "cmd/serve/main.go listen"},
 	{"Crash\nIt will not listen in C:\\Users\\numpy\\pandas\\screenshot\\a\\b", "cmd/serve/main.go listen"},
 	{"A half is rounded down", "core/src/round.rs round"},
+	{"Crash\r### Screenshot of numpy or pandas\rIt will not listen.", "cmd/serve/main.go listen"},
 	{"Which tests cover saving?", "tests/test_order.py test_refund"},
 }
 

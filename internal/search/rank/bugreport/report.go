@@ -86,7 +86,8 @@ type parser struct {
 // Parse reads a text of at most MaxBytes. Its first line is taken for its title.
 func Parse(source string) *Report {
 	p := parser{Report: Report{Phrases: map[uint64]float64{}}, nameNumbers: map[string]int{}}
-	source = strings.TrimSpace(strings.Map(plainSpace, noise().ReplaceAllString(source, " ")))
+	source = lineEndings.Replace(noise().ReplaceAllString(source, " "))
+	source = strings.TrimSpace(strings.Map(plainSpace, source))
 	title, body, _ := strings.Cut(source, "\n")
 	if body == "" {
 		p.AsksForTests, p.AsksForDocs = aboutTests().MatchString(title), aboutDocs().MatchString(title)
@@ -113,9 +114,12 @@ func Parse(source string) *Report {
 	return &p.Report
 }
 
+// lineEndings takes a lone CR for one too: a pasted log has them where a terminal redrew its line.
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // plainSpace keeps typographic quotes and the frames of a terminal's tables out of words.
 func plainSpace(r rune) rune {
-	if r == '\r' || r > unicode.MaxASCII && !unicode.In(r, unicode.L, unicode.N, unicode.M) {
+	if r > unicode.MaxASCII && !unicode.In(r, unicode.L, unicode.N, unicode.M) {
 		return ' '
 	}
 	return r
