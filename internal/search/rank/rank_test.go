@@ -55,7 +55,7 @@ var reports = []struct{ query, want string }{
 	{"Crash\n\tat com.b.Db.open(Db.java:77)", "app/src/main/java/com/b/Db.java Db.open"},
 	{"Crash\n<!-- numpy\npandas -->\n### Screenshot\nnumpy: 1.26.0\n| pandas | 2.1 |\nIt will not dispatch.", "web/src/router.ts dispatch"},
 	{"Crash\n#0 /srv/vendor/Web/src/router.ts(1): f()", "web/src/router.ts dispatch"},
-	{"It will not listen\n```\n" + strings.Repeat("12:00:01 [shop.order] INFO: no more stock is left\n", 20) + "```", "cmd/serve/main.go listen"},
+	{"Crash\nIt will not listen.\n```\n" + strings.Repeat("12:00:01 [shop.order] INFO: no more stock is left\n", 20) + "```", "cmd/serve/main.go listen"},
 	{"Crash\n- **Screenshot of numpy or pandas**: none\nIt will not listen.", "cmd/serve/main.go listen"},
 	{"Crash\nIt will not listen.\n```\nnumpy: off\npandas: on\n" + strings.Repeat("SCREENSHOT='1'\n", 10) + "```", "cmd/serve/main.go listen"},
 	{"Crash\nIt will not listen.\n  File \"/v/a/b.py\", line 1, in f\n    show(numpy, pandas, screenshot)\n  File \"/v/a/c.py\", line 1, in g", "cmd/serve/main.go listen"},
