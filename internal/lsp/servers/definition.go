@@ -55,8 +55,9 @@ type Dialect struct {
 	options, settings Options
 	// configure fits a plan to the project, or says why the server cannot be run safely.
 	configure func(Launch, *Plan) error
-	// beside names what it reads from the folder above its program's.
-	beside []string
+	// beside names what it reads from the folder above its program's, and packages what it reads in the
+	// user's home folder.
+	beside, packages []string
 	// AwaitsSettings marks a server that never asks for its settings, and must be sent them.
 	AwaitsSettings bool
 	// Maskable marks a server whose only way to a secret is a source file. Opening such a file in it

@@ -60,7 +60,8 @@ func chooseGo(l Launch, plan *Plan) error {
 	installed := goVersionAt(filepath.Join(proc.Launched(program), "..", ".."))
 	manifest, needed := neededGo(l)
 	plan.Uses = installed
-	plan.LeavesProject = l.read(path.Join(l.Root, "go.work")) != "" || strings.Contains(l.read(path.Join(l.Root, "go.mod")), plan.LocalDependency)
+	module := l.read(path.Join(l.Root, "go.mod")) // empty if too large
+	plan.LeavesProject = module == "" || strings.Contains(module, plan.LocalDependency) || exists(filepath.Join(l.top(), "go.work"))
 	if installed == "" || version.Compare(installed, needed) >= 0 || slices.Contains(plan.operatorEnv, "GOTOOLCHAIN") {
 		return nil
 	}

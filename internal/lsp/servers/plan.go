@@ -141,6 +141,9 @@ func (p *Plan) share(l Launch, program string) {
 	for _, name := range p.beside {
 		p.Read = append(p.Read, filepath.Join(target, "..", "..", name))
 	}
+	for _, name := range p.packages {
+		p.Read = append(p.Read, filepath.Join(l.Finder.Getenv("HOME"), name))
+	}
 }
 
 // setenv sets a variable, unless the operator passes it on.

@@ -186,6 +186,10 @@ func findCompiler(l Launch) (program string, found bool) {
 func configureCompiler(l Launch, plan *Plan) error {
 	own, found := ownCompiler(l)
 	if !found || plan.Path != filepath.Join(own.folder, "bin", "tsc") {
+		// The sandbox would share whatever a program in the workspace links to.
+		if plan.find != nil && l.Finder.InWorkspace(plan.Path) {
+			return fault.New(fault.Stale, "the project's TypeScript changed during the call").WithHint("call again")
+		}
 		if installed := installedPackages(l, "typescript", plan.Path); len(installed) > 0 {
 			plan.useTypeScript(l, installed[0])
 		}
