@@ -44,11 +44,11 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 			"middle/middle.go": "package middle\n\nimport \"m/lib\"\n\nvar Hello = lib.Greet\n",
 			"user/user.go":     "package user\n\nimport \"m/middle\"\n\nvar Old int = false\nvar X = middle.Hello(1)\n",
 			"apart/apart.go":   "package apart\n",
-			"base/base.go":     "package base\n\ntype A struct{}\ntype B struct{}\n\nfunc (A) Run() {}\n",
-			"both/both.go":     "package both\n\nimport \"m/base\"\n\ntype T struct {\n\tbase.A\n\tbase.B\n}\n",
-			"far/far.go":       "package far\n\nimport \"m/both\"\n\nvar _ interface{ Run() } = both.T{}\n",
+			"base/base.go":     "package base\n\ntype A struct{}\n\nfunc (A) Walk() {}\n",
+			"both/both.go":     "package both\n\nimport \"m/base\"\n\ntype T struct {\n\tbase.A\n\tB\n}\ntype B struct{}\n\nfunc (B) Run() {}\n",
+			"far/far.go":       "package far\n\nimport \"m/both\"\n\nvar _ interface{ Run(); Walk() } = both.T{}\n",
 		}, "lib/lib.go", "middle/middle.go", "user/user.go", "6", "s/n int)/n, m int)/", []string{
-			"sed -i 's/Run()/Run(int)/' base/base.go", "echo 'func (B) Run() {}' >> base/base.go",
+			"sed -i 's/Walk()/Walk(int)/' base/base.go", "echo 'func (A) Run() {}' >> base/base.go",
 		}},
 		"pyright-langserver": {testkit.Files{
 			"pkg/lib.py":      "def greet(n: int) -> int:\n    return n\n\nold: int = ''\n",

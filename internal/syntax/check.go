@@ -59,7 +59,8 @@ func (l *Language) firstStray(nodes sitter.Nodes, errorNode uint32) sitter.Node 
 // new file.
 func NewError(path string, before, after []byte) (line int, message string) {
 	language := ForPath(path)
-	if language == nil {
+	// Most edits are sound, and Go's own parser says so in a fraction of the time.
+	if language == nil || language.Name == "go" && len(after) <= MaxSource && goDeclarations(after) != nil {
 		return 0, ""
 	}
 	now, err := language.problemsIn(after)

@@ -3,6 +3,7 @@ package editcheck
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"paddock/internal/fault"
@@ -132,10 +133,10 @@ func (k *check) unexplained() (files []workspace.Path) {
 		now := k.after[file.String()]
 		return now != nil && len(k.edit.mayBeOld(now)) > 0
 	}
-	inEdited := slices.ContainsFunc(k.Files, doubtful)
+	inEdited := sync.OnceValue(func() bool { return slices.ContainsFunc(k.Files, doubtful) })
 	for _, file := range slices.Concat(k.Files, k.Dependents) {
 		name := file.String()
-		if k.after[name] != nil && k.before[name] == nil && !k.edit.isNew(name) && (doubtful(file) || inEdited && slices.Contains(k.Files, file)) {
+		if k.after[name] != nil && k.before[name] == nil && !k.edit.isNew(name) && (doubtful(file) || slices.Contains(k.Files, file) && inEdited()) {
 			files = append(files, file)
 		}
 	}
