@@ -12,6 +12,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"paddock/internal/fault"
+	"paddock/internal/workspace"
 )
 
 // Action is a way to go from one place in the code to others.
@@ -66,6 +67,32 @@ func (p *Pool) Navigate(ctx context.Context, env Env, action Action, target text
 		return nil
 	})
 	return answer, err
+}
+
+// Unresolved gives those offsets in a file at which the server of home finds no definition.
+func (p *Pool) Unresolved(ctx context.Context, env Env, home *textdoc.Source, file workspace.Path, offsets []int) (unresolved []int, err error) {
+	_, err = p.about(ctx, env, home, func(s *session) error {
+		source, err := s.sourceAt(file)
+		if err == nil {
+			err = s.open(ctx, source)
+		}
+		if err != nil {
+			return err
+		}
+		unresolved = nil
+		for _, offset := range offsets {
+			at := textdoc.Target{Source: source, Offset: min(offset, len(source.Text))}
+			definitions, err := s.locations(ctx, protocol.MethodTextDocumentDefinition, at.Params())
+			if err != nil {
+				return err
+			}
+			if len(definitions) == 0 {
+				unresolved = append(unresolved, offset)
+			}
+		}
+		return nil
+	})
+	return unresolved, err
 }
 
 func (s *session) follow(ctx context.Context, action Action, target textdoc.Target) ([]wire.Location, error) {

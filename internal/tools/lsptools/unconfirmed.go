@@ -24,13 +24,14 @@ import (
 // Why a server did not consider a place, the likeliest to be a real use first.
 const (
 	otherBuild    = "another build configuration"
+	untypedCode   = "untyped code"
 	otherProject  = "another project"
 	otherLanguage = "another language"
 )
 
 // unconfirmed is where a symbol's name stands in code that the server did not consider, for one reason.
 type unconfirmed struct {
-	Reason string      `json:"reason" enum:"another build configuration,another project,another language"`
+	Reason string      `json:"reason" enum:"another build configuration,untyped code,another project,another language"`
 	Files  []hits.File `json:"files,omitempty"`
 	// More counts the files that hold the word and are not listed, or not in full.
 	More int `json:"more,omitempty"`
@@ -92,14 +93,15 @@ func (l languageServers) crossCheck(ctx context.Context, call *registry.Call, m 
 	word, language, root := m.target.Name(), l.pool.Language(home), m.layout.Root(home)
 	// For a file outside the default build, gopls picks another that we do not know.
 	unusual := buildconfig.LeavesOut(root, home, m.target.Source.Text)
-	groups := []unconfirmed{{Reason: otherBuild, lines: 20}, {Reason: otherProject, lines: 10}, {Reason: otherLanguage, lines: 5}}
+	groups := []unconfirmed{{Reason: otherBuild, lines: 20}, {Reason: untypedCode, lines: 20}, {Reason: otherProject, lines: 10}, {Reason: otherLanguage, lines: 5}}
+	untyped, seekUntyped := untypedUses{pool: l.pool, env: m.layout.Pin(l.env(call)), home: m.target.Source}, l.mayBeUntyped(m.target)
 	for _, file := range m.files {
 		name, group := file.String(), &groups[0]
 		switch {
 		case l.pool.Language(name) != language:
-			group = &groups[2]
+			group = &groups[3]
 		case confirmed[name] == nil && m.layout.Root(name) != root:
-			group = &groups[1]
+			group = &groups[2]
 		case confirmed[name] != nil && path.Ext(name) == ".go":
 			continue
 		}
@@ -112,7 +114,12 @@ func (l languageServers) crossCheck(ctx context.Context, call *registry.Call, m 
 		source.Text, _ = text.Decode(raw)
 		offsets := wordOffsets(source.Text, word)
 		if group.Reason == otherBuild && !buildconfig.LeavesOut(root, name, source.Text) && (!unusual || !buildconfig.Constrained(name, source.Text)) {
-			offsets = buildconfig.Conditional(name, source.Text, offsets)
+			conditional := buildconfig.Conditional(name, source.Text, offsets)
+			if seekUntyped {
+				others := slices.DeleteFunc(offsets, func(offset int) bool { return slices.Contains(conditional, offset) })
+				untyped.addTo(ctx, &groups[1], source, others, confirmed[name])
+			}
+			offsets = conditional
 		}
 		// Another language may well reach the symbol through a string.
 		if group.Reason != otherLanguage && group.lines > 0 {
@@ -120,7 +127,7 @@ func (l languageServers) crossCheck(ctx context.Context, call *registry.Call, m 
 		}
 		group.add(source, offsets, confirmed[name])
 	}
-	groups = slices.DeleteFunc(groups, func(group unconfirmed) bool { return len(group.Files) == 0 })
+	groups = slices.DeleteFunc(groups, func(group unconfirmed) bool { return len(group.Files) == 0 && group.More == 0 })
 	if len(groups) > 0 && l.isLocal(ctx, call, m.target, confirmed) {
 		return nil
 	}
@@ -191,7 +198,9 @@ func declareNotRenamed(groups []unconfirmed, footer *registry.Footer) (named []s
 			}
 			named, places = append(named, file.Path), append(places, text.QuotePath(file.Path)+":"+strings.Join(lines, ","))
 		}
-		if group.More > 0 {
+		if len(places) == 0 {
+			places = []string{"perhaps in " + text.Count(group.More, "file")}
+		} else if group.More > 0 {
 			places = append(places, fmt.Sprintf("and more in %s", text.Count(group.More, "file")))
 		}
 		footer.Note("not renamed, unconfirmed in %s: %s", group.Reason, strings.Join(places, " "))

@@ -136,7 +136,7 @@ func (all statements) results() []byte {
 }
 
 var (
-	ownAttribute      = text.LazyPattern(`\b(?:self|cls)\.(\w+)\s*(?:[,:)]|$)`)
+	ownAttribute      = text.LazyPattern(`\b(?:self|cls)\.([\w\pL]+)\s*(?:[,:)]|$)`)
 	declaredAttribute = text.LazyPattern(`(?m)\b(?:self|cls)\.(\w+)[ \t]*:[^=\n]+=|^(?:    |\t)(\w+):[^=,\n]*(?:=[^\n]*[^,\n])?$`)
 	globalStatement   = text.LazyPattern(`(?m)^\s*global\b(.*)`)
 )

@@ -199,8 +199,11 @@ func (f *file) narrowNewMembers(before, after *declarations) {
 
 // takenFrom gives the names under which a file imports or offers again the module with these keys.
 func (f *file) takenFrom(keys []string) names {
-	taken := names{}
-	for _, one := range f.declarations().list {
+	taken, list := names{}, f.declarations().list
+	if f.dialect == (python{}) { // a function may have imports of its own
+		list = pythonImports(f.text)
+	}
+	for _, one := range list {
 		if one.statement != nil && slices.ContainsFunc(f.dialect.imports(&file{name: f.name, text: one.statement}), func(key string) bool { return slices.Contains(keys, key) }) {
 			one.addTo(taken)
 		}

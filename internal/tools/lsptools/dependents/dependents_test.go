@@ -129,6 +129,9 @@ func TestPythonTypesTravelThroughBodies(t *testing.T) {
 		"held.py":  "from mid import d\nd.copy\n",
 		"gives.py": "from mid import door\nuse(door)\n",
 		"names.py": "from lib import void, cache, c\nc.limit, c.kept\n",
+		"late.py":  "x = 1\n",
+		"lazy.py":  "def f() -> None:\n    from late import x\n",
+		"over.py":  "from lazy import f\n",
 		"wants.py": "class P(Protocol):\n    def swing(self) -> None: ...\n",
 	}, []row{
 		{"lib.py", "n = 1", "n = ''", "far mid"},
@@ -142,6 +145,7 @@ func TestPythonTypesTravelThroughBodies(t *testing.T) {
 		{"lib.py", "limit = 7", "limit = ''", "gives mid|names"},
 		{"lib.py", "v = 8", "v = ''", "gives mid|held mid"},
 		{"lib.py", "kept = 9", "kept = 10", "gives mid|"},
+		{"late.py", "", "", "lazy over|lazy"},
 		{"lib.py", "swing(self)", "swing(self, a)", "gives mid"},
 	})
 }

@@ -40,17 +40,22 @@ func (python) parse(f *file, content []byte) *declarations {
 		return body{start: start, inferred: !bytes.Contains(function[:start], []byte("->")), declares: shapesOthers().Match(function[start:])}
 	})
 	rest = pythonProse().ReplaceAll(rest, nil)
-	for _, statement := range pythonImport().FindAllSubmatch(rest, -1) {
+	parsed.list = append(parsed.list, pythonImports(rest)...)
+	parsed.addRest(pythonImport().ReplaceAll(rest, nil))
+	return parsed
+}
+
+func pythonImports(code []byte) (all []declaration) {
+	for _, statement := range pythonImport().FindAllSubmatch(code, -1) {
 		for _, item := range bindings(hashComment().ReplaceAll(statement[2], nil)) {
 			_, alias, renamed := strings.Cut(item, " as ")
 			if !renamed {
 				alias = item
 			}
-			parsed.list = append(parsed.list, declaration{names: wordsOf(alias), surface: []byte(string(statement[1]) + " " + item), isImport: true, statement: statement[0]})
+			all = append(all, declaration{names: wordsOf(alias), surface: []byte(string(statement[1]) + " " + item), isImport: true, statement: statement[0]})
 		}
 	}
-	parsed.addRest(pythonImport().ReplaceAll(rest, nil))
-	return parsed
+	return all
 }
 
 // imports gives "a/b" for the module a.b, and a path from "/" for a relative one. The packages on
