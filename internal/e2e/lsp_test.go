@@ -68,6 +68,7 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 			"pkg/index.ts":  "export { greet as hello } from './lib'\n",
 			"user.ts":       "import { hello } from './pkg'\nconst old: number = ''\nhello(1)\n",
 			"apart.ts":      "export const x = 1\n",
+			"view.vue":      "<script>\nimport { x } from './apart'\n</script>\n",
 			"base.ts":       "export default function size() {\n  const n = 1\n  return n\n}\nexport class Door {\n  swing(): void {}\n}\n",
 			"between.ts":    "import { Door } from './base'\nexport { default as twice } from './base'\nexport const door = new Door()\n",
 			"wants.ts":      "export function use(p: { swing(): void }): void {}\n",
@@ -100,6 +101,10 @@ func TestEditsTellWhatTheyBroke(t *testing.T) {
 
 			for _, script := range p.far {
 				wantMatch(t, sh(script), `^\[new error: far[^\n]*\n?$`)
+				undo()
+			}
+			if p.files["view.vue"] != "" {
+				wantMatch(t, sh("sed -i 's/ x / y /' apart.ts"), `^\[not checked, with no server running for the project: view.vue`)
 				undo()
 			}
 
