@@ -47,7 +47,9 @@ bench: tools
 	go test -tags 'bench,$(TAGS)' -count=1 -timeout=60m -v -run '$(BENCH)' ./internal/bench
 
 # Runs each fuzz target in turn. An input that fails is written beside its package, to be kept as a seed.
+# Before Go 1.27 the end of FUZZTIME can pass for a failure (go.dev/issue/75804).
 FUZZTIME := 2m
+fuzz: export GOTOOLCHAIN = $(RELEASE_GO)
 fuzz:
 	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "./$${file%/*}" || exit 1; done
@@ -66,8 +68,8 @@ lint:
 	golangci-lint run ./...
 	golangci-lint run --build-tags portable $(PORTABLE)
 	golangci-lint run --build-tags portable,osroot ./internal/workspace/internal/disk/
-	CGO_ENABLED=0 GOOS=darwin go vet ./...
-	CGO_ENABLED=0 GOOS=windows go vet ./...
+	CGO_ENABLED=0 GOOS=darwin go vet -trimpath ./...
+	CGO_ENABLED=0 GOOS=windows go vet -trimpath ./...
 
 # What is shipped is built, tested and audited with a Go that has the latest security fixes.
 RELEASE_GO := go1.27.3

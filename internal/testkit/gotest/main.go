@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"paddock/internal/testkit"
@@ -39,7 +40,8 @@ func main() {
 
 func run(arguments []string, report *report) error {
 	// make lint runs vet, which here would analyse every dependency again for each set of tags.
-	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off", "-timeout=30m"}, arguments...)...)
+	// -trimpath lets checkouts share what they compile. One more package than cores fills the time that tests wait.
+	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off", "-trimpath", fmt.Sprint("-p=", runtime.NumCPU()+1), "-timeout=30m"}, arguments...)...)
 	cmd.Env = append(os.Environ(), testkit.ProgramsVariable+"="+pathFingerprint())
 	cmd.Stdout, cmd.Stderr = report, os.Stderr
 	return cmd.Run()
