@@ -61,6 +61,7 @@ func commands() []command {
 
 // Main runs a command line, without the program's name, and returns the exit status.
 func Main(args []string) int {
+	paceCollector()
 	log.SetFlags(0)
 	log.SetPrefix("paddock: ")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
