@@ -81,6 +81,7 @@ type Stack struct {
 	outer  *Stack
 	folder string // empty, or ending in a slash
 	rules  Rules
+	folds  bool
 }
 
 // Push adds the rules of a file in folder, which is "" for the top and otherwise ends in a slash.
@@ -91,10 +92,41 @@ func (s *Stack) Push(folder string, rules Rules) *Stack {
 	return &Stack{outer: s, folder: folder, rules: rules}
 }
 
+// PushFile is Push for a file's content. With ignoreCase it matches as git does under core.ignoreCase.
+func (s *Stack) PushFile(folder, content string, ignoreCase bool) *Stack {
+	if ignoreCase {
+		content = strings.ReplaceAll(lowerASCII(content), "[:upper:]", "[:lower:]")
+	}
+	pushed := s.Push(folder, Parse(content))
+	if pushed != s {
+		pushed.folds = ignoreCase
+	}
+	return pushed
+}
+
+// lowerASCII folds as WM_CASEFOLD does (wildmatch.c), and keeps every other byte.
+func lowerASCII(s string) string {
+	first := strings.IndexFunc(s, func(r rune) bool { return 'A' <= r && r <= 'Z' })
+	if first < 0 {
+		return s
+	}
+	lower := []byte(s)
+	for i, b := range lower[first:] {
+		if 'A' <= b && b <= 'Z' {
+			lower[first+i] += 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
+
 // Ignores reports whether an entry of the stack's folder is ignored. path starts at the top.
 func (s *Stack) Ignores(path string, isDir bool) bool {
 	for ; s != nil; s = s.outer {
-		if rule := s.rules.Match(path[len(s.folder):], isDir); rule != nil {
+		below := path[len(s.folder):]
+		if s.folds {
+			below = lowerASCII(below)
+		}
+		if rule := s.rules.Match(below, isDir); rule != nil {
 			return !rule.Negated
 		}
 	}

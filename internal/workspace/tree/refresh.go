@@ -308,7 +308,7 @@ func (p *pass) followRules(n *node, entries []disk.Entry) bool {
 	}
 	if own.hasGit || n.repo != nil {
 		n.repo, _ = n.inherited.repo.Nested(filepath.Join(p.view.Dir, filepath.FromSlash(n.rel)))
-		own.excludes = excludesOf(n.repo)
+		own.excludes, own.foldsCase = excludesOf(n.repo), foldsCase(n.repo)
 		p.noteRepository(n, own.hasGit)
 	}
 	if own == n.own && n.rules.scope != nil {
@@ -320,9 +320,10 @@ func (p *pass) followRules(n *node, entries []disk.Entry) bool {
 	folder := r.prefix + n.prefix()
 	if own.hasGit {
 		// A checkout of its own answers to none of the ignore rules round it.
-		r.ignore, r.repo = (*ignore.Stack)(nil).Push(folder, ignore.Parse(own.excludes)), cmp.Or(n.repo, r.repo)
+		r.foldsCase = own.foldsCase
+		r.ignore, r.repo = (*ignore.Stack)(nil).PushFile(folder, own.excludes, r.foldsCase), cmp.Or(n.repo, r.repo)
 	}
-	r.ignore = r.ignore.Push(folder, ignore.Parse(own.gitignore))
+	r.ignore = r.ignore.PushFile(folder, own.gitignore, r.foldsCase)
 	n.own, n.rules = own, r
 	return true
 }

@@ -99,6 +99,8 @@ func nextVersion() uint64 { return lastVersion.Add(1) }
 type ruleSet struct {
 	scope  *policy.Scope
 	ignore *ignore.Stack
+	// foldsCase is the core.ignoreCase of the repository whose rules those are.
+	foldsCase bool
 	// prefix turns a path from the root into one from the top of the ignore stack.
 	prefix string
 	repo   *gitdir.Repo
@@ -114,12 +116,14 @@ type ownRules struct {
 	gitignore string
 	hasGit    bool
 	excludes  string
+	foldsCase bool
 }
 
 // outerRules are the sources of rules that lie outside the root.
 type outerRules struct {
 	repo               *gitdir.Repo
 	excludes           string
+	foldsCase          bool
 	gitignores, denial []rules.OuterFile
 	branch             rules.DefaultBranch
 }
@@ -225,23 +229,27 @@ func (t *tree) settleTargets(ctx context.Context, view rawfs.View, n *node, list
 func (t *tree) followOuterRules(view rawfs.View) {
 	repo := view.RulesRepository()
 	now := outerRules{
-		repo, excludesOf(repo),
+		repo, excludesOf(repo), foldsCase(repo),
 		rules.OuterFiles(view, repo, ".gitignore"), rules.OuterFiles(view, repo, policy.IgnoreFile), rules.DefaultBranchOf(view, repo),
 	}
 	now.branch.ReadAhead()
 	if t.root == nil {
 		t.root = &node{}
 		t.root.inherit(now.rules(view))
-	} else if now.repo != t.outer.repo || now.excludes != t.outer.excludes || now.branch != t.outer.branch ||
+	} else if now.repo != t.outer.repo || now.excludes != t.outer.excludes || now.foldsCase != t.outer.foldsCase || now.branch != t.outer.branch ||
 		!slices.Equal(now.gitignores, t.outer.gitignores) || !slices.Equal(now.denial, t.outer.denial) {
 		t.root.inherit(now.rules(view))
 	}
 	t.outer = now
 	for n := range t.repositories {
-		if excludesOf(n.repo) != n.own.excludes {
+		if excludesOf(n.repo) != n.own.excludes || foldsCase(n.repo) != n.own.foldsCase {
 			n.invalidate()
 		}
 	}
+}
+
+func foldsCase(repo *gitdir.Repo) bool {
+	return repo != nil && repo.Config().Bool("core.ignorecase", false)
 }
 
 func excludesOf(repo *gitdir.Repo) string {
@@ -254,10 +262,10 @@ func excludesOf(repo *gitdir.Repo) string {
 }
 
 func (o outerRules) rules(view rawfs.View) ruleSet {
-	r := ruleSet{scope: rules.RootScope(view, o.denial), repo: o.repo}
-	r.ignore = r.ignore.Push("", ignore.Parse(o.excludes))
+	r := ruleSet{scope: rules.RootScope(view, o.denial), repo: o.repo, foldsCase: o.foldsCase}
+	r.ignore = r.ignore.PushFile("", o.excludes, r.foldsCase)
 	for _, file := range o.gitignores {
-		r.ignore = r.ignore.Push(r.prefix, ignore.Parse(file.Content))
+		r.ignore = r.ignore.PushFile(r.prefix, file.Content, r.foldsCase)
 		name, _, _ := strings.Cut(file.Below, "/")
 		if r.ignore.Ignores(r.prefix+name, true) {
 			// The repository disowns the root, as one of dot-files in the home folder does. Its

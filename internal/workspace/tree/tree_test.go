@@ -74,7 +74,7 @@ func randomRules(random *rand.Rand) string {
 			if i > 0 {
 				rule += site.Pick(random, "/", "/", "/**/")
 			}
-			rule += site.Pick(random, "a", "b", "build", "*", "*.log", "*.go", "a*", "?", "[a-b]", "[!a]*", "[[:upper:]]", "**", `\#c`, `\!d`, `\[e]`, `a\ b`, "é.md", "[a", "#c")
+			rule += site.Pick(random, "a", "b", "build", "BUILD", "z", "*", "*.log", "*.go", "a*", "?", "[a-b]", "[!a]*", "[[:upper:]]", "**", `\#c`, `\!d`, `\[e]`, `a\ b`, "é.md", "[a", "#c")
 		}
 		rules += rule + site.Pick(random, "", "", "/", "/**", "  ") + site.Pick(random, "\n", "\n", "\r\n")
 	}
@@ -87,6 +87,7 @@ func TestWalkAgreesWithGitLsFiles(t *testing.T) {
 		repo := testkit.NewRepo(t, nil)
 		excludes := filepath.Join(repo.Dir, ".git", "user-excludes")
 		repo.Git("config", "core.excludesFile", excludes)
+		repo.Git("config", "core.ignoreCase", fmt.Sprint(seed%2 == 1))
 		files := testkit.Files{".git/info/exclude": randomRules(random), ".git/user-excludes": randomRules(random), "a/keep": ""}
 		for range 40 {
 			files[randomFile(random)] = ""
