@@ -12,6 +12,7 @@ var hostFolders = map[string][]string{
 	".claude":   {"settings*.json", "hooks", "skills", "commands", "agents"},
 	".codex":    {"config.toml", "hooks.json", "hooks", "rules", "agents"},
 	".cursor":   {"mcp.json", "hooks.json", "hooks", "worktrees.json", "environment.json", "cli.json", "sandbox.json"},
+	".devin":    {"config*.json", "mcp_config*.json", "hooks*"},
 	".gemini":   {"settings.json", "hooks"},
 	".github":   {"mcp.json", "hooks", "agents", "copilot"},
 	".junie":    {"mcp", "config.json"},

@@ -91,7 +91,7 @@ func TestFilesThatHostsAndToolsRun(t *testing.T) {
 		".github/agents/a.md", ".github/mcp.json", ".github/copilot/settings.json", "a.code-workspace", ".vs/mcp.json", ".codex/hooks.json",
 		".codex/rules/a.rules", ".cursor/hooks/a.sh", ".cursor/worktrees.json", ".cursor/environment.json", ".cursor/cli.json",
 		".cursor/sandbox.json", ".gemini/settings.json", "opencode.json", ".opencode/opencode.jsonc", ".opencode/plugins/a.ts",
-		".opencode/tool/a.ts", ".windsurf/hooks.json", ".kiro/settings/mcp.json", ".roo/mcp.json", ".amazonq/mcp.json", ".junie/mcp/mcp.json",
+		".opencode/tool/a.ts", ".windsurf/hooks.json", ".devin/mcp_config.json", ".devin/config.local.json", ".kiro/settings/mcp.json", ".roo/mcp.json", ".amazonq/mcp.json", ".junie/mcp/mcp.json",
 		".idea/workspace.xml", "app/.devcontainer/Dockerfile", ".devcontainer.json", "lefthook.yml", ".lefthook-local.toml",
 		".config/lefthook.yaml", ".pre-commit-config.yaml", "mise.toml", ".mise.local.toml", ".config/mise/config.toml",
 		"node_modules/a/.mcp.json", "node_modules/a/.claude/skills/b/SKILL.md")
