@@ -11,7 +11,7 @@ import (
 // QuotePath writes a name as git does with core.quotePath off, so that it cannot forge a line of a
 // reply. Bytes that are not UTF-8 are escaped too, as JSON could not carry them.
 func QuotePath(name string) string {
-	if !strings.ContainsFunc(name, needsEscape) {
+	if isPlainASCII(name) || !strings.ContainsFunc(name, needsEscape) {
 		return name
 	}
 	var out strings.Builder
@@ -33,6 +33,16 @@ func QuotePath(name string) string {
 	}
 	out.WriteByte('"')
 	return out.String()
+}
+
+// isPlainASCII passes nearly every name, and is several times faster than needsEscape.
+func isPlainASCII(name string) bool {
+	for i := range len(name) {
+		if b := name[i]; b < ' ' || b > '~' || b == '"' || b == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 // UnquotePath reverses QuotePath. ok is false for a name that QuotePath did not write.

@@ -126,6 +126,7 @@ func validate(entries []Entry) error {
 	if !slices.IsSortedFunc(entries, compareEntries) {
 		return errCorrupt
 	}
+	passed := ""
 	for i := range entries {
 		path := entries[i].Path
 		if entries[i].Mode == filemode.Dir {
@@ -134,6 +135,12 @@ func validate(entries []Entry) error {
 			if !isFolder {
 				return errCorrupt
 			}
+		}
+		// Most entries lie in the folder of the one before, which has passed.
+		if folder := path[:strings.LastIndexByte(path, '/')+1]; folder == passed {
+			path = path[len(folder):]
+		} else {
+			passed = folder
 		}
 		for more := true; more; {
 			var name string

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"paddock/internal/parallel"
+
 	"paddock/internal/ignore"
 	"paddock/internal/policy"
 	"paddock/internal/workspace/gitdir"
@@ -173,7 +175,14 @@ func (n *node) inherit(from ruleSet) {
 // walk brings the folders on the way to rel, and all below it, up to date. It returns nil if the
 // way is not open.
 func (t *tree) walk(ctx context.Context, view rawfs.View, rel string, versions bool) (*Listing, error) {
-	t.followOuterRules(view)
+	steps := []func(){func() { t.followOuterRules(view) }}
+	if t.root == nil {
+		// The first look for links is due after the walk. Here it takes a core that Git's index leaves idle.
+		steps = append(steps, func() { rules.TargetsIn(rules.New(view, nil), ".") })
+	}
+	if err := parallel.Each(ctx, len(steps), func(i int) error { steps[i](); return nil }); err != nil {
+		return nil, err
+	}
 	t.followIndexes(view)
 	pass := t.newPass(ctx, view, versions)
 	n := t.root

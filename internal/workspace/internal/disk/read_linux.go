@@ -39,7 +39,7 @@ type Cursor struct {
 	// last is the folder of the last file. inLast says that lent is that folder, and on the root's mount.
 	last   string
 	inLast bool
-	// local is whether the root is, once that was asked.
+	// local is whether raw calls serve the root, once that was asked.
 	local *bool
 }
 
@@ -48,35 +48,46 @@ func (r *Root) Cursor() *Cursor { return &Cursor{root: r, lent: Dir{-1}} }
 
 // Open is Root.Open.
 func (c *Cursor) Open(rel string) (File, Info, error) {
-	if from, name := c.follow(rel); c.inLast {
-		return from.Open(name)
+	from, rest := c.follow(rel)
+	if file, ok := c.openLocal(from, rest); ok {
+		return regular(file, nil)
+	}
+	if c.inLast {
+		return from.Open(rest)
 	}
 	return c.root.Open(rel)
+}
+
+// openLocal opens what lies on the root's own mount, if that is local. It does not say why it fails.
+func (c *Cursor) openLocal(from Dir, rest string) (file File, ok bool) {
+	if c.local == nil {
+		c.local = new(hasRawCalls && hasOpenat2() && c.root.dir.IsLocal())
+	}
+	if !*c.local {
+		return File{}, false
+	}
+	file, err := from.openRaw(rest)
+	return file, err == nil
 }
 
 // OpenIf is Open that first shows the bytes to worth, and spares the fstat if that declines. It
 // gives errors.ErrUnsupported, and has not asked, if the file's end cannot be told without its size.
 func (c *Cursor) OpenIf(rel string, worth func(io.ReaderAt) bool) (File, Info, error) {
-	if c.local == nil {
-		c.local = new(c.root.dir.IsLocal())
-	}
-	if !*c.local || !hasOpenat2() {
+	file, ok := c.openLocal(c.follow(rel))
+	if !ok {
 		return File{}, Info{}, errors.ErrUnsupported
 	}
-	from, rest := c.follow(rel)
-	fd, err := from.openOnMount(rest, readFlags|unix.O_NONBLOCK)
-	if err != nil {
-		return File{}, Info{}, errors.ErrUnsupported
-	}
-	if !worth(unsized(fd)) {
-		unix.Close(fd)
+	if !worth(unsized(file.fd)) {
+		file.Close()
 		return File{}, Info{}, ErrDeclined
 	}
-	return regular(fd, nil)
+	return regular(file, nil)
 }
 
-func (d Dir) openOnMount(rel string, flags uint64) (int, error) {
-	how := unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV}
+const resolveOnMount = unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV
+
+func (d Dir) peekOnMount(rel string) (int, error) {
+	how := unix.OpenHow{Flags: peekFlags, Resolve: resolveOnMount}
 	return retry(func() (int, error) { return unix.Openat2(d.fd, rel, &how) })
 }
 
@@ -85,7 +96,7 @@ func (d Dir) openOnMount(rel string, flags uint64) (int, error) {
 type unsized int
 
 func (fd unsized) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := retry(func() (int, error) { return unix.Pread(int(fd), p, offset) })
+	n, err := retry(func() (int, error) { return File{fd: int(fd), raw: true}.pread(p, offset) })
 	if err == nil && n < len(p) {
 		err = io.EOF
 	}
@@ -99,7 +110,7 @@ func (c *Cursor) follow(rel string) (from Dir, rest string) {
 	if folder := rel[:max(slash, 0)]; folder != c.last || folder == "" {
 		c.last, c.inLast = folder, false
 	} else if !c.inLast && hasOpenat2() {
-		_, err := c.lend(c.root.dir.openOnMount(folder, peekFlags))
+		_, err := c.lend(c.root.dir.peekOnMount(folder))
 		c.inLast = err == nil
 	}
 	if c.inLast {

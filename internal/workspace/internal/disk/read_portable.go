@@ -10,6 +10,11 @@ import (
 
 func (r *Root) open(rel string, flags int) (int, error) { return r.dir.openStepwise(rel, flags) }
 
+func (f File) pread(p []byte, offset int64) (int, error) { return unix.Pread(f.fd, p, offset) }
+
+// Close releases the file. Call it once.
+func (f File) Close() error { return unix.Close(f.fd) }
+
 // List gives the folder's entries in no particular order. Call it once.
 func (d Dir) List() ([]Entry, error) {
 	fd, err := unix.FcntlInt(uintptr(d.fd), unix.F_DUPFD_CLOEXEC, 0)

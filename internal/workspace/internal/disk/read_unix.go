@@ -86,37 +86,45 @@ func retry(call func() (int, error)) (int, error) {
 }
 
 // Open opens a regular file for reading. It never blocks on a named pipe.
-func (r *Root) Open(rel string) (File, Info, error) { return regular(r.open(rel, unix.O_NONBLOCK)) }
+func (r *Root) Open(rel string) (File, Info, error) {
+	fd, err := r.open(rel, unix.O_NONBLOCK)
+	return regular(File{fd: fd}, err)
+}
 
 // Open is Root.Open for one of the folder's own files.
 func (d Dir) Open(name string) (File, Info, error) {
-	return regular(d.openStepwise(name, unix.O_NONBLOCK))
+	fd, err := d.openStepwise(name, unix.O_NONBLOCK)
+	return regular(File{fd: fd}, err)
 }
 
-func regular(fd int, err error) (File, Info, error) {
+func regular(file File, err error) (File, Info, error) {
 	if err != nil {
 		return File{}, Info{}, err
 	}
 	var stat unix.Stat_t
-	err = unix.Fstat(fd, &stat)
+	err = unix.Fstat(file.fd, &stat)
 	if err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = ErrNotRegular
 	}
 	if err != nil {
-		unix.Close(fd)
+		file.Close()
 		return File{}, Info{}, err
 	}
-	return File{fd}, infoOfStat(&stat), nil
+	return file, infoOfStat(&stat), nil
 }
 
 // File is an open regular file. A bare descriptor spares a search the poller and finalizer that
 // os.File sets up for each of thousands of files.
-type File struct{ fd int }
+type File struct {
+	fd int
+	// raw means that its calls bypass the scheduler, as only Linux's do.
+	raw bool
+}
 
 // ReadAt implements io.ReaderAt.
 func (f File) ReadAt(p []byte, offset int64) (int, error) {
 	for done := 0; done < len(p); {
-		n, err := retry(func() (int, error) { return unix.Pread(f.fd, p[done:], offset+int64(done)) })
+		n, err := retry(func() (int, error) { return f.pread(p[done:], offset+int64(done)) })
 		if err != nil {
 			return done, err
 		}
@@ -127,9 +135,6 @@ func (f File) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	return len(p), nil
 }
-
-// Close releases the file. Call it once.
-func (f File) Close() error { return unix.Close(f.fd) }
 
 // Dir is an open folder.
 type Dir struct{ fd int }
