@@ -74,6 +74,10 @@ func TestRead(t *testing.T) {
 		size := len(testkit.Read(t, root, file.name))
 		compare(t, fmt.Sprintf("Read a %d KB file", size/1000), filesystemPeer, file.target, 1001,
 			read(ours, "fs_read"), read(theirs, "read_text_file"))
+		if file.target != 0 {
+			compare(t, "A ping, beside the peer's read", filesystemPeer, 0, 1001,
+				timed(func() { ours.Request("ping", nil) }), read(theirs, "read_text_file"))
+		}
 	}
 }
 
