@@ -11,7 +11,7 @@ import (
 type lineKind uint8
 
 const (
-	ordinary lineKind = iota
+	_ lineKind = iota // prose or code
 	// separator is a blank line or a line of the issue's template.
 	separator
 	versionLine
@@ -77,7 +77,9 @@ func weighLines(body string) []line {
 		l.block = block
 		lines = append(lines, l)
 		// Markdown wants a fence on a line of its own, but writers close one where their paste ends.
-		fenced = fenced && !(strings.HasSuffix(trimmed, "```") && strings.Count(trimmed, "```") == 1)
+		if strings.HasSuffix(trimmed, "```") && strings.Count(trimmed, "```") == 1 {
+			fenced = false
+		}
 	}
 	lowerSettings(lines)
 	lowerOuterFrames(lines)
@@ -162,9 +164,9 @@ func lowerRoutine(lines []line) {
 }
 
 func lowerLongBlocks(lines []line) {
-	for start, end := 0, 0; start < len(lines); start = end {
-		count := 0.0
-		for end = start; end < len(lines) && lines[end].block == lines[start].block; end++ {
+	for end := 0; end < len(lines); {
+		start, count := end, 0.0
+		for ; end < len(lines) && lines[end].block == lines[start].block; end++ {
 			if lines[end].weight > inBackground {
 				count++
 			}
