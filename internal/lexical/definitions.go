@@ -24,6 +24,8 @@ type Definition struct {
 	// Owner is the name of its receiver, or of the definition round it, or empty.
 	Owner []byte
 	Kind  Kind
+	// Suffix is the "?" or "!" that ends a name in Ruby or Elixir, or 0.
+	Suffix byte
 	// Depth counts the definitions that it lies in.
 	Depth int
 	// Line and EndLine count from 1, and are both included.

@@ -24,6 +24,10 @@ func (l *Language) define(head []byte, in Kind) Definition {
 	case l.script && kind == Type && bytes.HasSuffix(rest, []byte(",")) && !bytes.Contains(rest, []byte("<")): // one of the types in an import
 	case kind == Function:
 		d = function(rest)
+	case string(word) == "defmodule" || string(word) == "defprotocol":
+		// Plug.Conn is used as Conn.
+		dotted, _, _ := bytes.Cut(bytes.TrimLeft(rest, " "), []byte(" "))
+		d = Definition{Name: lastWord(bytes.TrimSuffix(dotted, []byte(","))), Kind: Type}
 	case kind == Extension:
 		d = extension(rest)
 	case kind == Type && (l != cFamily || !bytes.ContainsAny(rest, "(;=") || string(word) == "record"):
@@ -80,10 +84,10 @@ func skipQualifier(rest []byte) []byte {
 
 func keywordKind(word []byte) Kind {
 	switch string(word) {
-	case "def", "defp", "defmacro", "cpdef", "fn", "func", "fun", "function", "sub", "proc", "macro_rules":
+	case "def", "defp", "defmacro", "defmacrop", "defguard", "defdelegate", "cpdef", "fn", "func", "fun", "function", "sub", "proc", "macro_rules":
 		return Function
 	case "class", "struct", "interface", "trait", "enum", "type", "union", "record", "object", "module", "mod", "namespace",
-		"protocol", "defmodule", "message", "service", "contract":
+		"protocol", "defmodule", "defprotocol", "message", "service", "contract":
 		return Type
 	case "const", "let", "var", "val", "static":
 		return Value
@@ -113,6 +117,9 @@ func function(rest []byte) Definition {
 			d.Owner = d.Name
 		}
 		d.Name, rest = nextWord(rest[1:])
+	}
+	if len(rest) > 0 && (rest[0] == '?' || rest[0] == '!') && !hasPrefix(rest[1:], ".") {
+		d.Suffix = rest[0]
 	}
 	return d
 }

@@ -30,6 +30,7 @@ var samples = []struct{ path, source, want string }{
 		"A 1-1, A 2-9, A.new 3-8",
 	},
 	{"a.cc", "struct a *\nA::make(int n)\n{\n#if X\n\trun(n);\n#endif\n}\nint declared(void);\n", "a 1-1, A.make 2-7"},
+	{"a.ex", "defmodule Plug.Conn do\n  defguard is_sent(c) when c\nend\n", "Conn 1-3, Conn.is_sent 2-2"},
 	{"a.rb", "module A\n  def self.run\n    1\n  end\nend\n", "A 1-5, A.run 2-4"},
 }
 

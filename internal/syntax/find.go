@@ -17,9 +17,9 @@ const maxCandidates = 8
 type SymbolName string
 
 // ParseSymbolName takes the usual spellings: Type.method, Type::method, Type#method, Type->method,
-// (*Type).method and method().
+// (*Type).method, method() and Elixir's function/2.
 func ParseSymbolName(name string) SymbolName {
-	name = strings.TrimSpace(name)
+	name, _ = cutArity(strings.TrimSpace(name))
 	if !strings.Contains(name, "operator") {
 		name = strings.ReplaceAll(strings.TrimSuffix(name, "()"), "->", ".")
 	}
@@ -42,6 +42,9 @@ func (n SymbolName) Names(symbol *Symbol) bool {
 	front, ok := strings.CutSuffix(symbol.Qualified, string(n))
 	if !ok && symbol.Kind == Method {
 		front, ok = strings.CutSuffix(symbol.Qualified, strings.Replace(string(n), ":", ".", 1)) // Lua's Type:method
+	}
+	if !ok && symbol.Kind == Element {
+		front, ok = strings.CutSuffix(symbol.Qualified, strings.TrimPrefix(string(n), "#"))
 	}
 	if !ok && symbol.Kind == Variable {
 		front, ok = strings.CutSuffix(symbol.Qualified, n.asTerraformBlock())
@@ -92,19 +95,24 @@ func ambiguous(name string, symbols []*Symbol) error {
 
 // lookUp gives all the symbols that name may mean, and the likeliest of them.
 func (o *Outline) lookUp(name string) (best, named []*Symbol, err error) {
-	wanted, line := ParseSymbolName(name), 0
+	line := 0
 	if at := strings.LastIndexByte(name, ':'); at > 0 {
 		if number, err := strconv.Atoi(name[at+1:]); err == nil {
-			wanted, line = ParseSymbolName(name[:at]), number
+			name, line = name[:at], number
 		}
 	}
-	for i := range o.Symbols {
-		if wanted.Names(&o.Symbols[i]) {
-			named = append(named, &o.Symbols[i])
-		}
-	}
+	wanted := ParseSymbolName(name)
+	named = o.named(wanted)
 	if len(named) == 0 {
 		return nil, nil, o.notFound(wanted)
+	}
+	if _, arity := cutArity(strings.TrimSpace(name)); arity >= 0 {
+		taking := slices.DeleteFunc(slices.Clone(named), func(s *Symbol) bool { return !s.takes(arity) })
+		if len(taking) == 0 {
+			return nil, nil, fault.New(fault.NotFound, "no %q takes %d arguments", text.Clip(string(wanted), maxName), arity).
+				WithHint("use one of: %s", Candidates(named))
+		}
+		named = taking
 	}
 	if line != 0 {
 		spanning := slices.DeleteFunc(slices.Clone(named), func(s *Symbol) bool { return line < s.DocLine || line > s.EndLine })
@@ -115,6 +123,23 @@ func (o *Outline) lookUp(name string) (best, named []*Symbol, err error) {
 		named = spanning
 	}
 	return wanted.Likeliest(slices.Clone(named)), named, nil
+}
+
+func (o *Outline) named(wanted SymbolName) (named []*Symbol) {
+	for i := range o.Symbols {
+		if wanted.Names(&o.Symbols[i]) {
+			named = append(named, &o.Symbols[i])
+		}
+	}
+	if len(named) > 0 || !o.anyCase {
+		return named
+	}
+	for i, symbol := range o.Symbols {
+		if SymbolName(strings.ToLower(string(wanted))).Names(&Symbol{Qualified: strings.ToLower(symbol.Qualified)}) {
+			named = append(named, &o.Symbols[i])
+		}
+	}
+	return named
 }
 
 // Likeliest keeps those of some symbols that n most likely means.

@@ -139,6 +139,7 @@ func (s *sqlScanner) create() {
 		}
 		object = strings.ToUpper(string(text.Clip(s.content[s.current.start:s.current.end], 16)))
 	}
+	isBody := s.is(s.current, "BODY")
 	for s.is(s.current, "IF NOT EXISTS CONCURRENTLY BODY") {
 		s.advance()
 	}
@@ -162,9 +163,13 @@ func (s *sqlScanner) create() {
 	if object == "TABLE" && s.mark(s.current) == '(' {
 		s.columns()
 	}
-	if sqlKinds[object] == Function || object == "PACKAGE" {
-		s.skipRoutine()
-	} else {
+	switch {
+	case object == "PACKAGE":
+		def.role.declared = !isBody
+		s.members()
+	case sqlKinds[object] == Function:
+		s.skipRoutine(!s.batched && s.dialect.delimiter == "")
+	default:
 		s.skipStatement(object == "VIEW")
 	}
 	def.span = span{start, s.last}
@@ -200,6 +205,47 @@ func (s *sqlScanner) columns() {
 	}
 }
 
+// members reads the routines of one of Oracle's packages, and moves past its end.
+func (s *sqlScanner) members() {
+	for !s.ended() && !s.is(s.current, "BEGIN END") {
+		switch {
+		case s.is(s.current, "FUNCTION PROCEDURE"):
+			def := s.member(0)
+			s.found = append(s.found, def)
+		case s.is(s.current, "CASE"): // in a cursor or a constant, with an END of its own
+			s.skipRoutine(true)
+		default:
+			s.advance()
+		}
+	}
+	s.skipRoutine(true)
+}
+
+// member reads a package's routine, or its declaration. It may declare routines of its own before BEGIN.
+func (s *sqlScanner) member(depth int) definition {
+	start := s.current.start
+	s.advance()
+	def := defined(Function, span{}, s.name())
+	for !s.ended() && s.mark(s.current) != ';' && !s.is(s.current, "IS AS") {
+		s.advance()
+	}
+	def.head, def.role.declared = span{start, s.last}, s.mark(s.current) == ';'
+	if !def.role.declared {
+		s.advance()
+	}
+	isExternal := s.is(s.current, "LANGUAGE EXTERNAL")
+	for !def.role.declared && !isExternal && !s.ended() && !s.is(s.current, "BEGIN") {
+		if s.is(s.current, "FUNCTION PROCEDURE") && depth < maxBlockDepth {
+			s.member(depth + 1)
+		} else {
+			s.advance()
+		}
+	}
+	s.skipRoutine(true)
+	def.span = span{start, s.last}
+	return def
+}
+
 // skipStatement moves past a semicolon, or to the next statement, as T-SQL needs none.
 func (s *sqlScanner) skipStatement(isQuery bool) {
 	for depth := 0; !s.ended(); s.advance() {
@@ -218,8 +264,7 @@ func (s *sqlScanner) skipStatement(isQuery bool) {
 }
 
 // skipRoutine moves past the end of a function, procedure or trigger, whose body has statements of its own.
-func (s *sqlScanner) skipRoutine() {
-	bySemicolon := !s.batched && s.dialect.delimiter == ""
+func (s *sqlScanner) skipRoutine(bySemicolon bool) {
 	for depth, afterEnd := 0, false; !s.ended(); s.advance() {
 		switch {
 		case bySemicolon && depth <= 0 && s.mark(s.current) == ';':

@@ -76,6 +76,9 @@ type Outline struct {
 	Symbols []Symbol
 	// ErrorLine is the line of the first syntax error, or 0. Symbols near one may be missing.
 	ErrorLine int
+
+	// anyCase is set for SQL, whose names mean the same in either case.
+	anyCase bool
 }
 
 type outlineKey struct {

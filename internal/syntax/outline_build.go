@@ -26,7 +26,7 @@ func (l *Language) buildOutline(content []byte, withNodes bool) (*Outline, *sitt
 	for _, def := range builder.definitions {
 		builder.add(def)
 	}
-	outline := &Outline{Symbols: builder.symbols}
+	outline := &Outline{Symbols: builder.symbols, anyCase: l.Name == "sql"}
 	var problems []Problem
 	if l.check != nil {
 		problems = l.check(content)

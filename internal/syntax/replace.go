@@ -27,8 +27,11 @@ func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []by
 		return nil, nil, fault.New(fault.NotFound, "no rule has just the selector %q", text.Clip(name, maxName)).WithHint("nearest: %s", Candidates([]*Symbol{symbol}))
 	}
 	code = WithoutBlankEnds(code)
+	if recommented, bare, ok := l.takeFinalComment(content, symbol, code); ok {
+		return l.ReplaceSymbol(recommented, name, bare)
+	}
 	if startsWith(content, symbol.End, ",") || l.isColumn(symbol) {
-		code = strings.TrimSuffix(code, ",")
+		code = strings.TrimRight(strings.TrimSuffix(code, ","), " \t")
 	}
 	if err := l.checkExtent(content, outline, symbol, code); err != nil {
 		return nil, nil, err
@@ -52,6 +55,41 @@ func (l *Language) ReplaceSymbol(content []byte, name, code string) (edited []by
 		next, _ = l.successor(symbol, edited, start, len(edited)-(len(content)-symbol.End))
 	}
 	return next.content, l.losses(old, next), nil
+}
+
+// takeFinalComment moves a comment that ends code to the end of the symbol's last line, in place of the
+// one there. Left in code, it would repeat that comment, or swallow the symbol's comma.
+func (l *Language) takeFinalComment(content []byte, symbol *Symbol, code string) (recommented []byte, bare string, ok bool) {
+	rest, _, _ := bytes.Cut(content[symbol.End:], []byte{'\n'})
+	tail, lastLine := strings.TrimSuffix(string(rest), "\r"), strings.LastIndexByte(code, '\n')+1
+	if strings.TrimSpace(tail) == "" || !strings.ContainsAny(code[lastLine:], "/#-") {
+		return nil, "", false
+	}
+	lineEnd, marks := symbol.End+len(tail), len(strings.TrimRight(tail[:len(tail)-len(strings.TrimLeft(tail, " \t,;"))], " \t"))
+	if old := l.commentEndingAt(content, trimEnd(content, symbol.End, lineEnd, "")); strings.Trim(tail[:max(old-symbol.End, 0)], " \t,;") != "" ||
+		old < symbol.End && strings.Trim(tail, " \t,;") != "" {
+		return nil, "", false // other code follows
+	}
+	at := l.commentEndingAt(slices.Concat(content[:symbol.Start], []byte(code), content[lineEnd:]), symbol.Start+len(code)) - symbol.Start
+	if at <= lastLine || strings.TrimSpace(code[lastLine:at]) == "" {
+		return nil, "", false
+	}
+	bare = strings.TrimRight(code[:at], " \t")
+	return slices.Concat(content[:symbol.End+marks], []byte(code[len(bare):]), content[lineEnd:]), bare, true
+}
+
+// commentEndingAt gives the start of the comment whose text ends at an offset, or -1.
+func (l *Language) commentEndingAt(content []byte, end int) int {
+	found, _, err := l.marksIn(content, false)
+	if err != nil {
+		return -1
+	}
+	for _, at := range found.prefaces {
+		if !at.isDecorator && trimEnd(content, at.start, at.end, "") == end {
+			return at.start
+		}
+	}
+	return -1
 }
 
 // isWholeSelector keeps ".b" from standing for the rule ".a .b", or for that of the element b.
@@ -149,6 +187,9 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 // first line's indent left off: the later lines of that are no further left than those of old.
 func startsAtMargin(code string, old []byte, indent string) bool {
 	floor := leastIndent(string(old))
+	if floor < len(indent) && EndsAlike(code, old) {
+		return false // old is indented unevenly, as with both tabs and spaces
+	}
 	if floor < len(indent) || !strings.Contains(string(old), "\n") {
 		floor = len(indent)
 	}
@@ -156,6 +197,12 @@ func startsAtMargin(code string, old []byte, indent string) bool {
 		floor = max(floor, len(indent)+1)
 	}
 	return leastIndent(code) < floor
+}
+
+// EndsAlike reports whether code and old have several lines and the same last one, indent included.
+func EndsAlike(code string, old []byte) bool {
+	at := bytes.LastIndexByte(old, '\n')
+	return at >= 0 && strings.HasSuffix(code, string(old[at:]))
 }
 
 // leastIndent gives the least indent of the lines after the first that are not blank.

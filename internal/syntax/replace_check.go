@@ -98,7 +98,7 @@ func (l *Language) losses(old, next placed) (warnings []string) {
 	}
 	head := func(p placed) []byte { return p.content[p.Start:max(p.Start, p.NameAt.Offset)] }
 	for word := range strings.FieldsSeq(modifiers) {
-		if IndexWord(head(old), word, 0) >= 0 && IndexWord(head(next), word, 0) < 0 {
+		if old.Kind != Rule && old.Kind != Element && IndexWord(head(old), word, 0) >= 0 && IndexWord(head(next), word, 0) < 0 {
 			lost = append(lost, word)
 		}
 	}

@@ -73,11 +73,13 @@ type passage struct {
 }
 
 // inspect sets a file's best definitions, and the evidence that they give.
-func (in *inspector) inspect(file *Result, content []byte) {
+func (in *inspector) inspect(file *Result, content []byte, outline Outliner) {
 	content = file.counted(content)
 	in.definitions = in.definitions[:0]
 	if language := lexical.ForPath(file.Path); language != nil {
 		in.definitions = language.AppendDefinitions(in.definitions, content)
+	} else if outline != nil {
+		in.definitions = append(in.definitions, outline(file.Path, content, len(content) == limits[file.role])...)
 	}
 	file.phrases = map[uint64]bool{}
 	in.markPathTerms(file)
@@ -177,12 +179,13 @@ func (in *inspector) pop(file *Result) {
 // nameScore counts the terms of a definition's name once more, and its owner's a little.
 func (in *inspector) nameScore(d *lexical.Definition) (score, ofPath float64) {
 	for i, name := range [][]byte{d.Name, d.Owner} {
-		_, _, hash := terms.NextWord(name, 0)
-		for _, term := range in.termsOf(name, hash) {
-			value := in.termValues[term] * []float64{0.4, 0.15}[i]
-			score += value
-			if in.inPath[term] {
-				ofPath += value
+		for start, end, hash := terms.NextWord(name, 0); start < end; start, end, hash = terms.NextWord(name, end) {
+			for _, term := range in.termsOf(name[start:end], hash) {
+				value := in.termValues[term] * []float64{0.4, 0.15}[i]
+				score += value
+				if in.inPath[term] {
+					ofPath += value
+				}
 			}
 		}
 	}
@@ -228,6 +231,9 @@ func (r *Result) keep(d *lexical.Definition, score float64) {
 		return
 	}
 	name := string(d.Name)
+	if d.Suffix != 0 {
+		name += string(rune(d.Suffix))
+	}
 	if len(d.Owner) > 0 {
 		name = string(d.Owner) + "." + name
 	}

@@ -197,7 +197,7 @@ func (r *Ranking) secondPass(ctx context.Context) error {
 		words += int(r.Results[count].words)
 	}
 	head := r.Results[:count]
-	if err := r.Inspect(ctx, head); err != nil {
+	if err := r.Inspect(ctx, head, nil); err != nil {
 		return err
 	}
 	// A phrase that many of these files have is an idiom, and no quotation.
@@ -220,15 +220,19 @@ func (r *Ranking) secondPass(ctx context.Context) error {
 	return nil
 }
 
-// Inspect finds the best definitions of some of the results. It leaves their order alone.
-func (r *Ranking) Inspect(ctx context.Context, files []*Result) error {
+// An Outliner gives the parts of a file that package lexical does not read, in source order. cut means
+// that content is only the file's start.
+type Outliner func(name string, content []byte, cut bool) []lexical.Definition
+
+// Inspect finds the best definitions of some of the results. It leaves their order alone. outline may be nil.
+func (r *Ranking) Inspect(ctx context.Context, files []*Result, outline Outliner) error {
 	var next atomic.Int64
 	return parallel.Each(ctx, min(len(files), runtime.GOMAXPROCS(0)), func(int) error {
 		in := newInspector(r.query)
 		defer in.release()
 		for i := int(next.Add(1)) - 1; i < len(files) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-			if files[i].phrases == nil {
-				in.inspect(files[i], r.read(files[i].Document, &in.buffer))
+			if files[i].phrases == nil || outline != nil && lexical.ForPath(files[i].Path) == nil && files[i].Definitions == nil {
+				in.inspect(files[i], r.read(files[i].Document, &in.buffer), outline)
 			}
 		}
 		return ctx.Err()

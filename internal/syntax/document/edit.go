@@ -182,7 +182,8 @@ func (e *editor) verify(change splice, edited []byte) error {
 			WithHint("correct new, or use {old,new}, which writes any text")
 	}
 	from := func(d *Document, offset int) int {
-		return sort.Search(len(d.Nodes), func(i int) bool { return d.Nodes[i].Start >= offset })
+		// A YAML document starts where its first key does, and is no part of an edit there.
+		return max(e.Parent+1, sort.Search(len(d.Nodes), func(i int) bool { return d.Nodes[i].Start >= offset }))
 	}
 	if e.Kind == Stream || len(next.Nodes) > 0 && next.Nodes[0].Kind == Stream != (e.Nodes[0].Kind == Stream) {
 		return e.verifyStream()

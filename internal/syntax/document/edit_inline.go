@@ -24,7 +24,8 @@ func (e *editor) planInline(typed string) (splice, error) {
 			return e.placeLines(typed, 0), nil
 		}
 	}
-	if e.format != TOML { // whose strings may span lines
+	// TOML's strings may span lines, and what closes as the old value does is indented already.
+	if e.format != TOML && !syntax.EndsAlike(typed, e.content[e.Start:e.End]) {
 		typed = shift(typed, laterIndent(typed), string(syntax.Indent(e.content, e.Start)))
 	}
 	if e.where != syntax.InPlace {
@@ -38,6 +39,8 @@ func (e *editor) planInline(typed string) (splice, error) {
 	switch {
 	case err != nil:
 		return splice{}, err
+	case e.Kind == Item && strings.HasPrefix(typed, e.format.commentMark()) && strings.Contains(typed, "\n"):
+		change.start = e.commentStart
 	case !withKey:
 		change = splice{e.ValueStart, e.End, e.asValue(typed)}
 		if e.format == YAML {
@@ -53,12 +56,12 @@ func (e *editor) planInline(typed string) (splice, error) {
 	return change, nil
 }
 
-// withoutComma takes a final comma off typed, and a comment that follows JSON.
+// withoutComma takes a final comma off typed, and a comment that follows.
 func (e *editor) withoutComma(typed string) (bare, comment string) {
-	code := []byte(typed)
-	if e.format.isJSON() {
-		code, _ = withoutExtensions(code)
+	if !e.format.isJSON() {
+		return withoutHashComment(typed)
 	}
+	code, _ := withoutExtensions([]byte(typed))
 	end := len(bytes.TrimRight(code, space+","))
 	comment = strings.TrimLeft(typed[end:], space+",")
 	switch {
@@ -68,6 +71,25 @@ func (e *editor) withoutComma(typed string) (bare, comment string) {
 		return typed, "" // text that is yet to be quoted, such as a URL
 	}
 	return typed[:end], " " + comment
+}
+
+// withoutHashComment is withoutComma for TOML and YAML. After a bare word, "#" may be text that is yet
+// to be quoted.
+func withoutHashComment(typed string) (bare, comment string) {
+	code := []byte(typed)
+	gaps := Document{format: TOML, content: code}
+	end := flowEnd(code, gaps.skipGap(0), true)
+	for at := gaps.skipGap(end); at < len(code) && code[at] == ',' && gaps.skipGap(at+1) < len(code); at = gaps.skipGap(end) {
+		end = flowEnd(code, gaps.skipGap(at+1), true)
+	}
+	rest := strings.TrimLeft(typed[end:], " \t")
+	comment, hasComma := strings.CutPrefix(rest, ",")
+	if !strings.HasPrefix(strings.TrimLeft(comment, " \t"), "#") || !hasComma && strings.LastIndexAny(typed[:end], `"']}`) != end-1 {
+		return strings.TrimRight(typed, space+","), ""
+	} else if !hasComma {
+		comment = typed[end:]
+	}
+	return typed[:end], comment
 }
 
 func (e *editor) hasInlineKey(typed string) (bool, error) {

@@ -192,3 +192,25 @@ func TestEditMarkdown(t *testing.T) {
 		{"# A\n## X\n# B\n## X", "B.X", "x", "# A\n## X\n# B\n## X\n\nx"},
 	})
 }
+
+func TestEditKeepsCommentsAndDocumentsApart(t *testing.T) {
+	t.Parallel()
+	const list = "a = [\n  \"E\",  # errors\n  # Above.\n  \"W\",\n  \"I\"\n]\n"
+	with := func(old, next string) string { return strings.Replace(list, old, next, 1) }
+	checkEdits(t, TOML, []editCase{
+		{list, "a.0", `  "F",  # flakes`, with(`"E",  # errors`, `"F",  # flakes`)},
+		{list, "a.1", `"W" # why`, with(`"W",`, `"W", # why`)},
+		{list, "a.1", "  # Over.\n  \"X\",", with("Above.\n  \"W", "Over.\n  \"X")},
+		{list, "a.0", `after "F",  # flakes`, with("errors\n", "errors\n  \"F\",  # flakes\n")},
+		{list, "a.2", `before "F", "G" # two`, with(`"I"`, "\"F\", \"G\", # two\n  \"I\"")},
+		{list, "a.2", `fixes #12`, with(`"I"`, `"fixes #12"`)},
+		{list, "a.2", `#fff`, with(`"I"`, `"#fff"`)},
+		{list, "a.2", `"a #b"`, with(`"I"`, `"a #b"`)},
+	})
+	checkEdits(t, YAML, []editCase{
+		{"a: 1\n---\nb: 1\n", "b", "before c: 1", "a: 1\n---\nc: 1\nb: 1\n"},
+		{"a: 1\n---\n# B.\nb: 1\n", "b", "before c: 1", "a: 1\n---\nc: 1\n# B.\nb: 1\n"},
+		{"a: 1\n---\nb: 1\n---\nc: 1\n", "b", "", "!run into"},
+	})
+	checkEdits(t, JSON, []editCase{{"{\n\"a\": [\n\t1,\n    2\n  ]\n}", "a", "[\n\t1,\n    3\n  ]", "{\n\"a\": [\n\t1,\n    3\n  ]\n}"}})
+}

@@ -30,3 +30,13 @@
     target: (identifier) @_attribute
     (arguments (binary_operator left: [(identifier) @name (call target: (identifier) @name)] operator: "::")))) @type
   (#any-of? @_attribute "type" "typep" "opaque"))
+
+((unary_operator
+  operator: "@"
+  operand: (call
+    target: (identifier) @_attribute
+    (arguments [
+      (binary_operator left: (call target: (identifier) @name) operator: "::")
+      (binary_operator left: (binary_operator left: (call target: (identifier) @name) operator: "::") operator: "when")
+    ]))) @function.declared
+  (#any-of? @_attribute "callback" "macrocallback"))

@@ -6,5 +6,6 @@
 (variable_declaration (variable_declarator . (identifier) @name .) . (function)) @function
 (variable_declaration (variable_declarator . (identifier) @scope "." @scope . (identifier) @name .) . (function)) @function
 (field name: (identifier) @name value: (function)) @function
+(field key: (string) @name value: (function)) @function
 (program (variable_declaration (variable_declarator . (identifier) @name .)) @variable)
 (program (variable_declaration (variable_declarator . (identifier) @scope "." @scope . (identifier) @name .)) @variable)

@@ -92,7 +92,7 @@ func (m *mapper) draw(ctx context.Context, call *registry.Call, args astSymbolsA
 	}
 	switch {
 	case total == 0:
-		list.Note("%sno source file here has a definition", legend)
+		list.Note("%sno code here defines anything; without output, ast_symbols outlines SQL, HCL, CSS and HTML", legend)
 	case args.Skip+taken < total:
 		list.Note("%s%d of %d definitions, by use; for more, map a folder or raise max_bytes", legend, taken, total)
 	default:

@@ -3,7 +3,9 @@ package fstools
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"paddock/internal/fault"
 	"paddock/internal/text"
 	"paddock/internal/tools/fstools/lookup"
 	"paddock/internal/workspace"
@@ -14,6 +16,9 @@ func (o origins) lookUp(ctx context.Context, ws *workspace.Workspace, names []st
 	var sources []readSource
 	for _, name := range names {
 		found, err := lookup.Find(ctx, ws, o.index, name)
+		if id, ok := strings.CutPrefix(name, "#"); ok && id != "" && fault.Is(err, fault.NotFound) {
+			found, err = lookup.Find(ctx, ws, o.index, id) // an element of HTML
+		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {

@@ -1,13 +1,17 @@
 package searchtools
 
 import (
+	"bytes"
 	"context"
 	"strings"
 
 	"paddock/internal/fault"
+	"paddock/internal/lexical"
 	"paddock/internal/registry"
 	"paddock/internal/search/rank"
 	"paddock/internal/search/rank/bugreport"
+	"paddock/internal/syntax"
+	"paddock/internal/syntax/document"
 	"paddock/internal/tools/hits"
 )
 
@@ -43,11 +47,11 @@ func (s *textSearch) findRanked(ctx context.Context) (hits.List, error) {
 		listed := hits.File{Path: file.Path}
 		if s.args.Output != hits.OutputFiles && !s.page.Skips() {
 			if (i-s.args.Skip)%inspectAhead == 0 {
-				if err := ranking.Inspect(ctx, ranking.Results[i:min(i+inspectAhead, end)]); err != nil {
+				if err := ranking.Inspect(ctx, ranking.Results[i:min(i+inspectAhead, end)], parts); err != nil {
 					return hits.List{}, err
 				}
 			}
-			listed.Definitions = bestDefinitions(file.Definitions, i)
+			listed.Definitions = bestDefinitions(file, i)
 		}
 		if !s.page.AddWhole(listed) {
 			break
@@ -78,10 +82,13 @@ func (args searchArgs) checkRanked() error {
 // bestDefinitions chooses what to show of the file at a place in the ranking: more of the first
 // files, and of the others nothing that is far behind the file's best.
 // A name costs a few bytes, and a missing one a call.
-func bestDefinitions(found []rank.Definition, place int) (shown []hits.Definition) {
-	most := 1
+func bestDefinitions(file *rank.Result, place int) (shown []hits.Definition) {
+	found, most := file.Definitions, 1
 	if place < 5 {
 		most = []int{8, 5, 5, 2, 2}[place]
+	}
+	if lexical.ForPath(file.Path) == nil {
+		most = max(most/2, 1) // headings and selectors are long
 	}
 	for _, d := range found[:min(len(found), most)] {
 		if place == 0 || d.Score >= found[0].Score/3 {
@@ -89,4 +96,34 @@ func bestDefinitions(found []rank.Definition, place int) (shown []hits.Definitio
 		}
 	}
 	return shown
+}
+
+// parts gives the sections of Markdown, and the definitions of such languages as SQL, CSS and HCL, by the
+// names that fs_read takes. Only the files that are shown get parsed.
+func parts(name string, content []byte, cut bool) (found []lexical.Definition) {
+	outline := outlineOf(name, content)
+	if outline == nil {
+		return nil
+	}
+	for i, symbol := range outline.Symbols {
+		isOpen := cut && len(bytes.TrimSpace(content[symbol.End:])) == 0 // so its last line is not known
+		// A rule of CSS goes by its first selector.
+		if symbol.Kind == syntax.Field || isOpen || i > 0 && symbol.Start == outline.Symbols[i-1].Start {
+			continue
+		}
+		found = append(found, lexical.Definition{
+			Name: []byte(symbol.Qualified), Kind: lexical.Type, Line: symbol.Line, EndLine: symbol.EndLine, Start: symbol.DocStart, End: symbol.End,
+		})
+	}
+	return found
+}
+
+// outlineOf is nil for a file that has no outline, or is past a limit. It is still a result.
+func outlineOf(name string, content []byte) (outline *syntax.Outline) {
+	if document.FormatOf(name) == document.Markdown {
+		outline, _ = document.Sections(content)
+	} else if language := syntax.ForPath(name); language != nil {
+		outline, _ = language.Outline(content)
+	}
+	return outline
 }

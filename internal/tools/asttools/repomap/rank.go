@@ -220,5 +220,6 @@ func (c *candidate) looksPrivate() bool {
 			return true
 		}
 	}
-	return c.Name[0] == '_' || strings.HasPrefix(c.Signature, "private ")
+	keyword, _, _ := strings.Cut(c.Signature, " ")
+	return c.Name[0] == '_' || keyword == "private" || keyword == "defp" || keyword == "local"
 }
