@@ -43,7 +43,7 @@ func (l *Language) InsertBeside(content []byte, name string, where Placement, co
 	if err := l.checkEnd(content, outline, symbol); err != nil {
 		return nil, nil, err
 	}
-	at, ok := outline.lineBeside(content, symbol, where)
+	at, ok := lineBeside(content, symbol, where)
 	if !ok {
 		return nil, nil, fault.New(fault.Unsupported, "%s shares its line with other code", symbol.Qualified).WithHint("insert with {old,new}")
 	}
@@ -111,7 +111,7 @@ func (o *Outline) siblings(symbol *Symbol) (previous, next *Symbol) {
 
 // lineBeside gives the start of a symbol's first line, or the end of its last. ok is false if a new
 // line there would not be next to the symbol, in its scope.
-func (o *Outline) lineBeside(content []byte, symbol *Symbol, where Placement) (at int, ok bool) {
+func lineBeside(content []byte, symbol *Symbol, where Placement) (at int, ok bool) {
 	if where == Before {
 		at = LineStart(content, symbol.DocStart)
 		return at, !bytes.ContainsAny(content[at:symbol.DocStart], "{([;:,")
@@ -120,6 +120,18 @@ func (o *Outline) lineBeside(content []byte, symbol *Symbol, where Placement) (a
 	rest = bytes.TrimSuffix(rest, []byte{'\r'})
 	tail := strings.TrimLeft(string(rest), " \t,;")
 	return symbol.End + len(rest), tail == "" || hasAnyPrefix(tail, "//", "#", "--") || strings.HasPrefix(tail, "/*") && strings.HasSuffix(tail, "*/")
+}
+
+// Extent bounds a symbol with its comment, and with its first and last lines unless it shares them.
+func (s *Symbol) Extent(content []byte) (start, end int) {
+	start, end = s.DocStart, s.End
+	if StartsLine(content, start) {
+		start = LineStart(content, start)
+	}
+	if at, ok := lineBeside(content, s, After); ok {
+		end = max(at, blankLineEnd(content, at))
+	}
+	return start, end
 }
 
 // spacing gives the number of blank lines to put between the symbol and its new neighbour.

@@ -10,6 +10,11 @@ import (
 
 func (e *editor) planSection(typed string) splice {
 	var change splice
+	// A last line that stays keeps the spaces after it, which typed has lost.
+	end := trimEnd(e.content, e.ValueStart, e.End)
+	if !syntax.EndsAlike("\n"+typed, e.content[e.Start:end]) {
+		end = e.End
+	}
 	switch {
 	case e.where == syntax.After:
 		change = splice{e.End, e.End, "\n\n" + typed}
@@ -18,13 +23,13 @@ func (e *editor) planSection(typed string) splice {
 	case e.where == syntax.Before:
 		return splice{e.Start, e.Start, typed + "\n\n"}
 	case e.hasHeading(typed):
-		return splice{e.Start, e.End, typed}
+		return splice{e.Start, end, typed}
 	default:
 		gap := "\n\n"
 		if body := skip(e.content, e.ValueStart, space); body < e.End {
 			gap = strings.Repeat("\n", bytes.Count(e.content[e.ValueStart:body], []byte{'\n'}))
 		}
-		return splice{e.ValueStart, e.End, gap + typed}
+		return splice{e.ValueStart, end, gap + typed}
 	}
 	if next := nextLine(e.content, e.End); skip(e.content, next, " \t") < lineEnd(e.content, next) {
 		change.text += "\n"

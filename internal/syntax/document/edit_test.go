@@ -212,5 +212,6 @@ func TestEditKeepsCommentsAndDocumentsApart(t *testing.T) {
 		{"a: 1\n---\n# B.\nb: 1\n", "b", "before c: 1", "a: 1\n---\nc: 1\n# B.\nb: 1\n"},
 		{"a: 1\n---\nb: 1\n---\nc: 1\n", "b", "", "!run into"},
 	})
+	checkEdits(t, Markdown, []editCase{{"# A\n\nOne.\nTwo.  \n# B\n", "A", "1.\nTwo.  \n", "# A\n\n1.\nTwo.  \n# B\n"}})
 	checkEdits(t, JSON, []editCase{{"{\n\"a\": [\n\t1,\n    2\n  ]\n}", "a", "[\n\t1,\n    3\n  ]", "{\n\"a\": [\n\t1,\n    3\n  ]\n}"}})
 }

@@ -169,6 +169,27 @@ func (n *Notebook) Find(name string) (cells Range, ok bool, err error) {
 	return Range{first - 1, last - 1, max(number(match[2]), 1)}, true, nil
 }
 
+// Defining gives the cells with a heading or a definition of this name. Code is taken for Python.
+func (n *Notebook) Defining(name string) (cells []Range) {
+	last := syntax.ParseSymbolName(name).Last()
+	for i, cell := range n.Cells {
+		source, defines := []byte(n.Source(i)), false
+		if cell.Type == "markdown" {
+			parsed, err := document.Markdown.Parse(source)
+			defines = err == nil && len(parsed.Defining(name)) > 0
+		} else if cell.Type == "code" && bytes.Contains(source, []byte(last)) {
+			if outline, err := syntax.OutlineOf("cell.py", source); err == nil {
+				_, err = outline.FindAll(name)
+				defines = err == nil
+			}
+		}
+		if defines {
+			cells = append(cells, Range{i, i, 1})
+		}
+	}
+	return cells
+}
+
 // Outline lists the cells, with their lines in the JSON.
 func (n *Notebook) Outline() *syntax.Outline {
 	outline, lines := &syntax.Outline{}, syntax.NewLocator(n.content)

@@ -1,7 +1,10 @@
 package fstools
 
 import (
+	"bytes"
 	"context"
+	"slices"
+	"strings"
 
 	"paddock/internal/fault"
 	"paddock/internal/patch"
@@ -19,7 +22,7 @@ func (h patchHunk) edit(ctx context.Context, path string, content []byte) (edite
 			WithHint("to insert beside some text, put that text in both old and new")
 	}
 	if !notebook.Is(path) {
-		return h.editSymbol(path, content)
+		return h.editSymbol(ctx, path, content)
 	}
 	book, err := notebook.Parse(content)
 	switch {
@@ -37,7 +40,7 @@ func (h patchHunk) edit(ctx context.Context, path string, content []byte) (edite
 	case err != nil:
 		return nil, nil, err
 	case !isCell:
-		return h.editSymbol(path, content)
+		return h.editSymbol(ctx, path, content)
 	case h.Old != "":
 		edited, err = book.Replace(ctx, cells, h.plain())
 		return edited, nil, err
@@ -47,10 +50,13 @@ func (h patchHunk) edit(ctx context.Context, path string, content []byte) (edite
 	return book.Edit(cells.First, syntax.Placement(h.Insert), h.New)
 }
 
-func (h patchHunk) editSymbol(path string, content []byte) (edited []byte, warnings []string, err error) {
-	if h.Old != "" || h.All {
-		return nil, nil, fault.New(fault.InvalidArgument, "a hunk with symbol takes only new").
-			WithHint("use {symbol,new} for a whole definition, or {old,new} for part of one")
+func (h patchHunk) editSymbol(ctx context.Context, path string, content []byte) (edited []byte, warnings []string, err error) {
+	if h.Old != "" {
+		edited, err = h.editWithin(ctx, path, content)
+		return edited, nil, err
+	} else if h.All {
+		return nil, nil, fault.New(fault.InvalidArgument, "all needs old").
+			WithHint("use {symbol,new} for a whole definition, or {symbol,old,new} for part of one")
 	}
 	where := syntax.Placement(h.Insert)
 	if format := document.FormatOf(path); format != "" {
@@ -67,4 +73,46 @@ func (h patchHunk) editSymbol(path string, content []byte) (edited []byte, warni
 		return language.InsertBeside(content, h.Symbol, where, h.New)
 	}
 	return language.ReplaceSymbol(content, h.Symbol, h.New)
+}
+
+// editWithin looks for old only in the symbol.
+func (h patchHunk) editWithin(ctx context.Context, path string, content []byte) ([]byte, error) {
+	symbol, err := findOne(path, content, h.Symbol)
+	if err != nil {
+		return nil, err
+	}
+	start, end := symbol.Extent(content)
+	// Empty lines stand for those above, so that an error gives the file's line numbers.
+	above := bytes.Repeat([]byte(syntax.LineEnding(content, start)), bytes.Count(content[:start], []byte{'\n'}))
+	edited, err := patch.Apply(ctx, slices.Concat(above, content[start:end]), []patch.Hunk{h.plain()})
+	if err != nil {
+		return nil, fault.From(err).About("in " + symbol.Qualified)
+	}
+	edited, ok := bytes.CutPrefix(edited, above)
+	if !ok || len(above) > 0 && !h.isWithin(content[start:end]) {
+		return nil, fault.New(fault.NoMatch, "old starts above %s", symbol.Qualified).WithHint("leave symbol out")
+	}
+	return slices.Concat(content[:start], edited, content[end:]), nil
+}
+
+// isWithin is false if the line break that old starts with can only be one above the symbol.
+func (h patchHunk) isWithin(symbol []byte) bool {
+	old := strings.ReplaceAll(h.Old, "\r\n", "\n")
+	return old[0] != '\n' || strings.Contains(strings.ReplaceAll(string(symbol), "\r\n", "\n"), old)
+}
+
+func findOne(path string, content []byte, name string) (*syntax.Symbol, error) {
+	format := document.FormatOf(path)
+	if format == "" {
+		outline, err := syntax.OutlineOf(path, content)
+		if err != nil {
+			return nil, err
+		}
+		return outline.Find(name)
+	}
+	parsed, err := format.Parse(content)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.FindOne(name)
 }

@@ -87,19 +87,30 @@ func (s readSource) parse(encoding string) (finder, error) {
 		return findKey, nil
 	}
 	book, err := notebook.Parse(content)
-	return func(name string) ([]readSource, error) {
-		cells, isCell, err := book.Find(name)
-		if !isCell {
-			found, err := findKey(name)
-			if err != nil && fault.From(err).Code == fault.NotFound {
-				err = fault.New(fault.NotFound, "no cell or JSON key %q", text.Clip(name, 100)).
-					WithHint(`a cell goes by its number, as "cell 2"; ast_symbols with path lists them`)
-			}
-			return found, err
+	show := func(ranges ...notebook.Range) (parts []readSource) {
+		for _, cells := range ranges[:min(len(ranges), maxOverloads)] {
+			part := s
+			part.cells, part.size = &cellWindow{book, cells, text.Sum(raw), text.CountLines(content)}, int64(cells.Last-cells.First)
+			parts = append(parts, part)
 		}
-		part := s
-		part.cells, part.size = &cellWindow{book, cells, text.Sum(raw), text.CountLines(content)}, int64(cells.Last-cells.First)
-		return []readSource{part}, err
+		if len(ranges) > maxOverloads {
+			last := &parts[len(parts)-1]
+			last.notes = append(last.notes, fmt.Sprintf("cut: %d more of this name, from cell %d", len(ranges)-maxOverloads, ranges[maxOverloads].First+1))
+		}
+		return parts
+	}
+	return func(name string) ([]readSource, error) {
+		if cells, isCell, err := book.Find(name); isCell {
+			return show(cells), err
+		} else if defining := book.Defining(name); len(defining) > 0 {
+			return show(defining...), nil
+		}
+		found, err := findKey(name)
+		if err != nil && fault.From(err).Code == fault.NotFound {
+			err = fault.New(fault.NotFound, "no cell, definition or JSON key %q", text.Clip(name, 100)).
+				WithHint(`a cell goes by its number, as "cell 2"; ast_symbols with path lists them`)
+		}
+		return found, err
 	}, s.about(err)
 }
 
