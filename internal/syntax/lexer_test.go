@@ -24,6 +24,7 @@ func TestDialectsAreOutlinedWithoutWarnings(t *testing.T) {
 		{"oracle.sql", "CREATE PACKAGE p AS\n FUNCTION f RETURN INT;\nEND;\n/\nCREATE PACKAGE BODY p AS\n c INT := CASE WHEN 1 THEN 2 END;\n FUNCTION f RETURN INT IS\n  v INT;\n  PROCEDURE own IS BEGIN NULL; END;\n BEGIN\n  IF v THEN NULL; END IF;\n END f;\n PROCEDURE g AS LANGUAGE JAVA NAME 'g';\nBEGIN\n NULL;\nEND p;\n/\n", "p 1-3, p.f 2-2, p 5-16, p.f 7-12, p.g 13-13"},
 		{"a.ex", "defmodule A do\n  @callback f(a) :: b\n  @callback g(a) :: a when a: var\nend\n", "A 1-4, A.f 2-2, A.g 3-3"},
 		{"b.lua", "add({\n  [\"doc:save\"] = function() end,\n})\n", "doc:save 2-2"},
+		{"a.scala", "object O:\n  def f =\n    1\n  end f\n  def g =\n    2\n\n  end g\nend O\nclass C", "O 1-9, O.f 2-4, O.g 5-8, C 10-10"},
 		{"dbt.sql", "{% if a %} SELECT f( {% else %} SELECT g( {% endif %} 1)\n", ""},
 		{"a.css", ".w-\\[1px\\] { background: url(../a//b.png); margin: 1px \\9; }\np::before { content: '}' }\n", `w-\[1px\] 1-1, p.before 2-2`},
 		{"a.scss", "// it's {\n$gap: 1px;\n@mixin pad($n) { a: $n }\n.a-#{$gap} {\n  &:hover { @include pad(1) }\n}\n", "$gap 2-2, pad 3-3, a-.{$gap} 4-6, a-.{$gap}.&:hover 5-5"},

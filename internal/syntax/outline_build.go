@@ -21,7 +21,7 @@ func (l *Language) buildOutline(content []byte, withNodes bool) (*Outline, *sitt
 	if err != nil {
 		return nil, nil, err
 	}
-	builder := outlineBuilder{marks: found, content: content, lines: NewLocator(content), scopesAreTypes: l.scan == nil}
+	builder := outlineBuilder{marks: found, content: content, lines: NewLocator(content), scopesAreTypes: l.scan == nil, hasEndMarkers: l.Name == "scala"}
 	builder.symbols = make([]Symbol, 0, len(builder.definitions))
 	for _, def := range builder.definitions {
 		builder.add(def)
@@ -70,6 +70,8 @@ type outlineBuilder struct {
 	symbols []Symbol
 	// scopesAreTypes is false where a qualifier is a schema.
 	scopesAreTypes bool
+	// hasEndMarkers is set for Scala, whose grammar leaves "end NAME" out of the definition that it closes.
+	hasEndMarkers bool
 	// open holds the definitions that the next one may lie in, outermost first.
 	open []openSymbol
 	// previous is the last definition added.
@@ -152,6 +154,9 @@ func (b *outlineBuilder) place(symbol *Symbol, def definition) {
 	if end < len(b.content) && b.content[end] == ';' && b.content[end-1] != ';' && StartsLine(b.content, start) {
 		end++
 	}
+	if b.hasEndMarkers {
+		end = withEndMarker(b.content, start, end, symbol.Name)
+	}
 	symbol.End = end
 	symbol.Start, symbol.DecoratorStart, symbol.DocStart = start, start, start
 
@@ -179,6 +184,16 @@ func (b *outlineBuilder) place(symbol *Symbol, def definition) {
 	symbol.DocLine, symbol.Line = b.lines.Line(symbol.DocStart), b.lines.Line(symbol.Start)
 	symbol.NameAt = b.lines.Position(def.name.start)
 	symbol.EndLine = b.lines.Line(end - 1)
+}
+
+// withEndMarker moves a definition's end past an "end NAME" that follows it at its own indent.
+func withEndMarker(content []byte, start, end int, name string) int {
+	at, marker := len(content)-len(bytes.TrimLeft(content[end:], " \t\r\n")), "end "+name
+	after := at + len(marker)
+	if startsWith(content, at, marker) && wordEnd(content, after) == after && StartsLine(content, at) && bytes.Equal(Indent(content, at), Indent(content, start)) {
+		return after
+	}
+	return end
 }
 
 // prefaceFrom gives the index of the first preface that starts at or after offset.

@@ -39,17 +39,6 @@ func (d *Document) Find(name string) ([]*syntax.Symbol, error) {
 	return d.symbols(parts), nil
 }
 
-// FindOne is Find for a name that must mean one place.
-func (d *Document) FindOne(name string) (*syntax.Symbol, error) {
-	parts, err := d.find(name)
-	if err != nil {
-		return nil, err
-	} else if len(parts) > 1 {
-		return nil, d.ambiguous(name, parts)
-	}
-	return d.symbols(parts)[0], nil
-}
-
 // Defining gives the headings of this name, or the keys whose whole path it is.
 func (d *Document) Defining(name string) []*syntax.Symbol {
 	return d.symbols(slices.DeleteFunc(d.named(name), func(p part) bool { return !p.whole && d.format != Markdown }))

@@ -114,5 +114,11 @@ func findOne(path string, content []byte, name string) (*syntax.Symbol, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parsed.FindOne(name)
+	symbols, err := parsed.Find(name)
+	if err != nil {
+		return nil, err
+	} else if len(symbols) > 1 {
+		return nil, fault.New(fault.Ambiguous, "symbol names %d places", len(symbols)).WithHint("use one of: %s", syntax.Candidates(symbols))
+	}
+	return symbols[0], nil
 }
