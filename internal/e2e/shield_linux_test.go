@@ -34,11 +34,17 @@ process.stdin.on('data', async chunk => {
 		input = input.slice(head[0].length + +head[1])
 		if (message.method == 'exit') process.exit()
 		if (message.id === undefined) continue
-		let result = message.method == 'initialize' ? {capabilities: {hoverProvider: true}} : null
+		let result = message.method == 'initialize' ? {capabilities: {hoverProvider: true, diagnosticProvider: {}}} : null
 		if (message.method == 'textDocument/hover') {
 			while (waiting = fs.existsSync('wait')) await new Promise(resume => setTimeout(resume, 1))
 			look()
 			result = {contents: 'start ' + id + ' has ' + hex()}
+		}
+		if (message.method == 'textDocument/diagnostic') {
+			while (waiting = fs.existsSync('wait')) await new Promise(resume => setTimeout(resume, 1))
+			look()
+			const start = {line: 0, character: 0}
+			result = {kind: 'full', items: [{range: {start, end: start}, message: 'fresh ' + hex().split(' ').pop()}]}
 		}
 		const body = JSON.stringify({jsonrpc: '2.0', id: message.id, result})
 		process.stdout.write('Content-Length: ' + body.length + '\r\n\r\n' + body)
@@ -65,6 +71,7 @@ func TestAServerThatRunsTheProjectsCodeLearnsNoSecret(t *testing.T) {
 	repo := testkit.NewRepo(t, testkit.Files{
 		"a.zig": "alpha\n", "b.txt": "", ".gitignore": "local\nnode_modules\ntarget\n", "config.yaml": line(1), "local/dev.yaml": line(2),
 		"node_modules/p/copy.yaml": line(3), "target/.rustc_info.json": "{}", "target/out.yaml": line(4),
+		"node_modules/p/program": strings.Repeat("\n", 1<<20) + line(0),
 	})
 	tag := rand.Text()[:8]
 	bin := testkit.Tree(t, testkit.Files{"zls": strings.ReplaceAll(hoarder, "TAG", tag)})
@@ -74,7 +81,7 @@ func TestAServerThatRunsTheProjectsCodeLearnsNoSecret(t *testing.T) {
 	hover := testkit.Args{"action": "hover", "path": "a.zig", "line": 1, "column": 1}
 	wantNoSecret := func(after, reply string) {
 		t.Helper()
-		for n := range 9 {
+		for n := range 10 {
 			if strings.Contains(reply, hexOf(testkit.Password(n))) {
 				t.Errorf("after %s it has secret %d: %s", after, n, reply)
 			}
@@ -113,7 +120,9 @@ func TestAServerThatRunsTheProjectsCodeLearnsNoSecret(t *testing.T) {
 	}
 
 	sh("cp config.yaml copy.yaml")
-	letItLook()
+	if title := titleOf(tag); title != "" {
+		t.Errorf("it has outlived the copying of a secret: %q", title)
+	}
 	sh("rm copy.yaml")
 	ask("a copy that is gone")
 	s.want("vcs_update", testkit.Args{"action": "worktree_add", "branch": "side", "create": true}, ".paddock-worktrees/side")
@@ -148,6 +157,16 @@ func TestAServerThatRunsTheProjectsCodeLearnsNoSecret(t *testing.T) {
 		t.Errorf("a secret came during the call, which gave: %s", reply)
 	}
 	ask("a write during a call")
+
+	s.write("wait", "")
+	go func() {
+		reply, _ := s.client.Call("sh", testkit.Args{"command": "echo fresh > new.zig"})
+		answered <- reply
+	}()
+	awaitTitle(func(title string) bool { return strings.Contains(title, "waits") })
+	s.write("receipt.yaml", line(9))
+	testkit.Must(t, os.Remove(repo.Dir+"/wait"))
+	wantNoSecret("a write during the check for a receipt", <-answered)
 
 	// A client that may run programs reads the real files anyway.
 	cmd := testkit.Command(t, "--workspace", repo.Dir, "--allow-run")

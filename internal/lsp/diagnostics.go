@@ -85,6 +85,9 @@ func (p *Pool) Diagnose(ctx context.Context, env Env, check Check) (answer Diagn
 		}
 		return err
 	})
+	if fault.Is(err, fault.Stale) { // as from the shield, which has withheld the answer
+		return Diagnosis{}, err
+	}
 	// One slow file or project must not cost the answers that have come.
 	if (fault.Is(err, fault.Timeout) || fault.Is(err, fault.NotReady)) && len(answer.Checked) > 0 {
 		err, answer.Late = nil, slices.DeleteFunc(slices.Concat(check.Files, check.Dependents), func(file workspace.Path) bool {
@@ -140,9 +143,16 @@ func (s diagnoser) diagnose(ctx context.Context, sources []*textdoc.Source, chec
 		}
 		found := inOrder(s.convert(ctx, source, diagnostics))
 		answer.Checked, answer.Diagnostics = append(answer.Checked, source), append(answer.Diagnostics, found...)
-		if check.Each != nil && !s.caveats.Partial {
-			check.Each(Diagnosis{Checked: []*textdoc.Source{source}, Diagnostics: found})
+		if check.Each == nil || s.caveats.Partial {
+			continue
 		}
+		// These words are shown before the shield's check at the end of the call.
+		if len(found) > 0 {
+			if err := s.pool.vouchFor(s.instance, s.env.Workspace); err != nil {
+				return answer, err
+			}
+		}
+		check.Each(Diagnosis{Checked: []*textdoc.Source{source}, Diagnostics: found})
 	}
 	if s.caveats.Partial {
 		return answer, s.notReady()

@@ -150,10 +150,7 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 			p.stop(s)
 			return false, err
 		}
-		if caveat := current.lease.Caveat(); caveat != "" {
-			current.caveats.note("%s", caveat)
-		}
-		err = current.openEdited(ctx)
+		err = cmp.Or(openUnseen(ctx, current), current.openEdited(ctx))
 		if err == nil {
 			err = work(current)
 		}
@@ -227,7 +224,7 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 	}
 	var exposure *confine.Exposure
 	if err == nil && launch.Sandboxed && !plan.Inert {
-		exposure, err = p.Shield.Look(ctx, launch.Workspace)
+		exposure, err = p.Shield.Look(ctx, launch.Workspace, plan.CanSpare)
 	}
 	if err == nil {
 		err = s.makeRoom(p, !current.env.Unasked)

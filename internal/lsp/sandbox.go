@@ -7,6 +7,7 @@ import (
 	"paddock/internal/lsp/servers"
 	"paddock/internal/proc"
 	"paddock/internal/sandbox"
+	"paddock/internal/text"
 	"paddock/internal/workspace"
 	"paddock/internal/workspace/confine"
 )
@@ -75,6 +76,21 @@ func (i *instance) sandboxIsStale(listing *workspace.Listing) bool {
 		c.checked = listing
 	}
 	return sandbox.CountMounts(i.Process) != c.mounts
+}
+
+// openUnseen makes up, where it can, for the files that the shield hides, and declares the rest.
+func openUnseen(ctx context.Context, s *session) error {
+	toOpen, missing := s.lease.Unseen()
+	if len(missing) > 0 {
+		s.caveats.note("%s cannot see %s that may hold secrets; --allow-run lifts that", s.Program(), text.Count(len(missing), "file"))
+	}
+	var files []workspace.Path
+	for _, name := range toOpen {
+		if entry, listed := s.synced.Find(name); listed {
+			files = append(files, entry.Path)
+		}
+	}
+	return s.openAll(ctx, files)
 }
 
 // noteHiddenSources says so if the sandbox keeps source files from the server, which then misses what they use.

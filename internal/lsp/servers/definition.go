@@ -69,6 +69,8 @@ type Dialect struct {
 	// FoldsConstants marks an inert server that computes with a string's value. Every copy of a secret
 	// that an import could reach is masked in it.
 	FoldsConstants bool
+	// loads lists parts of the paths of what it loads from node_modules, besides source and manifests.
+	loads []string
 	// Caches names the variables that say where it stores what it has read.
 	Caches []string
 	// BlocksUntilLoaded marks a server that never answers from half an index, so that its progress
@@ -266,6 +268,14 @@ func (d *Definition) IsManifest(name string) bool {
 		matched, _ := path.Match(pattern, path.Base(name))
 		return matched
 	})
+}
+
+// CanSpare reports whether a file is an installed package's that the server has no use for. A server
+// that the operator has chosen may itself be such a package. Files in .cache come and go, and a
+// hidden one that goes costs a restart.
+func (d *Definition) CanSpare(name string) bool {
+	return !d.OptedIn && strings.Contains("/"+name, "/node_modules/") && !strings.Contains(name, "/.cache/") &&
+		!d.Serves(name) && !d.IsManifest(name) && !holdsAny(name, d.loads)
 }
 
 // Watches reports whether the server is told of changes to the file.

@@ -57,6 +57,7 @@ func typeScriptServer() *Definition {
 			Dialect: Dialect{
 				settings: Options{"js/ts": preferences, "typescript": preferences}, configure: configureCompiler,
 				BlocksUntilLoaded: true, OpensMentions: MaxMentions, LineBreaks: "\r", RenameLeavesAliases: true,
+				loads: []string{"/@typescript/"},
 			},
 		}},
 	}
@@ -101,6 +102,7 @@ func svelteServer() *Definition {
 			Dialect: Dialect{
 				configure: asIs, BlocksUntilLoaded: true, OpensMentions: 100, MissesEdits: true, LineBreaks: "\r",
 				RenameLeavesAliases: true, QuotesManifests: true, ImportsFromDisk: true,
+				loads: []string{"node_modules/"}, // svelte.config.js imports Vite, with its native modules
 			},
 		}},
 	}

@@ -16,31 +16,32 @@ import (
 const (
 	// maxScanned is the size above which a file is hidden unread, as a data set or a disk image is.
 	maxScanned = 64 << 20
+	// maxSpareScanned is that size for a file that the program can do without. Each hidden file costs a mount.
+	maxSpareScanned = 1 << 20
 	// maxCopies bounds the masked copies, which a sandbox keeps in memory. Further files are hidden.
+	// Ignored files have as much again, so that packages cannot crowd out the project's own.
 	maxCopies = 64 << 20
 )
 
 // Tracker follows what must be kept from a long-lived program that the client can steer, such as a
 // language server that runs the project's code. Such a program can keep whatever it glimpses and print
 // it later in any form, and its sandbox cannot be mended. So its answers hold only while the Epoch in
-// which it started lasts.
+// which it started lasts, and it must end before Paddock itself writes a secret or a denied file.
 //
 // Ignored folders and installed packages are read too, since a client can copy a secret there.
 type Tracker struct {
-	turn chan struct{}
+	turn        chan struct{}
+	beforeWrite func()
 
 	snapshot *tree.Snapshot
-	// unread are the changed files that have yet to be scanned.
-	unread map[string]workspace.Entry
+	// unread are the changed files that have yet to be scanned, and spared those that are hidden until a program needs them.
+	unread, spared map[string]workspace.Entry
 	// outputs are the folders that are hidden whole.
 	outputs map[string]bool
 	// inodes identifies each entry that is denied or in covers. A mount covers one inode, not its name.
 	inodes map[string]uint64
 	covers map[string]Cover
 	epoch  uint64
-	writes uint64
-	// settled means that no counted write was under way at the last look.
-	settled bool
 }
 
 // Cover is what a program is shown in place of a file that may hold a secret.
@@ -52,42 +53,28 @@ type Cover struct {
 
 // Exposure is the result of one look.
 type Exposure struct {
-	// Epoch grows whenever a secret or a denied file may have come into the sight of a sandbox that
-	// was built earlier, if only for a moment.
+	// Epoch grows whenever a secret or a denied file is found in the sight of a sandbox that was built earlier.
 	Epoch uint64
 	// Covers is by path from the root.
 	Covers map[string]Cover
-
-	writes uint64
-	masks  bool
+	// Overwritten reports whether Paddock has been writing such a file at any time since the look began.
+	Overwritten func() bool
 }
 
-// Overwritten reports, without looking at the tree, whether a write of Paddock's own has since ended the epoch.
-func (e *Exposure) Overwritten(ws *workspace.Workspace) bool {
-	writes, _ := countWrites(rawfs.Of(ws).Secrets, e.masks)
-	return writes != e.writes
-}
-
-func countWrites(secrets *rawfs.Secrets, masks bool) (writes uint64, settled bool) {
-	writes, settled = secrets.DeniedWrites.Read()
-	if masks {
-		more, alsoSettled := secrets.MaskedWrites.Read()
-		writes, settled = writes+more, settled && alsoSettled
-	}
-	return writes, settled
-}
-
-// NewTracker reads nothing until it is asked to look.
-func NewTracker() *Tracker {
+// NewTracker reads nothing until it is asked to look. From then on, beforeWrite is called before each of
+// Paddock's own writes that may touch what the tracker follows.
+func NewTracker(beforeWrite func()) *Tracker {
 	return &Tracker{
-		turn: make(chan struct{}, 1), unread: map[string]workspace.Entry{}, outputs: map[string]bool{},
-		inodes: map[string]uint64{}, covers: map[string]Cover{},
+		turn: make(chan struct{}, 1), beforeWrite: beforeWrite, unread: map[string]workspace.Entry{}, spared: map[string]workspace.Entry{},
+		outputs: map[string]bool{}, inodes: map[string]uint64{}, covers: map[string]Cover{},
 	}
 }
 
 // Look brings the tracker up to date, at a cost that follows what has changed. If ctx ends first, the
 // next look goes on from there. Unless masks is set, it follows only denied files; every call must agree on that.
-func (t *Tracker) Look(ctx context.Context, ws *workspace.Workspace, masks bool) (Exposure, error) {
+//
+// canSpare is nil, but for a program that is about to start. It picks the files that are hidden unread if they are large.
+func (t *Tracker) Look(ctx context.Context, ws *workspace.Workspace, masks bool, canSpare func(rel string) bool) (Exposure, error) {
 	select {
 	case t.turn <- struct{}{}:
 		defer func() { <-t.turn }()
@@ -96,34 +83,23 @@ func (t *Tracker) Look(ctx context.Context, ws *workspace.Workspace, masks bool)
 	}
 	ws = ws.OnDisk()
 	view := rawfs.Of(ws)
-	view.Secrets.Tracked.Store(true)
-	// The count is read on both sides, so that no write falls between it and the snapshot.
-	t.noteWrites(view.Secrets, masks)
+	view.Secrets.Writes.Listener.Store(&rawfs.WriteListener{Masks: masks, Before: t.beforeWrite})
+	overwritten := view.Secrets.Writes.Mark()
 	snapshot, err := ws.Snapshot(ctx, workspace.WalkOptions{IncludeIgnored: true, Versions: true})
 	if err != nil {
 		return Exposure{}, err
 	}
 	t.noteChanges(view, snapshot, masks)
-	if err := t.scan(ctx, ws); err != nil {
+	for rel, entry := range t.spared {
+		if canSpare != nil && !canSpare(rel) {
+			t.unread[rel] = entry
+			delete(t.spared, rel)
+		}
+	}
+	if err := t.scan(ctx, ws, func(rel string) bool { return canSpare != nil && canSpare(rel) }); err != nil {
 		return Exposure{}, err
 	}
-	exposure := Exposure{t.epoch, maps.Clone(t.covers), t.writes, masks}
-	if t.noteWrites(view.Secrets, masks) {
-		exposure.Epoch = t.epoch
-		t.epoch++ // the covers may predate that write, so a sandbox that is built from them is out of date
-	}
-	return exposure, nil
-}
-
-// noteWrites ends the epoch if Paddock itself has touched a secret or a denied file, or is doing so.
-func (t *Tracker) noteWrites(secrets *rawfs.Secrets, masks bool) (ended bool) {
-	writes, settled := countWrites(secrets, masks)
-	ended = writes != t.writes || !settled || !t.settled
-	if ended {
-		t.epoch++
-	}
-	t.writes, t.settled = writes, settled
-	return ended
+	return Exposure{t.epoch, maps.Clone(t.covers), overwritten}, nil
 }
 
 func (t *Tracker) noteChanges(view rawfs.View, snapshot *tree.Snapshot, masks bool) {
@@ -133,6 +109,7 @@ func (t *Tracker) noteChanges(view rawfs.View, snapshot *tree.Snapshot, masks bo
 		isOutput := masks && now != nil && now.Kind == workspace.Folder && now.Ignored && !now.Denied && snapshot.Find(rel+"/.rustc_info.json") != nil
 		reopened = reopened || t.outputs[rel] && !isOutput
 		delete(t.unread, rel)
+		delete(t.spared, rel)
 		delete(t.outputs, rel)
 		switch {
 		// A change's temporary files are counted as writes, where they matter.
@@ -181,40 +158,52 @@ func (t *Tracker) forget(rel string) {
 }
 
 // scan reads the changed files, a batch at a time, so that little is lost when ctx ends.
-func (t *Tracker) scan(ctx context.Context, ws *workspace.Workspace) error {
+func (t *Tracker) scan(ctx context.Context, ws *workspace.Workspace, canSpare func(rel string) bool) error {
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(t.unread)), 256) {
 		texts, covered := make([]string, len(batch)), make([]bool, len(batch))
 		if err := parallel.Each(ctx, len(batch), func(i int) error {
-			texts[i], covered[i] = coverOf(ws, t.unread[batch[i]].Path)
+			texts[i], covered[i] = coverOf(ws, t.unread[batch[i]].Path, canSpare)
 			return nil
 		}); err != nil {
 			return err
 		}
-		room := maxCopies
-		for _, cover := range t.covers {
-			room -= len(cover.Text)
-		}
 		for i, rel := range batch {
-			if covered[i] {
-				room += len(t.covers[rel].Text)
-				if len(texts[i]) > room {
-					texts[i] = ""
-				}
-				room -= len(texts[i])
-				t.covers[rel] = Cover{texts[i], t.unread[rel].Ignored}
-				t.note(rawfs.Of(ws), rel)
-			} else {
-				t.forget(rel)
-			}
+			entry := t.unread[rel]
 			delete(t.unread, rel)
+			if !covered[i] {
+				t.forget(rel)
+				continue
+			}
+			if texts[i] == "" && canSpare(rel) {
+				t.spared[rel] = entry
+			}
+			delete(t.covers, rel)
+			if len(texts[i]) > t.room(entry.Ignored) {
+				texts[i] = ""
+			}
+			t.covers[rel] = Cover{texts[i], entry.Ignored}
+			t.note(rawfs.Of(ws), rel)
 		}
 	}
 	return nil
 }
 
-// coverOf gives a file's masked text if it holds a secret. One that cannot be scanned is covered with nothing.
-func coverOf(ws *workspace.Workspace, path workspace.Path) (masked string, covered bool) {
-	file, err := ws.OpenIf(path, func(raw *workspace.File) bool { return raw.Size() <= maxScanned })
+// room is what is left of maxCopies for the ignored files, or for the others.
+func (t *Tracker) room(ignored bool) int {
+	room := maxCopies
+	for _, cover := range t.covers {
+		if cover.Ignored == ignored {
+			room -= len(cover.Text)
+		}
+	}
+	return room
+}
+
+// coverOf gives a file's masked text if it holds a secret. One that is not scanned is covered with nothing.
+func coverOf(ws *workspace.Workspace, path workspace.Path, canSpare func(rel string) bool) (masked string, covered bool) {
+	file, err := ws.OpenIf(path, func(raw *workspace.File) bool {
+		return raw.Size() <= maxSpareScanned || raw.Size() <= maxScanned && !canSpare(path.String())
+	})
 	if file == nil {
 		return "", !fault.Is(err, fault.NotFound)
 	}

@@ -11,20 +11,20 @@ import (
 
 // A sandbox covers the files that were there when it started. A write can bring a secret or a denied
 // file into its sight and take it away again, leaving no trace in the tree. So such writes are
-// counted, for confine.Tracker.
+// counted, and confine.Tracker hears of them first.
 
 // countSensitive counts the changes if they touch a denied file or a secret. Call end once they are made.
 func (tx *Tx) countSensitive(changes []rawfs.Change) (end func()) {
-	secrets := tx.base.Secrets
-	if !secrets.Tracked.Load() {
-		return secrets.DeniedWrites.Begin() // in case a sandbox starts before this ends
+	writes := &tx.base.Secrets.Writes
+	listener := writes.Listener.Load()
+	if listener == nil {
+		return writes.Begin() // in case a sandbox starts before this ends
 	}
 	checker := tx.staged.Checker()
-	switch {
-	case slices.ContainsFunc(changes, func(c rawfs.Change) bool { return checker.Check(c.Rel, false).Level == policy.Denied }):
-		return secrets.DeniedWrites.Begin()
-	case slices.ContainsFunc(changes, func(c rawfs.Change) bool { return tx.holdsSecret(c.Rel, c.After) || tx.holdsSecret(c.Rel, c.Before) }):
-		return secrets.MaskedWrites.Begin()
+	if slices.ContainsFunc(changes, func(c rawfs.Change) bool {
+		return checker.Check(c.Rel, false).Level == policy.Denied || listener.Masks && (tx.holdsSecret(c.Rel, c.After) || tx.holdsSecret(c.Rel, c.Before))
+	}) {
+		return writes.Begin()
 	}
 	return func() {}
 }
@@ -43,5 +43,5 @@ func (tx *Tx) holdsSecret(rel string, s rawfs.State) bool {
 
 // BeginUnchecked counts a write by the git program, which may touch any file. Call end once git has exited.
 func BeginUnchecked(ws *workspace.Workspace) (end func()) {
-	return rawfs.Of(ws).Secrets.DeniedWrites.Begin()
+	return rawfs.Of(ws).Secrets.Writes.Begin()
 }

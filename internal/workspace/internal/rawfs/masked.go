@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"paddock/internal/cache"
@@ -19,10 +18,7 @@ import (
 type Secrets struct {
 	// Masker is nil if the operator has turned masking off.
 	Masker *mask.Masker
-	// MaskedWrites counts the changes that touch a secret, and DeniedWrites those that may touch a denied
-	// file too. Until Tracked is set, every change counts as the latter, unexamined.
-	MaskedWrites, DeniedWrites WriteCount
-	Tracked                    atomic.Bool
+	Writes SensitiveWrites
 
 	// scanned has the secrets, mostly none, of each version of a file.
 	scanned cache.LRU[uint64, findings]
