@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,6 +171,10 @@ func (sp *spec) applyMasks(b *builder) {
 		copied := maskDir + "/copy" + strconv.Itoa(i)
 		b.do(path, func() error { return os.WriteFile(copied, []byte(sp.Copies[path]), 0o555) })
 		b.mountOver(path, copied, emptyFolder)
+	}
+	if len(sp.Copies) > 0 { // this process lasts as long as the sandbox, and collects no garbage unasked
+		sp.Copies = nil
+		debug.FreeOSMemory()
 	}
 	// A hidden file is masked by /dev/null on a nodev mount, so opening it fails. As it is no
 	// regular file, most programs that load a .env if there is one skip it.
