@@ -156,6 +156,8 @@ func TestAServerThatRunsTheProjectsCodeLearnsNoSecret(t *testing.T) {
 	if reply := <-answered; !strings.HasPrefix(reply, "stale: ") {
 		t.Errorf("a secret came during the call, which gave: %s", reply)
 	}
+	// The receipt has the error, or says that the check for errors is pending.
+	s.want("sh", testkit.Args{"command": "echo fresh > checked.zig"}, " error")
 	ask("a write during a call")
 
 	s.write("wait", "")

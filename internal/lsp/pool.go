@@ -161,8 +161,8 @@ func (p *Pool) attempt(ctx context.Context, s *slot, current *session, work func
 	current.closeSpareDocuments(ctx)
 	alive := current.Alive()
 	if withheld := p.vouchFor(current.instance, current.env.Workspace); withheld != nil {
+		// A killed server keeps its slot until the next call replaces it, so that edits are still checked.
 		current.caveats = Caveats{}
-		p.stop(s)
 		return false, withheld
 	}
 	if !alive {
@@ -265,7 +265,8 @@ func (p *Pool) start(ctx context.Context, plan *servers.Plan, l servers.Launch, 
 	if p.sandboxed() {
 		started.confinement = &confinement{denied: deniedNames(l.Entries), mounts: sandbox.CountMounts(conn.Process)}
 	}
-	if err := conn.Initialize(ctx, plan.Options, plan.Settings); err != nil {
+	// One that the shield has killed meanwhile fails its call as it would later.
+	if err := conn.Initialize(ctx, plan.Options, plan.Settings); err != nil && !started.lease.Revoked() {
 		defer started.lease.Release()
 		return nil, cmp.Or(p.vouchFor(started, l.Workspace), err) // err quotes the server
 	}
