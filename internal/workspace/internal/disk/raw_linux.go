@@ -15,6 +15,13 @@ import (
 // system, where no wait is long. On 32-bit systems an offset takes two arguments, so they are not used.
 const hasRawCalls = bits.UintSize == 64
 
+// File is an open regular file, held as a bare descriptor.
+type File struct {
+	fd int
+	// raw means that its calls bypass the scheduler.
+	raw bool
+}
+
 // openRaw opens a file for reading, if it is beneath the folder and on its mount, and no link leads there.
 func (d Dir) openRaw(rel string) (File, error) {
 	if strings.IndexByte(rel, 0) >= 0 {

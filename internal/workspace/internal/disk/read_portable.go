@@ -10,6 +10,10 @@ import (
 
 func (r *Root) open(rel string, flags int) (int, error) { return r.dir.openStepwise(rel, flags) }
 
+// File is an open regular file. A bare descriptor spares a search the poller and finalizer that
+// os.File sets up for each of thousands of files.
+type File struct{ fd int }
+
 func (f File) pread(p []byte, offset int64) (int, error) { return unix.Pread(f.fd, p, offset) }
 
 // Close releases the file. Call it once.

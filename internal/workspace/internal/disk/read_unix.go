@@ -113,14 +113,6 @@ func regular(file File, err error) (File, Info, error) {
 	return file, infoOfStat(&stat), nil
 }
 
-// File is an open regular file. A bare descriptor spares a search the poller and finalizer that
-// os.File sets up for each of thousands of files.
-type File struct {
-	fd int
-	// raw means that its calls bypass the scheduler, as only Linux's do.
-	raw bool
-}
-
 // ReadAt implements io.ReaderAt.
 func (f File) ReadAt(p []byte, offset int64) (int, error) {
 	for done := 0; done < len(p); {
