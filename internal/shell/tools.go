@@ -107,7 +107,7 @@ func callTool(c *command.Call, call registry.Command) (reply registry.Reply, ver
 // toolError turns a reading tool's ordinary failure into a message and status 1. A failed write aborts
 // the script, so that the other writes are not committed without it.
 func toolError(c *command.Call, tool *registry.Tool, err *fault.Error) error {
-	survivable := []fault.Code{fault.NotFound, fault.NotText, fault.NoMatch, fault.Ambiguous, fault.Denied, fault.OutsideWorkspace}
+	survivable := []fault.Code{fault.NotFound, fault.NotText, fault.NoMatch, fault.Ambiguous, fault.Denied, fault.OutsideWorkspace, fault.Unsupported, fault.Unavailable}
 	if tool.Writes || !slices.Contains(survivable, err.Code) {
 		return err.About(tool.Name)
 	}
