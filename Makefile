@@ -61,13 +61,18 @@ strain:
 docs:
 	go test -count=1 -run TestCatalogue ./internal/e2e -update
 
+# Built with -trimpath, a package is shared between checkouts. But the linters read cgo's package by the
+# paths in what cgo wrote, which are those of the first checkout to build it.
+CGO_PACKAGE := ./internal/syntax/sitter
 lint:
 	@unformatted=$$(gofmt -l cmd internal); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	@! grep -rn --include='*.go' '//nolint:' cmd internal || { echo 'Put the exception in .golangci.yml, which says why.'; exit 1; }
 	actionlint
-	golangci-lint run ./...
-	golangci-lint run --build-tags portable $(PORTABLE)
-	golangci-lint run --build-tags portable,osroot ./internal/workspace/internal/disk/
+	golangci-lint run $(CGO_PACKAGE)
+	@echo "golangci-lint run, on every other package"
+	@GOFLAGS=-trimpath golangci-lint run $$(go list -e -tags bench,wine ./... | sed 's/^paddock/./' | grep -vx $(CGO_PACKAGE))
+	GOFLAGS=-trimpath golangci-lint run --build-tags portable $(PORTABLE)
+	GOFLAGS=-trimpath golangci-lint run --build-tags portable,osroot ./internal/workspace/internal/disk/
 	CGO_ENABLED=0 GOOS=darwin go vet -trimpath ./...
 	CGO_ENABLED=0 GOOS=windows go vet -trimpath ./...
 
