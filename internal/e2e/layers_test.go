@@ -52,7 +52,7 @@ func isGoGitDecoder(path string) bool {
 }
 
 // sharedByTools are the packages under tools that any family may import. Every other one is a family.
-var sharedByTools = []string{"capability", "hits", "jobnotes", "receipt", "symbollist", "tracked"}
+var sharedByTools = []string{"capability", "hits", "jobnotes", "lookup", "receipt", "symbollist", "tracked"}
 
 // neverImports narrows the table within a row. Each name covers its sub-packages.
 var neverImports = map[string][]string{

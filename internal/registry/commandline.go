@@ -80,8 +80,16 @@ func (f field) isBoolean() bool {
 }
 
 func placeOperands(fields []field, given map[string][]string, operands []string) (allPlaced bool) {
+	required := 0
+	for _, f := range fields {
+		if f.required && given[f.name] == nil {
+			required++
+		}
+	}
+	// An optional path that is declared first comes first, as in lsp_rename FILE NAME.
+	leads := len(operands) == required+1 && required > 0 && fields[0].path && fields[0].typ.Kind() == reflect.String
 	for _, wanted := range []func(field) bool{
-		func(f field) bool { return f.required },
+		func(f field) bool { return f.required || leads && f.name == fields[0].name },
 		func(f field) bool { return f.path && (len(operands) == 1 || f.typ.Kind() == reflect.Slice) },
 	} {
 		for _, f := range fields {

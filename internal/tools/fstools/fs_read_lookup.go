@@ -7,7 +7,7 @@ import (
 
 	"paddock/internal/fault"
 	"paddock/internal/text"
-	"paddock/internal/tools/fstools/lookup"
+	"paddock/internal/tools/lookup"
 	"paddock/internal/workspace"
 )
 

@@ -49,6 +49,10 @@ func lspNavigateTool(servers languageServers) *registry.Tool {
 		InScript:    registry.OnDisk,
 		Description: "Type-aware answers about one symbol, from a language server. Gives PATH, then LINE:text; hover gives its type and docs.",
 	}, func(ctx context.Context, call *registry.Call, args lspNavigateArgs) (result navigation, err error) {
+		others, err := servers.locate(ctx, call, &args.SymbolPlace)
+		if err != nil {
+			return result, err
+		}
 		target, err := servers.resolveTarget(ctx, call, args.SymbolPlace)
 		switch {
 		case err != nil:
@@ -58,7 +62,10 @@ func lspNavigateTool(servers languageServers) *registry.Tool {
 			result, err = servers.navigate(ctx, call, args, target)
 		}
 		if args.Action == lsp.Callees && hasOnlySyntax(err, args.Path) {
-			return calleesBySyntax(ctx, call, servers.index, args)
+			result, err = calleesBySyntax(ctx, call, servers.index, args)
+		}
+		if others != "" {
+			result.Note("took the %s in %s; also defined: %s", args.Symbol, args.Path, others)
 		}
 		if fault.Is(err, fault.Unavailable) {
 			uses := args.Action == lsp.References || args.Action == lsp.Callers || args.Action == lsp.Implementation

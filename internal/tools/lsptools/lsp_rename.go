@@ -30,6 +30,12 @@ func lspRenameTool(servers languageServers) *registry.Tool {
 		InScript:    registry.OnDisk,
 		Description: "Rename a symbol and all its references through a language server, in one all-or-nothing change.",
 	}, func(ctx context.Context, call *registry.Call, args lspRenameArgs) (receipt.Receipt, error) {
+		others, err := servers.locate(ctx, call, &args.SymbolPlace)
+		if err != nil {
+			return receipt.Receipt{}, err
+		} else if others != "" { // a write never takes the likeliest
+			return receipt.Receipt{}, fault.New(fault.Ambiguous, "%s is defined in %s, and also at %s", text.Clip(args.Symbol, 100), args.Path, others).WithHint("give path too")
+		}
 		result, err := servers.rename(ctx, call, args)
 		if fault.Is(err, fault.Unavailable) {
 			err = args.nearest(call.Workspace, true).offer(err, args.Path)

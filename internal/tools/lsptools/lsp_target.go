@@ -15,13 +15,14 @@ import (
 	"paddock/internal/syntax"
 	"paddock/internal/text"
 	"paddock/internal/tools/hits"
+	"paddock/internal/tools/lookup"
 	"paddock/internal/tools/symbollist"
 	"paddock/internal/workspace"
 )
 
 // SymbolPlace holds the arguments that point at a symbol.
 type SymbolPlace struct {
-	Path   string `json:"path" arg:"required,path" desc:"a file that defines or uses it"`
+	Path   string `json:"path" arg:"path" desc:"a file that defines or uses it"`
 	Symbol string `json:"symbol" desc:"name or Type.method; add line to pick one place"`
 	Line   int    `json:"line"`
 	Column int    `json:"column" desc:"with line, in place of symbol"`
@@ -33,6 +34,22 @@ type symbolTarget struct {
 	// others are the further places where the name stands, if the file does not define it and no
 	// line was given. They may be other symbols.
 	others []int
+}
+
+// locate fills in the file that defines the symbol, if none was named. others lists the less likely definitions.
+func (l languageServers) locate(ctx context.Context, call *registry.Call, at *SymbolPlace) (others string, err error) {
+	if at.Path != "" {
+		return "", nil
+	}
+	if at.Symbol == "" || at.Line != 0 || at.Column != 0 {
+		return "", fault.New(fault.InvalidArgument, "give path, or symbol with no line")
+	}
+	found, err := lookup.FindInCode(ctx, call.Workspace, l.index, at.Symbol)
+	if err != nil {
+		return "", err
+	}
+	at.Path, at.Symbol = text.QuotePath(found.Path), found.Name
+	return found.Others, nil
 }
 
 // resolveTarget turns a name or a position into a place in the file as it is now.

@@ -48,6 +48,15 @@ type place struct {
 
 // Find gives the place that a name most likely means. Its error lists the places if there are several.
 func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, name string) (Found, error) {
+	return find(ctx, ws, index, name, true)
+}
+
+// FindInCode is Find without the headings and keys of documents.
+func FindInCode(ctx context.Context, ws *workspace.Workspace, index *search.Engine, name string) (Found, error) {
+	return find(ctx, ws, index, name, false)
+}
+
+func find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, name string, documents bool) (Found, error) {
 	if err := symbollist.CheckName(strings.TrimSuffix(name, ".")); err != nil {
 		return Found{}, err
 	}
@@ -55,13 +64,13 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 	if err != nil {
 		return Found{}, err
 	}
-	s := &scan{ws: ws, index: index, listing: listing}
+	s := &scan{ws: ws, index: index, listing: listing, documents: documents}
 	wanted := syntax.ParseSymbolName(name)
 	places, err := s.inCode(ctx, wanted, false)
 	if err == nil && len(places) == 0 {
 		places, err = s.inCode(ctx, wanted, true)
 	}
-	if err == nil && len(places) == 0 {
+	if err == nil && len(places) == 0 && documents {
 		places, err = s.inDocuments(ctx, name)
 	}
 	if err != nil {
@@ -85,7 +94,11 @@ func Find(ctx context.Context, ws *workspace.Workspace, index *search.Engine, na
 
 // notFound lists what has the last part of a qualified name: a method may be inherited, or a name re-exported.
 func (s *scan) notFound(ctx context.Context, name string) error {
-	missing := fault.New(fault.NotFound, "no definition, heading or key %q was found%s", text.Clip(name, 100), s.skipped())
+	sought, hint := "definition", "a local name, a dependency's,"
+	if s.documents {
+		sought, hint = "definition, heading or key", "a cell,"
+	}
+	missing := fault.New(fault.NotFound, "no %s %q was found%s", sought, text.Clip(name, 100), s.skipped())
 	if wanted := syntax.ParseSymbolName(name); wanted.Last() != string(wanted) {
 		places, err := s.inCode(ctx, syntax.SymbolName(wanted.Last()), false)
 		if err != nil {
@@ -94,7 +107,7 @@ func (s *scan) notFound(ctx context.Context, name string) error {
 			return missing.WithHint("its last part is defined at %s", list(distinct(places), maxListed, false))
 		}
 	}
-	return missing.WithHint("names are exact, and search finds part of one; a cell, or anything in an ignored or very large file, needs path")
+	return missing.WithHint("names are exact, and search finds part of one; %s or anything in an ignored or very large file, needs path", hint)
 }
 
 func (p place) signature() string { return text.Clip(p.Signature, 60) }
@@ -152,6 +165,8 @@ type scan struct {
 	ws      *workspace.Workspace
 	index   *search.Engine
 	listing *workspace.Listing
+	// documents is set if headings and keys count too.
+	documents bool
 	// unread counts the files that may hold the name, and are too large or cannot be parsed.
 	unread atomic.Int64
 }
@@ -160,7 +175,7 @@ type scan struct {
 func (s *scan) skipped() string {
 	denied := 0
 	for _, entry := range s.listing.Entries {
-		if name := entry.Path.String(); entry.Denied && (syntax.ForPath(name) != nil || document.FormatOf(name) != "") {
+		if name := entry.Path.String(); entry.Denied && (syntax.ForPath(name) != nil || s.documents && document.FormatOf(name) != "") {
 			denied++
 		}
 	}
