@@ -1,6 +1,7 @@
 package lsptools
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"paddock/internal/search"
 	"paddock/internal/search/match"
 	"paddock/internal/tools/lsptools/dependents"
+	"paddock/internal/tools/lsptools/editcheck"
 	"paddock/internal/workspace"
 )
 
@@ -22,7 +24,7 @@ func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace
 	members, seen := map[family][]dependents.Change{}, map[string]bool{}
 	for _, change := range changes {
 		seen[change.Path] = true
-		if at := (family{lsp.CheckoutOf(change.Path), l.kin(change.Path)}); at.kin != "" {
+		if at := (family{lsp.CheckoutOf(change.Path), cmp.Or(editcheck.Importer(change.Path), l.kin(change.Path))}); at.kin != "" {
 			if members[at] == nil {
 				families = append(families, at)
 			}
@@ -57,7 +59,7 @@ func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace
 		}
 	}
 	for _, change := range changes {
-		languages := l.pool.Configures(change.Path)
+		languages := editcheck.Configures(l.pool, change.Path)
 		if len(languages) == 0 {
 			continue
 		}

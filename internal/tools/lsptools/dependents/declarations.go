@@ -2,6 +2,7 @@ package dependents
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -36,7 +37,7 @@ func dialectOf(name string) dialect {
 		return golang{}
 	case ".py", ".pyi":
 		return python{}
-	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte":
+	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte", ".json":
 		return ecmaScript{}
 	}
 	return global{}
@@ -48,17 +49,21 @@ type declaration struct {
 	names []string
 	// surface is the text that its type can depend on.
 	surface []byte
+	// body is more text, whose own edit may alter an inferred type, as by changing which statements are reached.
+	body []byte
 	// isImport marks a name that is brought in, and private one that no other file can see.
 	isImport, private bool
 	// member names a method or an attribute, as Type.name.
 	member string
 	// owner is that type, if a change of the member may be one of the type: see tellOwners.
 	owner string
+	// signature is the part of such a member that is written out.
+	signature []byte
+	// isBare marks a Go struct that embeds nothing, and isField a field, whose value can name a member with no dot.
+	isBare, isField bool
 	// statement is the import or re-export that declares it.
 	statement []byte
 }
-
-func (d declaration) key() string { return d.member + " " + string(d.surface) }
 
 type declarations struct {
 	list []declaration
@@ -66,6 +71,17 @@ type declarations struct {
 	header string
 	// opaque marks a file that could not be parsed, and broken one that its own compiler could not parse either.
 	opaque, broken bool
+}
+
+// keys tells declarations apart. Among those of one name, such as overloads, the order counts.
+func (d *declarations) keys() []string {
+	keys, seen := make([]string, len(d.list)), map[string]int{}
+	for i, one := range d.list {
+		name := fmt.Sprint(one.member, one.names)
+		seen[name]++
+		keys[i] = fmt.Sprintf("%s %d %t %s\x00%s", name, seen[name], one.private, one.surface, one.body)
+	}
+	return keys
 }
 
 // standsForAll are the names whose declarations decide what importers see under other names.
@@ -80,7 +96,7 @@ func (d *declarations) affected(changed names) names {
 	for len(changed) > 0 {
 		next := names{}
 		pending = slices.DeleteFunc(pending, func(one declaration) bool {
-			if !changed.usedIn(one.surface) {
+			if !changed.usedIn(one.surface) && (!one.isField || !changed.in(one.surface)) {
 				return false
 			}
 			one.addTo(next)
@@ -136,36 +152,53 @@ func (f *file) differences(change Change, edited names) names {
 	if before.opaque || after.opaque || before.header != after.header && !change.Created && !change.Deleted {
 		return names{everything: true}
 	}
+	keys := slices.Concat(before.keys(), after.keys())
 	if f.narrow {
-		f.narrowNewMembers(before, after)
+		f.weighMembers(before.list, after.list)
 	}
+	all := slices.Concat(before.list, after.list)
 	surplus, lines := map[string]int{}, map[string]int{}
-	for sign, side := range map[int]*declarations{-1: before, 1: after} {
-		for _, one := range side.list {
-			surplus[one.key()] += sign
-			for line := range bytes.Lines(one.surface) {
-				lines[string(line)] += sign
+	offered, remaining, hasStar := names{}, names{}, false
+	for i, one := range all {
+		sign := 1
+		if i >= len(before.list) {
+			one.addTo(remaining)
+		} else {
+			sign, hasStar = -1, hasStar || one.isImport && len(one.names) == 0
+			if !one.private {
+				one.addTo(offered)
 			}
 		}
-	}
-	local, visible, remaining := names{}, names{}, names{}
-	for _, one := range after.list {
-		one.addTo(remaining)
-	}
-	for _, one := range slices.Concat(before.list, after.list) {
-		if count := surplus[one.key()]; count != 0 {
-			if one.isImport && count < 0 {
-				one.addTo(f.unimported)
-			}
-			for _, name := range one.names {
-				edited[name] = edited[name] || !remaining[name] && !one.isImport
-			}
-			one.addTo(local)
-			if !one.private && (!one.isImport || count < 0) {
-				one.addTo(visible)
-			}
+		surplus[keys[i]] += sign
+		for line := range bytes.Lines(one.surface) {
+			lines[string(line)] += sign
 		}
 	}
+	local, visible := names{}, names{}
+	for i, one := range all {
+		count := surplus[keys[i]]
+		if count == 0 {
+			continue
+		}
+		if one.isImport && count < 0 {
+			one.addTo(f.unimported)
+		}
+		replaces := hasStar
+		for _, name := range one.names {
+			edited[name] = edited[name] || !remaining[name] && !one.isImport
+			replaces = replaces || offered[name]
+		}
+		one.addTo(local)
+		if one.private || one.isImport && !replaces {
+			continue
+		}
+		one.addTo(visible)
+		if f.dialect == (python{}) && one.member == "" && !one.isImport { // a module can be passed for a protocol
+			declaration{names: one.names, owner: everything}.addTo(visible)
+		}
+	}
+	f.added = maps.Clone(visible)
+	maps.DeleteFunc(f.added, func(name string, _ bool) bool { return offered[name] })
 	for line, count := range lines {
 		for _, called := range callee().FindAllStringSubmatch(line, min(count*count, 2)) {
 			edited[called[1]] = called[1] != "func"
@@ -179,20 +212,22 @@ func (f *file) differences(change Change, edited names) names {
 	return visible
 }
 
-// narrowNewMembers keeps a new method from concerning every file that uses its type.
-func (f *file) narrowNewMembers(before, after *declarations) {
-	old := names{"": true}
-	for _, one := range before.list {
-		old[one.member] = true
+// weighMembers has a member that is gone, or has another signature, change its whole type: code may rely on
+// it unspelt, through an abstract class, a second base or a protocol. A new Go method need not.
+func (f *file) weighMembers(before, after []declaration) {
+	old, kept := names{"": true}, names{}
+	for _, one := range after {
+		kept[one.member+" "+string(one.signature)] = true
 	}
-	for i := range after.list {
-		one := &after.list[i]
-		switch owner, name, _ := strings.Cut(one.member, "."); {
-		case old[one.member]:
-		case f.dialect == golang{}:
-			one.names, one.owner = []string{name}, owner
-		case f.dialect == ecmaScript{} && hiddenMember().Match(f.text): // no other object can stand in for such a class
-			one.names = wordsOf(name)
+	for i, one := range before {
+		old[one.member] = true
+		if one.owner != "" && !kept[one.member+" "+string(one.signature)] {
+			before[i].names, before[i].owner = append([]string{one.owner}, one.names...), ""
+		}
+	}
+	for i, one := range after {
+		if owner, name, _ := strings.Cut(one.member, "."); !old[one.member] && f.dialect == (golang{}) {
+			after[i].names, after[i].owner = []string{name}, owner
 		}
 	}
 }
@@ -225,7 +260,7 @@ func (f *file) declarations() *declarations {
 type global struct{}
 
 var (
-	slashComment = text.LazyPattern(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|//(?:[^/\n].*)?$)`)
+	slashComment = text.LazyPattern(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|//(?:[^/\n].*)?$)|(\x60[^\x60]*\x60)`)
 	plainImport  = text.LazyPattern(`(?m)^(?:import|use|using|#include) .*$`)
 	// declaresType has the extensions of languages in which a function's body has no say in its type.
 	declaresType = []string{".java", ".cs", ".rs", ".c", ".cc", ".cpp", ".cxx", ".kt", ".swift"}
@@ -239,7 +274,7 @@ func (global) parse(f *file, content []byte) *declarations {
 		}
 		return body{start: start, inferred: !slices.Contains(declaresType, path.Ext(f.name))}
 	})
-	rest = slashComment().ReplaceAll(rest, nil)
+	rest = withoutComments(rest, slashComment())
 	// What a header includes, its includers get too.
 	if !strings.HasPrefix(path.Ext(f.name), ".h") {
 		for _, line := range plainImport().FindAll(rest, -1) {

@@ -8,10 +8,11 @@
 // every importer, and theirs in turn. Each doubt is settled for the longer list.
 //
 // In a real project that list is often half of the files, which is too many to check at every edit. A
-// narrow search goes as many imports away, and looks closer. A body counts only for the statements that
-// its results and attributes depend on. A member is followed by its own name, and by its class's only
-// where an interface may ask for it. What has no name is followed by the names that importers give it.
-// That misses a Python protocol, or a method of an embedded Go type, that only a dependency spells.
+// narrow search goes as many imports away, and is as wary of the edit itself, but passes less on. A body
+// passes on only what its results and attributes are computed from. What has no name is followed by the
+// names that importers give it. A member that is new, or whose type is inferred, is followed by its own
+// name, and by its class's only where code may rely on it unspelt. That misses such a member of a Python
+// class where only a dependency's protocol asks for it, or a subclass inherits another of its name.
 package dependents
 
 import (
@@ -66,19 +67,22 @@ type names map[string]bool
 
 // file is what is known of one file in a search.
 type file struct {
-	name    string
-	path    workspace.Path
-	text    []byte
-	dialect dialect
-	narrow  bool
+	name string
+	path workspace.Path
+	// before is the old text of a changed file.
+	text, before []byte
+	dialect      dialect
+	narrow       bool
 	// taken is set once the file is found to depend on the change.
 	taken  bool
 	parsed *declarations
 	// changed marks a file of the change. heard are the names that have reached it, and told those that it has passed on.
 	changed     bool
 	heard, told names
-	// unimported has the imports that the change drops.
-	unimported names
+	// unimported has the imports that the change drops, and added the names that it is the first to offer.
+	unimported, added names
+	// whole has, by key, the names under which it holds a module as one value.
+	whole map[string][]string
 	// goPackage is the name in a Go file's package clause, and goAliases are those that it gives its imports.
 	goPackage string
 	goAliases []string
@@ -100,17 +104,20 @@ type search struct {
 	protocols names
 	// members are the names that have been told and are reached through a value.
 	members names
+	// added has those of all the changed files.
+	added names
 }
 
 // Find lists the unchanged files that depend on the changes, the likeliest to break first. It stops
 // looking once it has more than limit.
 func Find(ctx context.Context, tree Tree, changes []Change, limit int) ([]workspace.Path, error) {
-	s := &search{Tree: tree, files: map[string]*file{}, importers: map[string][]*file{}, sought: map[string]bool{}, news: map[*file]names{}, members: names{}}
+	s := &search{Tree: tree, files: map[string]*file{}, importers: map[string][]*file{}, sought: map[string]bool{}, news: map[*file]names{}, members: names{}, added: names{}}
 	edited := names{}
 	for _, change := range changes {
 		f := s.add(change.Path, workspace.Path{}, change.After)
-		f.changed = true
+		f.changed, f.before = true, change.Before
 		s.tell(f, f.differences(change, edited))
+		maps.Copy(s.added, f.added)
 	}
 	if len(s.news) == 0 {
 		return nil, nil
@@ -187,6 +194,7 @@ func (s *search) spread(ctx context.Context) error {
 		return err
 	}
 	news := s.news
+	maps.DeleteFunc(news, func(_ *file, told names) bool { return len(told) == 0 })
 	s.news = map[*file]names{}
 	tellers := slices.SortedFunc(maps.Keys(news), func(a, b *file) int { return strings.Compare(a.name, b.name) })
 	reaches := make([]reach, len(tellers))
@@ -260,9 +268,17 @@ func (t Tree) read(file workspace.Path) []byte {
 // hear gives a file the news of one that it imports by one of the keys.
 func (s *search) hear(f, teller *file, news names, keys []string) {
 	fresh := names{}
-	for name := range news {
+	listen := func(name string) {
 		if f != teller && !f.heard[name] && !f.heard[everything] && f.dialect.sees(f, teller, name) {
 			f.heard[name], fresh[name] = true, true
+		}
+	}
+	for name := range news {
+		listen(name)
+	}
+	for _, key := range keys {
+		for _, name := range f.whole[key] {
+			listen(name)
 		}
 	}
 	if len(fresh) == 0 {
@@ -278,8 +294,11 @@ func (s *search) hear(f, teller *file, news names, keys []string) {
 	if f.dialect.forwards() {
 		s.tell(f, s.forwarded(f, fresh))
 	}
-	if !s.Narrow && teller.changed && f.dialect == (ecmaScript{}) && takesWholeModule(f.text) {
-		fresh[everything] = true
+	for name := range fresh {
+		if s.added[name] && f.takesEveryName() { // it may clash with another
+			s.take(f)
+			s.tell(f, names{name: true})
+		}
 	}
 	if !fresh[everything] && !fresh.in(f.text) {
 		return
@@ -289,13 +308,10 @@ func (s *search) hear(f, teller *file, news names, keys []string) {
 }
 
 // forwarded gives the names that a file may pass on without spelling them. In JavaScript that takes an
-// export *, unless the name is reached through a value: a class's instance, or a module held whole.
+// export *, unless the name is a member's, which is reached through a value.
 func (s *search) forwarded(f *file, fresh names) names {
 	if !s.Narrow || f.dialect != (ecmaScript{}) {
 		return fresh
-	}
-	if takesWholeModule(f.text) {
-		maps.Copy(s.members, fresh)
 	}
 	offersAll, passed := starExport().Match(f.text), names{}
 	for name := range fresh {
@@ -304,6 +320,11 @@ func (s *search) forwarded(f *file, fresh names) names {
 		}
 	}
 	return passed
+}
+
+// takesEveryName reports whether a file has an export * or Go's dot import.
+func (f *file) takesEveryName() bool {
+	return slices.Contains(f.goAliases, ".") || f.dialect == (ecmaScript{}) && starExport().Match(f.text)
 }
 
 func (s *search) take(f *file) {

@@ -17,18 +17,19 @@ import (
 // then, after a bar, what a narrow one does if that differs.
 type row struct{ file, old, new, want string }
 
-func check(t *testing.T, files testkit.Files, rows []row) {
-	t.Parallel()
+// finder gives a search for the dependents of a row's edit. The files on disk stay as they are.
+func finder(t *testing.T, files testkit.Files) func(r row, narrow bool) []string {
 	if len(syntax.Languages()) == 0 {
 		t.Skip("skipped: a build without cgo has no outlines")
 	}
 	ws, err := workspace.Open(workspace.Options{Root: testkit.Tree(t, files)})
 	testkit.Must(t, err)
-	defer ws.Close()
+	t.Cleanup(func() { ws.Close() })
 	listing, err := ws.Walk(t.Context(), workspace.Path{}, workspace.WalkOptions{})
 	testkit.Must(t, err)
-	for _, r := range rows {
-		tree := Tree{Workspace: ws, List: func() (*workspace.Listing, error) { return listing, nil }, Keep: func(name string) bool { return path.Ext(name) == path.Ext(r.file) }}
+	return func(r row, narrow bool) (got []string) {
+		tree := Tree{Workspace: ws, Narrow: narrow, List: func() (*workspace.Listing, error) { return listing, nil }}
+		tree.Keep = func(name string) bool { return dialectOf(name) == dialectOf(r.file) && path.Ext(name) != ".json" }
 		tree.Matching = func(_ context.Context, pattern string) (found []workspace.Path, _ error) {
 			for _, entry := range listing.Entries {
 				if name := entry.Path.String(); tree.Keep(name) && regexp.MustCompile(pattern).MatchString(files[name]) {
@@ -43,14 +44,24 @@ func check(t *testing.T, files testkit.Files, rows []row) {
 		} else if !change.Deleted {
 			change.After = []byte(strings.Replace(files[r.file], r.old, r.new, 1))
 		}
+		found, err := Find(t.Context(), tree, []Change{change}, 100)
+		testkit.Must(t, err)
+		for _, file := range found {
+			got = append(got, file.String())
+		}
+		return got
+	}
+}
+
+func check(t *testing.T, files testkit.Files, rows []row) {
+	t.Parallel()
+	find := finder(t, files)
+	for _, r := range rows {
 		wants := strings.Split(r.want, "|")
 		for narrow, want := range map[bool]string{false: wants[0], true: wants[len(wants)-1]} {
-			tree.Narrow = narrow
-			found, err := Find(t.Context(), tree, []Change{change}, 100)
-			testkit.Must(t, err)
-			var got []string
-			for _, file := range found {
-				got = append(got, strings.TrimSuffix(file.String(), path.Ext(r.file)))
+			got := find(r, narrow)
+			for i := range got {
+				got[i] = strings.TrimSuffix(got[i], path.Ext(r.file))
 			}
 			slices.Sort(got)
 			if strings.Join(got, " ") != want {
@@ -79,12 +90,11 @@ func TestGo(t *testing.T) {
 		{"lib/lib.go", "M()", "M(int)", "duck/duck lib/new"},
 		{"lib/lib.go", "g()", "g(int)", "lib/new"},
 		{"lib/lib.go", "A = iota", "A = ''", "alias/alias blank/blank dot/dot duck/duck lib/lib_test lib/new mid/mid top/top|"},
-		{"lib/lib.go", "func g", "func (T) Added() {}\nfunc g", "duck/duck lib/new|"},
-		{"lib/lib.go", "func g", "func (T) H() {}\nfunc g", "duck/duck lib/new"},
+		{"lib/lib.go", "func g", "func (T) Added() {}\nfunc g", "duck/duck lib/new|dot/dot"},
 		{"lib/lib.go", "B\n)", "// why\nB\n)", ""},
 		{"lib/lib.go", "A = iota", "A = true", "mid/mid"},
 		{"lib/lib.go", "v1/big", "v2/big", "alias/alias dot/dot duck/duck"},
-		{"lib/lib.go", "func g", "func New() {}\nfunc g", "duck/duck lib/new"},
+		{"lib/lib.go", "func g", "func New() {}\nfunc g", "dot/dot duck/duck lib/new"},
 		{"lib/lib.go", "", "", "alias/alias blank/blank dot/dot duck/duck lib/lib_test lib/new mid/mid top/top"},
 		{"lib/lib_test.go", "", "", ""},
 	})
@@ -108,11 +118,11 @@ func TestPython(t *testing.T) {
 		{"src/pkg/lib.py", "f(a)", "f(a, b)", "tests/star"},
 		{"src/pkg/lib.py", "return 2", "return ''", "src/pkg/sub/use tests/far"},
 		{"src/pkg/lib.py", "= 3", "= ''", "tests/attribute tests/held|tests/attribute"},
-		{"src/pkg/lib.py", "    return 2", "    print()\n    return 2", "src/pkg/sub/use tests/far|"},
+		{"src/pkg/lib.py", "    return 2", "    print()\n    return 2", "src/pkg/sub/use tests/far"},
 		{"src/pkg/lib.py", "class C:\n", "class C:\n    \"\"\"Doc.\"\"\"\n\n", ""},
 		{"src/pkg/lib.py", "    def set", "    def added(self): pass\n    def set", "tests/attribute tests/held|"},
 		{"src/pkg/lib.py", "    def set", "    def __init__(self, a): pass\n    def set", "tests/attribute tests/held"},
-		{"src/pkg/lib.py", "set(self)", "set(self, a)", "tests/attribute tests/held|tests/held"},
+		{"src/pkg/lib.py", "set(self)", "set(self, a)", "tests/attribute tests/held"},
 		{"src/pkg/lib.py", "import os\n", "", "tests/own tests/star tests/through"},
 		{"tests/star.py", ", os", "", "tests/own|"},
 		{"src/pkg/lib.py", "", "", "src/pkg/__init__ src/pkg/sub/use tests/attribute tests/far tests/held tests/own tests/star tests/through"},
@@ -138,13 +148,12 @@ func TestPythonTypesTravelThroughBodies(t *testing.T) {
 		{"lib.py", "a is None", "not a", "far mid"},
 		{"lib.py", "raise E", "pass", "far mid"},
 		{"lib.py", "3,", "'',", "far mid"},
-		{"lib.py", "other = 2", "other = ''", "far mid|"},
-		{"lib.py", "log(4)", "log('')", "far mid|"},
+		{"lib.py", "other = 2", "other = ''", "far mid"},
 		{"lib.py", "n = 5", "n = ''", "names|"},
-		{"lib.py", "cache = 6", "cache = ''", "|names"},
+		{"lib.py", "cache = 6", "cache = ''", "names"},
 		{"lib.py", "limit = 7", "limit = ''", "gives mid|names"},
 		{"lib.py", "v = 8", "v = ''", "gives mid|held mid"},
-		{"lib.py", "kept = 9", "kept = 10", "gives mid|"},
+		{"lib.py", "kept = 9", "kept = 10", "gives mid|held mid"},
 		{"late.py", "", "", "lazy over|lazy"},
 		{"lib.py", "swing(self)", "swing(self, a)", "gives mid"},
 	})
@@ -175,20 +184,32 @@ func TestTypeScript(t *testing.T) {
 		{"core/lib.ts", "a: number", "a: string", "app/far app/named core/deep/up"},
 		{"core/lib.ts", "(): { a: 1 }", "(): { b: 1 }", "app/alias"},
 		{"core/lib.ts", "b: 2", "b: 3", "app/alias app/default app/far app/named core/deep/up core/index"},
-		{"core/lib.ts", "{ return { a: 1 } }", "{ void 0\nreturn { a: 1 } }", "app/alias|"},
+		{"core/lib.ts", "{ return { a: 1 } }", "{ void 0\nreturn { a: 1 } }", "app/alias"},
 		{"core/lib.ts", "{ return { a: 1 } }", "{ return { a: 2 } }", "app/alias"},
 		{"core/lib.test.ts", "f(1)", "f(2)", "app/named|"},
 		{"core/box.ts", "open(a: 1)", "open(a: 2)", "app/holds app/opens"},
 		{"core/box.ts", "  open(", "  added() {}\n  open(", "app/holds app/opens"},
-		{"core/box.ts", "  open(", "  #kept = 1\n  open(", "app/holds app/opens|"},
+		{"core/box.ts", "  open(", "  #kept = 1\n  open(", "app/holds app/opens"},
 		{"core/typed.ts", "return 1", "return ''", ""},
 		{"core/typed.ts", "One", "Two", "app/typed"},
 		{"core/typed.ts", "n = 2", "n = ''", "app/typed"},
 		{"core/typed.ts", "push(3)", "push('')", "app/typed"},
-		{"core/typed.ts", "log(4)", "log(5)", "app/typed|"},
+		{"core/typed.ts", "log(4)", "log(5)", "app/typed"},
 		{"core/box.ts", "constructor()", "constructor(a: 1)", "app/holds app/opens"},
 		{"core/box.ts", "// why", "// how", ""},
 		{"globals.d.ts", "string", "number", "apart"},
+	})
+}
+
+func TestANarrowSearchStopsAtAUseThatCannotShow(t *testing.T) {
+	check(t, testkit.Files{
+		"lib.ts": "export function f(): number { return 1 }\nexport class C {\n  #kept = 1\n}\n",
+		"mid.ts": "import { f } from './lib'\nexport function g() {\n  const other = f()\n  return 2\n}\n",
+		"far.ts": "import { g } from './mid'\n",
+		"new.ts": "import { C } from './lib'\n",
+	}, []row{
+		{"lib.ts", "number", "string", "far mid|mid"},
+		{"lib.ts", "  #kept", "  #more = 2\n  #kept", "new|"},
 	})
 }
 

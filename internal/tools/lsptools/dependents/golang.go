@@ -54,7 +54,13 @@ func (golang) parse(_ *file, content []byte) *declarations {
 					}
 					parsed.list = append(parsed.list, one)
 				case *ast.TypeSpec:
-					add(spec.Pos(), spec.End(), spec.Name)
+					declared := []*ast.Ident{spec.Name}
+					if aliased, ok := spec.Type.(*ast.Ident); ok && spec.Assign.IsValid() && hasMethods(tree, spec.Name.Name) {
+						declared = append(declared, aliased)
+					}
+					add(spec.Pos(), spec.End(), declared...)
+					fields, isStruct := spec.Type.(*ast.StructType)
+					parsed.list[len(parsed.list)-1].isBare = isStruct && !slices.ContainsFunc(fields.Fields.List, func(field *ast.Field) bool { return field.Names == nil })
 				case *ast.ValueSpec:
 					if decl.Tok == token.CONST {
 						constants = append(constants, spec.Names...)
@@ -69,6 +75,14 @@ func (golang) parse(_ *file, content []byte) *declarations {
 		}
 	}
 	return parsed
+}
+
+// hasMethods reports whether a file declares methods under a name. Those of an alias are its type's.
+func hasMethods(tree *ast.File, name string) bool {
+	return slices.ContainsFunc(tree.Decls, func(decl ast.Decl) bool {
+		function, ok := decl.(*ast.FuncDecl)
+		return ok && ownerOf(function).Name == name
+	})
 }
 
 // ownerOf gives a function's name, or for a method its type's: whoever has the type has the method,
@@ -124,7 +138,7 @@ func (golang) sees(f, declaring *file, name string) bool {
 	}
 	// Another package's name is qualified, which tells text.Title from every other Title.
 	return token.IsExported(name) && slices.ContainsFunc(append([]string{declaring.goPackage}, f.goAliases...), func(qualifier string) bool {
-		return qualifier == "." || bytes.Contains(f.text, []byte(qualifier+"."+name))
+		return qualifier == "." || slices.ContainsFunc([]string{name, "\n", "\r"}, func(next string) bool { return bytes.Contains(f.text, []byte(qualifier+"."+next)) })
 	})
 }
 

@@ -1,6 +1,7 @@
 package dependents
 
 import (
+	"bytes"
 	"encoding/json"
 	"path"
 	"strings"
@@ -13,10 +14,16 @@ import (
 type modules struct {
 	Tree
 	listing *workspace.Listing
-	// packages has the name in each folder's package.json, once that has been looked for.
-	packages map[string]string
+	// packages has each folder's package.json, once that has been looked for.
+	packages map[string]nodePackage
 	// aliases has the names that tsconfig's "paths" gives to a file, by the file's last part.
 	aliases map[string][]string
+}
+
+type nodePackage struct {
+	Name    string
+	Imports map[string]json.RawMessage
+	text    []byte
 }
 
 func (m *modules) manifest(name string) []byte {
@@ -48,23 +55,36 @@ func (m *modules) goImportPath(folder string) string {
 // packageNames gives the names, other than its path, by which an import may lead to a file.
 func (m *modules) packageNames(name string) (all []string) {
 	if m.packages == nil {
-		m.packages = map[string]string{}
+		m.packages = map[string]nodePackage{}
 		m.readAliases()
 	}
 	module := withoutExtension(name)
 	all = append(all, m.aliases[path.Base(strings.TrimSuffix(module, "/index"))]...)
+	// A manifest names the built file, which has another folder and extension.
+	built := "/" + path.Base(module) + "."
+	if isBarrel(name) {
+		built = path.Base(path.Dir(name)) + built
+	}
 	for folder := path.Dir(name); ; folder = path.Dir(folder) {
-		if _, known := m.packages[folder]; !known {
-			var manifest struct{ Name string }
-			_ = json.Unmarshal(m.manifest(path.Join(folder, "package.json")), &manifest) // no name, no importers by it
-			m.packages[folder] = manifest.Name
+		manifest, known := m.packages[folder]
+		if !known {
+			manifest.text = m.manifest(path.Join(folder, "package.json"))
+			_ = json.Unmarshal(manifest.text, &manifest) // no name, no importers by it
+			m.packages[folder] = manifest
 		}
-		if m.packages[folder] != "" {
-			// Any file may be the package's entry, but nearly always it is index or src/index.
-			if m.Narrow && (!isBarrel(name) || path.Dir(name) != folder && path.Dir(path.Dir(name)) != folder) {
+		for alias, target := range manifest.Imports {
+			if bytes.Contains(target, []byte(built)) {
+				all = append(all, alias)
+			}
+		}
+		if manifest.Name != "" {
+			// Any file may be an entry, but nearly always it is index, src/index or one that the manifest names.
+			isEntry := isBarrel(name) && (path.Dir(name) == folder || path.Dir(path.Dir(name)) == folder) ||
+				bytes.Contains(manifest.text, []byte(built)) || bytes.Contains(manifest.text, []byte(`"`+built[1:]))
+			if m.Narrow && !isEntry {
 				return all
 			}
-			return append(all, m.packages[folder])
+			return append(all, manifest.Name)
 		}
 		if folder == "." {
 			return all

@@ -18,7 +18,7 @@ type body struct {
 }
 
 // outlined cuts a file up by its outline, and gives the text between the symbols too. comments finds
-// those that have no say in a type, and is nil if they may.
+// those that have no say in a type, and is nil if they may. Its groups match what is to be passed over.
 func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(function []byte, nameAt int) body) (_ *declarations, rest []byte) {
 	outline, err := syntax.OutlineOf(f.name, content)
 	// A grammar lags behind its language, so a sound file may well have an error in it.
@@ -41,6 +41,7 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 		end = max(end, top.End)
 		one := declaration{names: wordsOf(top.Qualified)}
 		var members []declaration
+		in := &class{Symbol: top, content: content, symbols: outline.Symbols[i+1:]}
 		for j, inner := range outline.Symbols[i:] {
 			if j > 0 && inner.Depth == 0 {
 				break
@@ -54,7 +55,7 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 			}
 			code, from := content[inner.Start:inner.End], max(at, startOf(inner))
 			nameAt := max(inner.NameAt.Offset-inner.Start, 0)
-			var surface []byte
+			var part declaration
 			switch {
 			case inner.Kind.IsCallable():
 				b := bodyOf(code, nameAt)
@@ -62,21 +63,25 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 					continue
 				}
 				var sets []declaration
-				surface, sets = b.surface(f, top.Name, content[top.Start:top.End], content[from:inner.Start+b.start], withoutComments(code[b.start:], comments))
+				part, sets = b.declared(f, in, content[from:inner.Start+b.start], withoutComments(code[b.start:], comments))
 				members = append(members, sets...)
 			case f.narrow && inner.Depth == 1 && inner.Kind.IsValue() && isPlainField(f, top, code):
-				surface = content[from:inner.End]
+				part.surface, part.isField = content[from:inner.End], true
 			case f.dialect == ecmaScript{} && inner.Kind.IsValue() && initializer(code, nameAt).start > 0:
-				surface = content[from : inner.Start+initializer(code, nameAt).start]
+				part.surface = content[from : inner.Start+initializer(code, nameAt).start]
 			default:
 				continue
 			}
 			one.surface, at = append(one.surface, content[at:from]...), inner.End
-			if f.narrow && j > 0 && !shapesItsClass().Match(surface) {
-				members = append(members, memberOf(f, top, inner, surface))
+			if f.narrow && j > 0 && !shapesItsClass().Match(part.surface) {
+				members = append(members, memberOf(f, top, inner, part))
 			} else {
-				one.surface = append(one.surface, surface...)
+				one.surface, one.body = append(one.surface, part.surface...), append(one.body, part.body...)
 			}
+		}
+		// With its first private member, a class stops taking objects of the same shape.
+		if f.dialect == (ecmaScript{}) && slices.ContainsFunc(members, func(member declaration) bool { return isHidden(member.surface) }) {
+			one.body = append(one.body, "private"...)
 		}
 		one.surface = withoutComments(append(one.surface, content[at:top.End]...), comments)
 		parsed.list = append(append(parsed.list, one), members...)
@@ -84,27 +89,31 @@ func outlined(f *file, content []byte, comments *regexp.Regexp, bodyOf func(func
 	return parsed, append(rest, content[end:]...)
 }
 
-// surface gives what a function's type depends on, and whatever else its body declares.
-func (b body) surface(f *file, class string, classCode, signature, code []byte) (surface []byte, sets []declaration) {
-	surface = slices.Clone(signature)
+// declared gives what a function's type depends on, and whatever else its body declares.
+func (b body) declared(f *file, in *class, signature, code []byte) (function declaration, sets []declaration) {
+	function.surface, function.signature = slices.Clone(signature), signature
 	if !b.inferred && !b.declares {
-		return surface, nil
+		return function, nil
 	}
-	all := statementsOf(code, strings.HasSuffix(f.name, "sx") || strings.HasSuffix(f.name, ".js"))
+	all := statementsOf(f, code)
 	if b.inferred {
-		surface = append(surface, all.results()...)
+		function.surface = append(function.surface, all.results()...)
+		function.body = all.decisive(code)
+	}
+	if slices.ContainsFunc(all, func(one statement) bool { return one.isResult && bytes.HasPrefix(one.text, []byte("yield")) }) {
+		function.surface = append(function.surface, " yield"...)
 	}
 	if b.declares {
-		sets = all.assigned(class, classCode, signature, code)
+		sets = all.assigned(f, in, signature, code)
 	}
-	return surface, sets
+	return function, sets
 }
 
 var (
 	// shapesItsClass finds the methods that matter to code which never spells their names.
 	shapesItsClass = text.LazyPattern(`^[^(]*\b(?:constructor|operator|__construct)\b|\b(?:abstractmethod|def __\w+__)\b`)
-	// hiddenMember finds the members of a TypeScript class that no interface can ask for.
-	hiddenMember = text.LazyPattern(`(?m)^\s*(?:(?:static|readonly|async|get|set)\s+)*(?:#|private\s|protected\s)`)
+	// hiddenMember finds the members of a TypeScript class that no interface or base class can ask for.
+	hiddenMember = text.LazyPattern(`^\s*(?:(?:static|readonly|async|get|set)\s+)*(?:#|private\s)`)
 	// plainField finds what is no field of a data class, as it has no annotation, and is unlike an enum's member.
 	plainField = text.LazyPattern(`^_?[a-z]\w*[ \t]*=`)
 	enumBase   = text.LazyPattern(`Enum|Flag|Choices`)
@@ -113,22 +122,19 @@ var (
 // isPlainField reports whether a class's field matters only to code that spells its name.
 func isPlainField(f *file, class syntax.Symbol, code []byte) bool {
 	if f.dialect == (python{}) {
-		return plainField().Match(code) && !enumBase().MatchString(class.Signature)
+		return plainField().Match(code) && len(targetsOf(code)) == 1 && !enumBase().MatchString(class.Signature)
 	}
 	return f.dialect == (ecmaScript{}) && isHidden(code)
 }
 
-func isHidden(member []byte) bool {
-	at := hiddenMember().FindIndex(member)
-	return at != nil && at[0] == 0
-}
+func isHidden(member []byte) bool { return hiddenMember().Match(member) }
 
-func memberOf(f *file, class, member syntax.Symbol, surface []byte) declaration {
-	one := declaration{names: wordsOf(member.Name), surface: surface, member: member.Qualified, private: strings.HasPrefix(member.Name, "#")}
+func memberOf(f *file, class, member syntax.Symbol, one declaration) declaration {
+	one.names, one.member, one.private = wordsOf(member.Name), member.Qualified, strings.HasPrefix(member.Name, "#")
 	switch {
 	case f.dialect == python{}:
 		one.names, one.owner = []string{"." + member.Name}, class.Name
-	case f.dialect == ecmaScript{} && !isHidden(surface): // any object type may ask for it
+	case f.dialect == ecmaScript{} && !isHidden(one.surface): // any object type may ask for it
 		one.names = wordsOf(class.Name)
 	}
 	return one
@@ -137,7 +143,7 @@ func memberOf(f *file, class, member syntax.Symbol, surface []byte) declaration 
 // withoutComments drops blank lines too.
 func withoutComments(code []byte, comments *regexp.Regexp) (kept []byte) {
 	if comments != nil && bytes.ContainsAny(code, `/#"`) {
-		code = comments.ReplaceAll(code, nil)
+		code = comments.ReplaceAll(code, []byte("$1$2"))
 	}
 	for line := range bytes.Lines(code) {
 		if line := bytes.TrimRight(line, " \t\r\n"); len(line) > 0 {

@@ -13,9 +13,13 @@ import (
 type python struct{}
 
 var (
-	pythonImport = text.LazyPattern(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.\pL]+)[ \t]+)?import\b[ \t]*(\((?:#.*|[^)])*\)|(?:\\\r?\n|[^\n#;])*)`)
+	pythonImport = text.LazyPattern(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.\pL]+)(?:[ \t]|\\\r?\n)+)?import\b[ \t]*(\((?:#.*|[^)])*\)|(?:\\\r?\n|[^\n#;])*)`)
 	hashComment  = text.LazyPattern(`#.*`)
-	pythonProse  = text.LazyPattern(`(?m)^[ \t]*(?:#.*|r?"""(?s:.*?)""")`)
+	// pythonProse passes over type comments, and over other strings, whose closing quotes may start a line.
+	pythonProse     = text.LazyPattern(`(?m)(^[ \t]*# type:.*)|^[ \t]*(?:#.*|r?"""(?s:.*?)""")|("""(?s:.*?)"""|'''(?s:.*?)''')`)
+	typeComment     = []byte("# type: (")
+	targets         = text.LazyPattern(`^(?:[\w\pL]+[ \t]*=[ \t]*)+`)
+	globalStatement = text.LazyPattern(`global[ \t]+([\w\pL, ]+)(?:[#;\n]|$)`)
 	// shapesOthers finds what lets a body declare something: an attribute, a global or a generator.
 	shapesOthers = text.LazyPattern(`\b(?:self|cls)\.\w+\s*(?:[:,)\]][^\n]*)?=[^=]|\b(?:as|for) (?:self|cls)\.|\b(?:global|yield)\b`)
 )
@@ -37,12 +41,31 @@ func (python) parse(f *file, content []byte) *declarations {
 		if start < 0 {
 			return body{}
 		}
-		return body{start: start, inferred: !bytes.Contains(function[:start], []byte("->")), declares: shapesOthers().Match(function[start:])}
+		if bytes.Contains(function[start:], typeComment) { // the signature goes on in the body
+			return body{}
+		}
+		inferred := !bytes.Contains(function[:start], []byte("->")) && !bytes.HasPrefix(function[nameAt:], []byte("__init__"))
+		return body{start: start, inferred: inferred, declares: shapesOthers().Match(function[start:])}
 	})
-	rest = pythonProse().ReplaceAll(rest, nil)
+	for i, one := range parsed.list {
+		if one.member == "" {
+			parsed.list[i].names = slices.Concat(one.names, targetsOf(one.surface), globalsOf(one.surface))
+		}
+	}
+	rest = withoutComments(rest, pythonProse())
 	parsed.list = append(parsed.list, pythonImports(rest)...)
 	parsed.addRest(pythonImport().ReplaceAll(rest, nil))
 	return parsed
+}
+
+// targetsOf gives a and b for "a = b = 1".
+func targetsOf(assignment []byte) []string { return wordsOf(string(targets().Find(assignment))) }
+
+func globalsOf(code []byte) (all []string) {
+	for _, listed := range globalStatement().FindAllSubmatch(code, -1) {
+		all = append(all, wordsOf(string(listed[1]))...)
+	}
+	return all
 }
 
 func pythonImports(code []byte) (all []declaration) {
@@ -106,7 +129,7 @@ func (p python) sees(f, declaring *file, name string) bool {
 		return true
 	}
 	module := strings.TrimSuffix(path.Base(declaring.name), path.Ext(declaring.name))
-	return bytes.Contains(f.text, []byte(module+"."+name)) || slices.ContainsFunc(p.imports(f), func(key string) bool {
+	return names{"." + name: true}.usedIn(f.text) || slices.ContainsFunc(p.imports(f), func(key string) bool {
 		return path.Base(path.Dir(key)) == module && (path.Base(key) == name || path.Base(key) == "*")
 	})
 }

@@ -1,8 +1,10 @@
 package dependents
 
 import (
+	"bytes"
 	"context"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +25,7 @@ func (s *search) tellOwners(ctx context.Context) error {
 					continue
 				}
 				delete(s.news[f], name)
-				if relied, err := s.isReliedOn(ctx, f, member); err != nil {
+				if relied, err := s.isReliedOn(ctx, f, owner, member); err != nil {
 					return err
 				} else if relied {
 					changed := names{owner: true}
@@ -37,14 +39,43 @@ func (s *search) tellOwners(ctx context.Context) error {
 	return nil
 }
 
-func (s *search) isReliedOn(ctx context.Context, f *file, member string) (bool, error) {
+func (s *search) isReliedOn(ctx context.Context, f *file, owner, member string) (bool, error) {
 	if f.dialect == (golang{}) {
-		// The method is new, and can only clash with another of its name that an embedded type brings.
-		files, err := s.Matching(ctx, `\b`+regexp.QuoteMeta(member)+`\b`)
-		return slices.ContainsFunc(files, func(other workspace.Path) bool { return other.String() != f.name }), err
+		return s.hasEmbedding(ctx, f, owner)
 	}
-	err := s.readProtocols(ctx)
-	return s.protocols[member], err
+	if err := s.readProtocols(ctx); err != nil || s.protocols[member] || !f.changed || owner == everything {
+		return s.protocols[member], err
+	}
+	// A method may clash with a second base class's.
+	definition := "def " + member + "("
+	files, err := s.Matching(ctx, regexp.QuoteMeta(definition))
+	isShared := bytes.Count(f.text, []byte(definition)) > 1 || slices.ContainsFunc(files, func(other workspace.Path) bool { return other.String() != f.name })
+	if err != nil || !isShared || f.added[owner+"."+member] {
+		return isShared, err
+	}
+	base := regexp.QuoteMeta(owner)
+	files, err = s.Matching(ctx, `class .*(?:,.*\b`+base+`\b|[(.]`+base+`\b.*,)`)
+	return len(files) > 0, err
+}
+
+// hasEmbedding reports whether a Go type may embed another, or be embedded. Only then can a new method
+// hide one that was promoted, or make it ambiguous.
+func (s *search) hasEmbedding(ctx context.Context, f *file, owner string) (bool, error) {
+	name := regexp.QuoteMeta(owner)
+	embedders, err := s.Matching(ctx, `(?m)(?:^|[{;=])[ \t]*\*?(?:\w+\.)?`+name+`(?:\[.*\])?[ \t]*(?:[;}/"\x60\r]|$)`)
+	if err != nil || len(embedders) > 0 {
+		return true, err
+	}
+	isBare := func(in *declarations) bool {
+		return slices.ContainsFunc(in.list, func(one declaration) bool { return one.isBare && one.names[0] == owner })
+	}
+	if isBare(f.declarations()) {
+		return false, nil
+	}
+	declaring, err := s.Matching(ctx, `\b`+name+`\b.* struct\b`)
+	return !slices.ContainsFunc(declaring, func(other workspace.Path) bool {
+		return path.Dir(other.String()) == path.Dir(f.name) && isBare(golang{}.parse(nil, s.read(other)))
+	}), err
 }
 
 // libraryProtocols are the members of the protocols that the standard library's functions take.

@@ -3,6 +3,7 @@ package editcheck
 import (
 	"bytes"
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ type edit struct {
 	origins map[string]string
 	// manifests are the changed files that define a project, which is too much to check for a receipt.
 	manifests []string
-	// structural is set if it creates, deletes or moves a source file.
+	// structural is set if it creates, deletes or moves a source file, or changes data, which no server can be shown.
 	structural bool
 	// reversible is set if showing a server the old texts brings back the old errors.
 	reversible bool
@@ -51,9 +52,25 @@ func (c *Checker) serves(ctx context.Context, change *txn.Receipt) bool {
 }
 
 func (c *Checker) reads(languages []string, name string) bool {
-	return slices.ContainsFunc(append(c.Pool.Configures(name), c.Pool.Language(name)), func(language string) bool {
+	return slices.ContainsFunc(append(Configures(c.Pool, name), c.Pool.Language(name), Importer(name)), func(language string) bool {
 		return slices.Contains(languages, language)
 	})
+}
+
+// Configures is the pool's, with the files that a tsconfig.json extends or refers to.
+func Configures(pool *lsp.Pool, name string) []string {
+	if matched, _ := path.Match("tsconfig*.json", path.Base(name)); matched {
+		name = "tsconfig.json"
+	}
+	return pool.Configures(name)
+}
+
+// Importer names the language that can import a file of data, and take types from it.
+func Importer(name string) string {
+	if path.Ext(name) == ".json" {
+		return "typescript"
+	}
+	return ""
 }
 
 // readRemoved keeps the texts that are about to be deleted or moved, which a receipt lacks.
@@ -93,13 +110,14 @@ func (c *Checker) editOf(change *txn.Receipt, removed map[string][]byte) *edit {
 		if one.Path == "" || !c.reads(e.languages, one.Path) {
 			return
 		}
-		if len(c.Pool.Configures(one.Path)) > 0 {
+		if len(Configures(c.Pool, one.Path)) > 0 {
 			e.manifests = append(e.manifests, one.Path)
 			return
 		}
 		e.changes = append(e.changes, one)
-		e.structural = e.structural || action != txn.Modified
-		e.reversible = e.reversible && (action == txn.Created || action == txn.Modified && one.Before != nil)
+		isData := Importer(one.Path) != ""
+		e.structural = e.structural || action != txn.Modified || isData
+		e.reversible = e.reversible && !isData && (action == txn.Created || action == txn.Modified && one.Before != nil)
 	}
 	for _, file := range change.Files {
 		switch file.Action {

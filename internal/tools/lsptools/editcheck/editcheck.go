@@ -140,7 +140,7 @@ func (c *Checker) choose(ctx context.Context, env lsp.Env, e *edit, until time.T
 		return s, err
 	}
 	for _, change := range e.changes {
-		if entry, listed := s.layout.Listing.Find(change.Path); listed && entry.Kind == workspace.Regular && !entry.Denied {
+		if entry, listed := s.layout.Listing.Find(change.Path); listed && entry.Kind == workspace.Regular && !entry.Denied && Importer(change.Path) == "" {
 			s.add(&s.Files, entry.Path)
 		}
 	}
