@@ -175,6 +175,7 @@ func (all statements) results() []byte {
 
 var (
 	ownAttribute      = text.LazyPattern(`\b(?:self|cls|this)\.#?([\w\pL]+)\s*(?:[,:)=]|$)`)
+	controlFlow       = text.LazyPattern(`\n\s*(?:if|elif|else|for|while|try|except|finally|return|raise|throw|continue|break)\b`)
 	declaredAttribute = text.LazyPattern(`\b(?:self|cls)\.(\w+)[ \t]*:[^=\n]+=`)
 )
 
@@ -218,7 +219,10 @@ func (all statements) assigned(f *file, in *class, signature, code []byte) (foun
 		}
 		// A local's type depends on the way by which the statement is reached.
 		if slices.ContainsFunc(sliced, func(one statement) bool { return one.isCondition || !ownAttribute().Match(one.subject) }) {
-			set.body = code
+			set.body = bytes.Join(controlFlow().FindAll(code, -1), nil)
+			for _, one := range sliced { // with its indentation
+				set.body = append(set.body, one.text...)
+			}
 		}
 		return set
 	}

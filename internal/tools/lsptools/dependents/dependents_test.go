@@ -153,7 +153,7 @@ func TestPythonTypesTravelThroughBodies(t *testing.T) {
 		{"lib.py", "cache = 6", "cache = ''", "names"},
 		{"lib.py", "limit = 7", "limit = ''", "gives mid|names"},
 		{"lib.py", "v = 8", "v = ''", "gives mid|held mid"},
-		{"lib.py", "kept = 9", "kept = 10", "gives mid|held mid"},
+		{"lib.py", "kept = 9", "kept = 10", "gives mid|"},
 		{"late.py", "", "", "lazy over|lazy"},
 		{"lib.py", "swing(self)", "swing(self, a)", "gives mid"},
 	})
@@ -207,8 +207,9 @@ func TestANarrowSearchStopsAtAUseThatCannotShow(t *testing.T) {
 		"mid.ts": "import { f } from './lib'\nexport function g() {\n  const other = f()\n  return 2\n}\n",
 		"far.ts": "import { g } from './mid'\n",
 		"new.ts": "import { C } from './lib'\n",
+		"one.ts": "import { f } from './lib'\nconst id = 1\ndeclare module './mid' { interface I { id: 1 } }\nit(() => f(id))\n",
 	}, []row{
-		{"lib.ts", "number", "string", "far mid|mid"},
+		{"lib.ts", "number", "string", "far mid new one|mid one"},
 		{"lib.ts", "  #kept", "  #more = 2\n  #kept", "new|"},
 	})
 }

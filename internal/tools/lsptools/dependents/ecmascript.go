@@ -21,6 +21,7 @@ var (
 	augments       = text.LazyPattern(`\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b`)
 	returnType     = text.LazyPattern(`\)\s*:\s*(?:[\w.<>\[\]]+\s*[|,]\s*)*[\w.<>\[\]]*[\w>\]]\s*(?:=>\s*)?$`)
 	offers         = text.LazyPattern(`(?m)^[ \t]*(?:export|declare)\b|\bexports\b`)
+	exportKeyword  = text.LazyPattern(`\bexports?\b`)
 	// typeGoesOn finds the end of a head after which a brace opens a type.
 	typeGoesOn    = text.LazyPattern(`(?:[:|&?]|\b(?:is|extends|keyof|readonly))\s*$`)
 	setsAttribute = text.LazyPattern(`this\.#?[\w$]+\s*=[^=]`)
@@ -126,7 +127,7 @@ func (ecmaScript) parse(f *file, content []byte) *declarations {
 	}
 	// What a module does not export, such as all of a test, is its own affair.
 	closed := f.narrow && !script && !strings.Contains(f.name, ".d.")
-	own := names{}
+	own, exports := names{}, exportKeyword().Match(content)
 	var class declaration
 	var className []string
 	for i := range parsed.list {
@@ -137,11 +138,11 @@ func (ecmaScript) parse(f *file, content []byte) *declarations {
 			}
 			continue
 		}
-		one.private, className = closed && !offers().Match(one.surface) && declares().Match(one.surface), one.names
-		one.addTo(own)
+		one.private, className = closed && !offers().Match(one.surface) && (!exports || declares().Match(one.surface)), one.names
 		if defaultExport().Match(one.surface) || augments().Match(one.surface) || script && merges().Match(one.surface) || isJavaScript && commentType().Match(one.surface) {
 			one.names, one.private = nil, false
 		}
+		one.addTo(own)
 		class = *one
 	}
 	for _, statement := range importOrExport().FindAllSubmatch(rest, -1) {
@@ -167,7 +168,7 @@ func (ecmaScript) parse(f *file, content []byte) *declarations {
 			delete(own, string(word))
 		}
 	}
-	if len(loose.names) > 0 {
+	if exports && len(loose.names) > 0 {
 		parsed.list = append(parsed.list, loose)
 	}
 	return parsed
