@@ -62,8 +62,12 @@ func (l Layout) ChangedSince(earlier Layout) (names []string) {
 
 // Configures names the languages whose projects a file with this name defines, as go.mod does for Go.
 func (p *Pool) Configures(name string) (languages []string) {
+	name = path.Base(name)
+	if extended, _ := path.Match("tsconfig*.json", name); extended { // as tsconfig.base.json is
+		name = "tsconfig.json"
+	}
 	for _, server := range p.servers() {
-		if slices.Contains(server.RootMarkers, path.Base(name)) || slices.Contains(server.WorkspaceMarkers, path.Base(name)) {
+		if slices.Contains(server.RootMarkers, name) || slices.Contains(server.WorkspaceMarkers, name) {
 			languages = append(languages, server.Name)
 		}
 	}

@@ -59,7 +59,7 @@ func (l languageServers) dependents(ctx context.Context, ws *workspace.Workspace
 		}
 	}
 	for _, change := range changes {
-		languages := editcheck.Configures(l.pool, change.Path)
+		languages := l.pool.Configures(change.Path)
 		if len(languages) == 0 {
 			continue
 		}

@@ -13,7 +13,6 @@ import (
 	"paddock/internal/registry"
 	"paddock/internal/text"
 	"paddock/internal/tools/lsptools/dependents"
-	"paddock/internal/tools/lsptools/editcheck"
 	"paddock/internal/vcs"
 	"paddock/internal/workspace"
 )
@@ -187,7 +186,7 @@ func (l languageServers) affectedSinceHead(ctx context.Context, ws *workspace.Wo
 		case err != nil || info.Kind != workspace.Regular:
 		case isSource:
 			check.Files = append(check.Files, file)
-		case !isProse(changed.Path) && len(editcheck.Configures(l.pool, changed.Path)) == 0:
+		case !isProse(changed.Path) && len(l.pool.Configures(changed.Path)) == 0:
 			unserved = append(unserved, file)
 		}
 	}

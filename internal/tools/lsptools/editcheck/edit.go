@@ -52,17 +52,9 @@ func (c *Checker) serves(ctx context.Context, change *txn.Receipt) bool {
 }
 
 func (c *Checker) reads(languages []string, name string) bool {
-	return slices.ContainsFunc(append(Configures(c.Pool, name), c.Pool.Language(name), Importer(name)), func(language string) bool {
+	return slices.ContainsFunc(append(c.Pool.Configures(name), c.Pool.Language(name), Importer(name)), func(language string) bool {
 		return slices.Contains(languages, language)
 	})
-}
-
-// Configures is the pool's, with the files that a tsconfig.json extends or refers to.
-func Configures(pool *lsp.Pool, name string) []string {
-	if matched, _ := path.Match("tsconfig*.json", path.Base(name)); matched {
-		name = "tsconfig.json"
-	}
-	return pool.Configures(name)
 }
 
 // Importer names the language that can import a file of data, and take types from it.
@@ -110,7 +102,7 @@ func (c *Checker) editOf(change *txn.Receipt, removed map[string][]byte) *edit {
 		if one.Path == "" || !c.reads(e.languages, one.Path) {
 			return
 		}
-		if len(Configures(c.Pool, one.Path)) > 0 {
+		if len(c.Pool.Configures(one.Path)) > 0 {
 			e.manifests = append(e.manifests, one.Path)
 			return
 		}
