@@ -244,7 +244,7 @@ func (p *Pool) ensureRunning(ctx context.Context, s *slot, current *session) (*i
 		return nil, err
 	}
 	s.running = started
-	s.idle = time.AfterFunc(p.limits.idle, func() { p.stopIfFree(s) })
+	s.idle = time.AfterFunc(p.limits.idle, func() { p.stopIdle(s) })
 	return s.running, nil
 }
 
@@ -316,6 +316,18 @@ func (s *slot) makeRoom(p *Pool, evict bool) error {
 		if !evict || !slices.ContainsFunc(occupied, p.stopIfFree) {
 			return fault.New(fault.NotReady, "all %d language servers are busy with other calls", len(occupied))
 		}
+	}
+}
+
+// stopIdle tries again later if a call has the server, as that call may have set the timer already.
+func (p *Pool) stopIdle(s *slot) {
+	if p.stopIfFree(s) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.running != nil {
+		s.idle.Reset(p.limits.idle)
 	}
 }
 
