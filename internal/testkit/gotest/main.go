@@ -14,7 +14,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"paddock/internal/testkit"
@@ -40,8 +39,8 @@ func main() {
 
 func run(arguments []string, report *report) error {
 	// make lint runs vet, which here would analyse every dependency again for each set of tags.
-	// -trimpath lets checkouts share what they compile. One more package than cores fills the time that tests wait.
-	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off", "-trimpath", fmt.Sprint("-p=", runtime.NumCPU()+1), "-timeout=30m"}, arguments...)...)
+	// -trimpath lets checkouts share what they compile.
+	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off", "-trimpath", "-timeout=30m"}, arguments...)...)
 	cmd.Env = append(os.Environ(), testkit.ProgramsVariable+"="+pathFingerprint())
 	cmd.Stdout, cmd.Stderr = report, os.Stderr
 	return cmd.Run()
