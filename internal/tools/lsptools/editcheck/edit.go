@@ -31,6 +31,8 @@ type edit struct {
 	reversible bool
 	// written has the time at which each modified file was written before.
 	written map[string]time.Time
+	// From begun to the commit its files were as it found them, or the commit would have failed.
+	begun time.Time
 	// alters reports whether a line names a declaration that the edit changed. It is set at its first use.
 	alters func(line []byte) bool
 }

@@ -53,6 +53,7 @@ type Checker struct {
 // Begin is called before a commit, and made after it. room bounds the bytes of made's closing lines.
 func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, room int) (made func(*txn.Receipt) []string) {
 	env.Unasked = true
+	begun := time.Now()
 	var removed map[string][]byte
 	var written map[string]time.Time
 	// The wait must not cost the commit its time.
@@ -76,7 +77,7 @@ func (c *Checker) Begin(ctx context.Context, env lsp.Env, planned *txn.Receipt, 
 				return
 			}
 			e := c.editOf(done, removed)
-			e.written = written
+			e.written, e.begun = written, begun
 			c.checkAfter(ctx, env, e, until, publish)
 		}).lines(room)
 	}

@@ -89,7 +89,7 @@ func (c *Checker) recall(ws *workspace.Workspace, now lsp.Layout, e *edit) findi
 		}
 		// Someone else may have written the file between that check and the edit.
 		written, known := e.written[name]
-		untouched := known && last.layout.Taken.Sub(written) > coarsestClock
+		untouched := known && (last.layout.Taken.Sub(written) > coarsestClock || !last.layout.Taken.Before(e.begun))
 		if was := last.findings[name]; was != nil {
 			untouched = bytes.Equal(was.source.Text, change.Before)
 		}
