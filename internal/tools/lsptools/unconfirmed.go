@@ -67,9 +67,11 @@ func (l languageServers) seekMentions(ctx context.Context, call *registry.Call, 
 		m.layout, m.err = l.pool.Layout(ctx, l.env(call))
 		if m.err == nil {
 			home := target.Source.Path.String()
-			private, folder := path.Ext(home) == ".go" && !token.IsExported(target.Name()), path.Dir(home)
+			private := path.Ext(home) == ".go" && !token.IsExported(target.Name())
+			folder, _ := path.Split(home)
 			m.files, m.err = l.containing(ctx, call.Workspace, lsp.CheckoutOf(home), target.Name(), true, func(name string) bool {
-				return (!private || path.Dir(name) == folder) && !isProse(name)
+				in, _ := path.Split(name)
+				return (!private || in == folder) && !isProse(name)
 			})
 		}
 	}()
@@ -79,9 +81,13 @@ func (l languageServers) seekMentions(ctx context.Context, call *registry.Call, 
 // isProse reports whether a file is for people or a lock file, and so can neither use a symbol nor have an error.
 func isProse(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	return slices.Contains(strings.Fields(".md .markdown .rst .txt .adoc .po .lock .sum .svg .png .jpg .gif"), path.Ext(base)) ||
-		slices.Contains(strings.Fields("readme license changelog .gitignore package-lock.json pnpm-lock.yaml"), base)
+	return slices.Contains(proseExtensions, path.Ext(base)) || slices.Contains(proseNames, base)
 }
+
+var (
+	proseExtensions = strings.Fields(".md .markdown .rst .txt .adoc .po .lock .sum .svg .png .jpg .gif")
+	proseNames      = strings.Fields("readme license changelog .gitignore package-lock.json pnpm-lock.yaml")
+)
 
 // crossCheck sorts out the mentions that the server's answer says nothing about. confirmed has the
 // lines of that answer, by file.
