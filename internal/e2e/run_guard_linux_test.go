@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -10,8 +12,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -341,6 +345,30 @@ func TestGitsCredentialsStayHiddenWhenItsConfigIsRewrittenDuringAJob(t *testing.
 	_, output, _ := strings.Cut(finished(y.Client, y.OK("run_job", `{"action":"wait","job":"j1"}`)), "\n")
 	if strings.Contains(output, "secret") || !strings.Contains(output, "formatversion") {
 		t.Error(output)
+	}
+}
+
+func TestARunStartsWhileGitReplacesItsIndex(t *testing.T) {
+	t.Parallel()
+	repo := testkit.NewRepo(t, testkit.Files{"a.txt": "a\n"})
+	client := serveRuns(t, repo.Dir, trustedCommands)
+	index := filepath.Join(repo.Dir, ".git", "index")
+	content := testkit.Read(t, repo.Dir, ".git/index")
+	ctx, stop := context.WithCancel(t.Context())
+	var editor sync.WaitGroup
+	defer editor.Wait()
+	defer stop()
+	editor.Go(func() {
+		for ctx.Err() == nil {
+			if err := cmp.Or(os.WriteFile(index+".new", []byte(content), 0o644), os.Rename(index+".new", index)); err != nil {
+				t.Error(err)
+				return
+			}
+			time.Sleep(200 * time.Microsecond)
+		}
+	})
+	for range 40 {
+		wantMatch(t, runScript(client, "test -s .git/index"), `^exit 0 `)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"syscall"
 
+	"paddock/internal/sandbox/seccomp"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -77,7 +79,7 @@ func enter(requests io.Reader) (pid int, err error) {
 		{"proxy", func() error { return sp.sendSockets(5) }},
 		{"privileges", dropPrivileges},
 		{"Landlock", sp.applyLandlock},
-		{"seccomp", applySeccomp},
+		{"seccomp", seccomp.Apply},
 	} {
 		if err := step.run(); err != nil {
 			return 0, fmt.Errorf("%s: %w", step.name, err)

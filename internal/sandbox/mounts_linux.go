@@ -46,6 +46,21 @@ func (b *builder) do(what string, step func() error) {
 	}
 }
 
+// doAfresh is do for a step on a file that git or an editor may replace meanwhile. The kernel mounts
+// neither from nor onto a file that has lost its name, so the step starts again.
+func (b *builder) doAfresh(what string, step func() error) {
+	const tries = 10
+	b.do(what, func() (err error) {
+		for range tries {
+			err = step()
+			if !errors.Is(err, unix.ENOENT) {
+				break
+			}
+		}
+		return err
+	})
+}
+
 // buildRoot replaces the root with one that holds only the spec's mounts. Unlike Landlock, this
 // hides names and sockets, and a read-only mount refuses chmod too. See mount_namespaces(7).
 func (sp *spec) buildRoot() error {
@@ -191,14 +206,17 @@ func (sp *spec) applyMasks(b *builder) {
 func (b *builder) rebuild(kept gitdir.Kept, substitutes map[string]string, view string) {
 	b.do(view, func() error { return os.Mkdir(view, 0o755) })
 	for _, name := range kept.Names {
-		b.do(name, func() error {
-			tree, err := cloneTree(filepath.Join(kept.Folder, name), readOnly)
-			if errors.Is(err, unix.ENOENT) {
+		source, target := filepath.Join(kept.Folder, name), filepath.Join(view, name)
+		b.doAfresh(name, func() error {
+			if _, err := os.Lstat(source); err != nil {
+				_ = os.Remove(target) // an earlier try's mount point
 				return nil
-			} else if err != nil {
+			}
+			tree, err := cloneTree(source, readOnly)
+			if err != nil {
 				return err
 			}
-			return attach(tree, filepath.Join(view, name))
+			return attach(tree, target)
 		})
 	}
 	for path, content := range substitutes {
@@ -226,16 +244,17 @@ func (b *builder) pin(top string, folders []string, view string) {
 // mountOver bind-mounts onFile or onFolder, read-only, over path. A symlink is covered, not
 // followed.
 func (b *builder) mountOver(path, onFile, onFolder string) {
-	b.do(path, func() error {
+	b.doAfresh(path, func() error {
 		target, kind, err := openPath(path)
 		if target < 0 {
 			return err
 		}
 		defer unix.Close(target)
+		cover := onFile
 		if kind == unix.S_IFDIR {
-			onFile = onFolder
+			cover = onFolder
 		}
-		source, err := cloneTree(onFile, readOnly)
+		source, err := cloneTree(cover, readOnly)
 		if err != nil {
 			return err
 		}

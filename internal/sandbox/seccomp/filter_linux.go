@@ -1,4 +1,4 @@
-package sandbox
+package seccomp
 
 import (
 	"errors"
@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// applySeccomp installs a BPF filter that fails with ENOSYS what no namespace isolates: the user's
+// Apply installs a BPF filter that fails with ENOSYS what no namespace isolates: the user's
 // kernel keyring, AF_VSOCK sockets to the hypervisor, and io_uring, whose operations bypass seccomp.
 // It also refuses other architectures' calls and x32's, whose numbers differ. The offsets are those
 // of struct seccomp_data; see seccomp(2).
-func applySeccomp() error {
+func Apply() error {
 	architecture, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64}[runtime.GOARCH]
 	if !known {
 		return errors.New("there is no filter for " + runtime.GOARCH)

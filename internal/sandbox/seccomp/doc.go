@@ -1,0 +1,2 @@
+// Package seccomp has the filter of system calls that Linux's sandbox applies.
+package seccomp
