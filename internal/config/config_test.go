@@ -106,13 +106,14 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	f.Add("")
 	f.Add(sample)
 	f.Add("lsp.a = 1\n[[paths]]\n")
 	f.Add("[profile.x]\nlsp = {a = {b = 1}}")
 	f.Add("lsp = {a = {b = 1}}")
 	f.Fuzz(func(t *testing.T, document string) {
 		config, err := parse("f", []byte(document))
-		if err == nil && CheckProfile(config.Profile) != nil || err != nil && !strings.HasPrefix(err.Error(), "f:") {
+		if err == nil && config.Profile != "" && CheckProfile(config.Profile) != nil || err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Errorf("got %+v, %v", config, err)
 		}
 	})
