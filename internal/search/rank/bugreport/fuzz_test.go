@@ -13,6 +13,7 @@ func FuzzParse(f *testing.F) {
 		"Which tests cover `Pager.next()`?",
 		"Crash in a/b.py\n### Steps\n- [x] read\n<!-- c -->\n```\n  File \"/x/a/b.py\", line 3, in go\nValueError: bad size\n```\nnumpy: 1.26.0",
 		"É\r\n\tat com.a.B.c(B.java:12)\r\n    at async f (C:\\a\\b.js:1:2)\r\nsee https://a.test/b/c.go#L4-L5, a::b and x->y",
+		"0http:///00",
 		strings.Repeat("long ", 50) + "\xff",
 	} {
 		f.Add(source)

@@ -54,7 +54,7 @@ func (p *parser) takePlaces(line string, weight float64) string {
 		return line
 	}
 	if strings.Contains(line, "://") {
-		line = link().ReplaceAllStringFunc(line, func(url string) string { return p.takeLink(url, weight) })
+		line = link().ReplaceAllStringFunc(line, func(url string) string { return " " + p.takeLink(url, weight) + " " })
 	}
 	framed := false
 	line = filePath().ReplaceAllStringFunc(line, func(mention string) string {
