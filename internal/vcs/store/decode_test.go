@@ -52,8 +52,9 @@ func FuzzObjects(f *testing.F) {
 			return
 		}
 		node, ok := scanNode(plumbing.ZeroHash, b)
-		// go-git drops the date of a malformed ident, where git's walks still read it.
-		if when := commit.Committer.When.Unix(); !ok || node.Tree != commit.TreeHash || !slices.Equal(node.Parents, commit.ParentHashes) || when != 0 && when != node.Time {
+		// go-git drops the date of a malformed ident, or its first digit if no space leads it. git's walks read it all.
+		spaced := bytes.Count(b, []byte(">")) == bytes.Count(b, []byte("> "))
+		if when := commit.Committer.When.Unix(); !ok || node.Tree != commit.TreeHash || !slices.Equal(node.Parents, commit.ParentHashes) || spaced && when != 0 && when != node.Time {
 			t.Errorf("scanned %+v, go-git has %v", node, commit)
 		}
 	})
