@@ -10,7 +10,7 @@ build:
 	go build -trimpath -o bin/ ./cmd/paddock
 
 # These tests compute in one goroutine. The race detector would find nothing, and slow them several times.
-ONE_GOROUTINE := RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort|TestWorkIsLinear|TestFindInAgreesWithFind|TestFindInHoldsLittle|TestDamagedContent|TestContentMayEndAnywhere|TestFloodsTakeBoundedMemory|TestExcerptsAgreeWithTheWholeOutput|TestFailuresSurviveNoise
+ONE_GOROUTINE := TestTextsThatWaitForAnInner|RandomPatternsAgreeWithRegexp|TestPatternErrors|ExponentialPatternIsCutShort|TestWorkIsLinear|TestFindInAgreesWithFind|TestFindInHoldsLittle|TestDamagedContent|TestContentMayEndAnywhere|TestFloodsTakeBoundedMemory|TestExcerptsAgreeWithTheWholeOutput|TestFailuresSurviveNoise
 # No build tag changes what these check: the source, the catalogue, a client's side, the kernel's.
 TAG_FREE := TestImport|TestHints|OneOwner|TestHeaders|TestDocs|StayWithinTheirSize|ChosenLibraries|TestCatalogue|TypeScriptClient|NoLanguageServerOutlives|Consent|TestDoctor|TestServersSee|TestClangd|TestTheOperatorGoverns|TestPackageTools|TestToolchains|TestGoBuilds|TestCargo|Network|NamedHosts|TestANamedPort|ItsCap|IsCapped|TestAJobThatFills|TestAJobLeavesRoom
 # osroot changes only how a file is opened.
@@ -19,7 +19,7 @@ OSROOT_E2E := TestScenarios/(files|search|shell)|TestDeniedContentNeverLeaves/(f
 
 # Each is the arguments of one go test.
 RUNS = '-race -skip $(ONE_GOROUTINE) ./...' \
-	'-run $(ONE_GOROUTINE) ./internal/search/match ./internal/syntax/pattern ./internal/secret ./internal/run' \
+	'-run $(ONE_GOROUTINE) ./internal/search/match ./internal/syntax/pattern ./internal/secret ./internal/run ./internal/shell' \
 	'-tags portable -skip $(TAG_FREE) $(filter-out ./internal/workspace/%,$(PORTABLE)) ./internal/workspace/... ./internal/e2e' \
 	'-tags portable,osroot -skip $(OSROOT_FREE) ./internal/workspace/...' \
 	'-tags portable,osroot -run $(OSROOT_E2E) ./internal/e2e'
